@@ -1,0 +1,85 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+
+export CGO_ENABLED := 0
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+CONTROLLER_GEN ?= .tools/controller-gen
+
+# The race detector needs a C compiler. RACE=0 turns it off.
+RACE ?= $(if $(shell command -v $(firstword $(shell go env CC))),1,0)
+RACE_OFF := Race detector off: RACE=0, or no C compiler was found
+GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test)
+
+# Narrow a run with, say, PKGS=./internal/plan or TESTFLAGS=-ginkgo.focus=drift.
+PKGS ?=
+TESTFLAGS ?=
+
+# Expanded in recipes only, so that a target installs no more than it uses.
+programs = $$(go run ./hack/cmd/programs $(1))
+
+.PHONY: help
+help: ## List the targets
+	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{printf "  %-20s %s\n", $$1, $$2}'
+
+.PHONY: demo
+demo: bin/demo ## Take sample Pools through their life on a real API server and a simulated vCenter
+	@exec bin/demo
+
+.PHONY: sandbox
+sandbox: bin/sandbox ## Run an API server, a simulated vCenter and the operator until Ctrl-C
+	@exec bin/sandbox
+
+# Builds any command of hack/cmd. Unlike `go run`, the binary gets make's signals itself.
+bin/%: hack/cmd/% FORCE
+	@echo "==> Building $@ (the first build takes a few minutes)"
+	@hack/with-progress go build -o $@ ./$<
+
+.PHONY: FORCE
+FORCE:
+
+.PHONY: build
+build: ## Build the operator and the kubectl plugin into bin/
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/ . $(addprefix ./,$(wildcard cmd/*))
+
+.PHONY: test
+test: ## Run the unit and end-to-end tests, with the race detector (RACE=0 turns it off)
+	@echo "==> $(if $(filter 1,$(RACE)),Race detector on,$(RACE_OFF))"
+	@echo "==> Building and running the tests (the first build takes a few minutes)"
+	@hack/with-progress env $(GO_TEST) -timeout 30m \
+		$(or $(PKGS),$$(go list ./... | grep -v /test/integration)) $(TESTFLAGS) | { grep --line-buffered -v 'no test files' || true; }
+
+.PHONY: test-integrations
+test-integrations: ## Test against Argo CD, Helm, OpenTofu, PostgreSQL and S3 (needs micromamba)
+	@bin=$(call programs,integrations); \
+		PATH="$$bin:$$PATH" hack/with-progress go test -p 1 -count 1 -timeout 30m $(or $(PKGS),./test/integration/...) $(TESTFLAGS)
+
+.PHONY: lint
+lint: ## Run golangci-lint on all code, tests included
+	@if command -v micromamba >/dev/null; then bin=$(call programs,lint); \
+	else bin=$(CURDIR)/.tools; GOBIN=$$bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2; fi; \
+		hack/with-progress "$$bin/golangci-lint" run $(or $(PKGS),./...)
+
+.PHONY: generate
+generate: generate-api ## Rebuild every generated file
+
+MARKED = $(foreach dir,$(wildcard apis controllers webhooks internal/operator),paths=./$(dir)/...)
+
+# Generators that read the CRDs or RBAC list this as their prerequisite.
+.PHONY: generate-api
+generate-api: $(CONTROLLER_GEN)
+	$(CONTROLLER_GEN) object paths=./apis/...
+	$(CONTROLLER_GEN) crd rbac:roleName=poolwright webhook $(MARKED) \
+		output:crd:dir=config/crd output:rbac:dir=config/rbac output:webhook:dir=config/webhook
+
+.tools/controller-gen: hack/tools/go.mod hack/tools/go.sum
+	go build -C hack/tools -o $(CURDIR)/$@ sigs.k8s.io/controller-tools/cmd/controller-gen
+
+.PHONY: verify
+verify: ## Fail if a generated file is out of date or go.mod is not tidy
+	@hack/unchanged-by $(MAKE) --no-print-directory generate
+	go mod tidy -diff
+	go mod tidy -C hack/tools -diff
+
+include $(wildcard hack/make/*.mk)
