@@ -1,0 +1,46 @@
+package v1alpha1
+
+import (
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	ctrl "sigs.k8s.io/controller-runtime"
+)
+
+// The webhook may be skipped when it is down: the schema has most rules, and the controller has all of them.
+// +kubebuilder:webhookconfiguration:mutating=false,name=poolwright
+// +kubebuilder:webhook:name=pools.resource.vsphere.kubeform.com,path=/validate-resource-vsphere-kubeform-com-v1alpha1-pool,mutating=false,failurePolicy=ignore,sideEffects=None,timeoutSeconds=5,groups=resource.vsphere.kubeform.com,resources=pools,verbs=create;update;delete,versions=v1alpha1,admissionReviewVersions=v1,serviceName=poolwright-webhook,serviceNamespace=poolwright-system
+
+// SetupWebhookWithManager registers the validating webhook for Pools.
+func (p *Pool) SetupWebhookWithManager(mgr ctrl.Manager) error { return setupWebhook(mgr, p) }
+
+// ValidateCreate refuses a Pool that has any fault.
+func (p *Pool) ValidateCreate() error { return invalid("Pool", p.Name, p.Validate()) }
+
+// ValidateUpdate refuses the faults that the old Pool did not have.
+func (p *Pool) ValidateUpdate(old runtime.Object) error { return validateUpdate("Pool", p, old) }
+
+// ValidateDelete refuses under DoNotTerminate.
+func (p *Pool) ValidateDelete() error {
+	if p.Spec.TerminationPolicy != TerminationPolicyDoNotTerminate {
+		return nil
+	}
+	return apierrors.NewForbidden(Resource("pools"), p.Name, errors.New(
+		"spec.terminationPolicy is DoNotTerminate; set it to Delete to destroy the pool, or to Orphan to leave the pool in vCenter"))
+}
+
+// Warnings lists what is valid but probably not meant.
+func (p *Pool) Warnings() []string { return p.Spec.Resource.warnings("spec.resource") }
+
+func (r *PoolSpecResource) warnings(path string) []string {
+	var warnings []string
+	for _, a := range r.allocations() {
+		if a.limit != nil && *a.limit >= 0 && *a.limit < a.lowLimit {
+			warnings = append(warnings, fmt.Sprintf("%s.%sLimit is in %s, not %s: the pool's VMs will share %d %[3]s",
+				path, a.resource, a.unit, a.mistakenUnit, *a.limit))
+		}
+	}
+	return warnings
+}
