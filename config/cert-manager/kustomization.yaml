@@ -9,7 +9,7 @@ patches:
     patch: |-
       - op: add
         path: /spec/template/spec/containers/0/args/-
-        value: --webhook-certs=external
+        value: --webhook-cert=external
   - patch: |-
       apiVersion: admissionregistration.k8s.io/v1
       kind: ValidatingWebhookConfiguration
