@@ -1,0 +1,101 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+// Document is one object, and the file that it came from.
+type Document struct {
+	Source string
+	*unstructured.Unstructured
+}
+
+// Decode fills a typed object. A field that the type lacks is an error.
+func (d Document) Decode(into runtime.Object) error {
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(d.Object, into, true); err != nil {
+		return fmt.Errorf("%s: %s %q: %w", d.Source, d.GetKind(), d.GetName(), err)
+	}
+	return nil
+}
+
+// Parse splits YAML or JSON into objects as kubectl does. It skips empty documents and opens Lists.
+func Parse(source string, data []byte) ([]Document, error) {
+	if !yaml.IsJSONBuffer(data) {
+		if err := checkYAML(data); err != nil {
+			return nil, fmt.Errorf("%s: %w", source, err)
+		}
+	}
+	var documents []Document
+	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096)
+	for n := 1; ; n++ {
+		var raw json.RawMessage
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		var value any
+		if err == nil && len(raw) > 0 {
+			err = kjson.Unmarshal(raw, &value)
+		}
+		if err == nil {
+			documents, err = collect(documents, source, value)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: document %d: %w", source, n, err)
+		}
+	}
+}
+
+// checkYAML finds faults by their line in the file. One that kubectl's parser lets pass is a key
+// given twice: without a "---" between two objects, the first would silently be lost.
+func checkYAML(data []byte) error {
+	decoder := yamlv3.NewDecoder(bytes.NewReader(data))
+	for {
+		var value any
+		err := decoder.Decode(&value)
+		if twice, ok := errors.AsType[*yamlv3.TypeError](err); ok {
+			return fmt.Errorf("%s; give each key once, and put --- between objects", twice.Errors[0])
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("not valid YAML: %s; check the quotes, and indent with spaces", strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+	}
+}
+
+func collect(documents []Document, source string, value any) ([]Document, error) {
+	if value == nil {
+		return documents, nil
+	}
+	fields, _ := value.(map[string]any)
+	object := &unstructured.Unstructured{Object: fields}
+	if object.GetKind() == "" || object.GetAPIVersion() == "" {
+		return nil, errors.New("not a Kubernetes object: it needs apiVersion and kind")
+	}
+	items, listed := fields["items"]
+	if !listed || !strings.HasSuffix(object.GetKind(), "List") {
+		return append(documents, Document{source, object}), nil
+	}
+	list, ok := items.([]any)
+	if !ok && items != nil {
+		return nil, errors.New("items must be a list")
+	}
+	for i, item := range list {
+		var err error
+		if documents, err = collect(documents, source, item); err != nil {
+			return nil, fmt.Errorf("item %d: %w", i+1, err)
+		}
+	}
+	return documents, nil
+}

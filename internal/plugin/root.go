@@ -1,0 +1,77 @@
+// Package plugin is kubectl pool. Each command has a file here for its flags and help,
+// and does its work in a package below.
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/poolwright/poolwright/internal/plugin/cli"
+	"github.com/poolwright/poolwright/internal/plugin/term"
+	"github.com/poolwright/poolwright/providers"
+)
+
+var commands []func(*cli.Env) *cobra.Command
+
+// register adds a command. Call it from the init function of the command's file.
+func register(command func(*cli.Env) *cobra.Command) { commands = append(commands, command) }
+
+// exitCode ends a command that has already said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// likeDiff is the annotation of a command whose exit code 1 means differences, so that it fails with 2.
+const likeDiff = "like-diff"
+
+// Run runs the plugin and gives its exit code.
+func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer, open providers.Opener) int {
+	// The libraries log the errors that they also return.
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+
+	root := &cobra.Command{
+		Use:           "kubectl-pool",
+		Short:         "See, import, preview and export vSphere resource pools. It never writes to vCenter or the cluster.",
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl pool"},
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	env := cli.NewEnv(in, out, errOut, open, root.PersistentFlags())
+	defer env.Close(ctx)
+	for _, command := range commands {
+		root.AddCommand(command(env))
+	}
+	root.SetArgs(args)
+	root.SetIn(in)
+	root.SetOut(out)
+	root.SetErr(errOut)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+
+	ran, err := root.ExecuteContextC(ctx)
+	env.Err.Done()
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if meta.IsNoMatchError(err) {
+		err = fmt.Errorf("%w; install Poolwright in this cluster, or check --context", err)
+	}
+	env.Err.Block(term.Red, "", "error: "+err.Error())
+	if _, ok := ran.Annotations[likeDiff]; ok {
+		return 2
+	}
+	return 1
+}
