@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/pflag"
 	core "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/plugin/overlay"
 	"github.com/poolwright/poolwright/internal/plugin/term"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -27,6 +27,8 @@ type Env struct {
 	OperatorNamespace string
 	// Client connects to the cluster when it is first called.
 	Client func() (client.Client, error)
+	// Objects reads the cluster, and the files that a command has loaded into it.
+	Objects *overlay.Reader
 
 	kube   *genericclioptions.ConfigFlags
 	open   providers.Opener
@@ -40,6 +42,7 @@ func NewEnv(in io.Reader, out, errOut io.Writer, open providers.Opener, flags *p
 		kube: genericclioptions.NewConfigFlags(true), open: open, logins: map[providers.Credentials]login{},
 	}
 	e.Client = sync.OnceValues(e.connect)
+	e.Objects = overlay.New(e.Client)
 	e.kube.AddFlags(flags)
 	flags.StringVar(&e.OperatorNamespace, "operator-namespace", "poolwright-system", "The namespace that Poolwright runs in")
 	return e
@@ -52,12 +55,8 @@ func (e *Env) Namespace() (name string, explicit bool, err error) {
 
 // Instance is the name under which the operator marks pools. It fails with NotFound before Poolwright first runs.
 func (e *Env) Instance(ctx context.Context) (string, error) {
-	c, err := e.Client()
-	if err != nil {
-		return "", err
-	}
 	var published core.ConfigMap
-	if err := c.Get(ctx, client.ObjectKey{Namespace: e.OperatorNamespace, Name: api.InstanceConfigMap}, &published); err != nil {
+	if err := e.Objects.Get(ctx, client.ObjectKey{Namespace: e.OperatorNamespace, Name: api.InstanceConfigMap}, &published); err != nil {
 		return "", fmt.Errorf("read the operator's instance in namespace %s: %w", e.OperatorNamespace, err)
 	}
 	return published.Data[api.InstanceKey], nil
@@ -77,12 +76,7 @@ func (e *Env) connect() (client.Client, error) {
 	config.QPS = -1 // the API server's priority and fairness paces us
 	config.UserAgent = "kubectl-pool"
 	config.WarningHandlerWithContext = warningSink{}
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(core.AddToScheme, api.AddToScheme)
-	if err := builder.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	return client.New(config, client.Options{Scheme: scheme})
+	return client.New(config, client.Options{Scheme: overlay.Scheme})
 }
 
 type warningsKey struct{}

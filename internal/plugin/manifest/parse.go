@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -13,6 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/poolwright/poolwright/internal/text"
 )
 
 // Document is one object, and the file that it came from.
@@ -23,7 +27,18 @@ type Document struct {
 
 // Decode fills a typed object. A field that the type lacks is an error.
 func (d Document) Decode(into runtime.Object) error {
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(d.Object, into, true); err != nil {
+	data, err := d.MarshalJSON()
+	if err == nil {
+		var unknown []error
+		unknown, err = strictjson.UnmarshalStrict(data, into)
+		err = errors.Join(append(unknown, err)...)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Type.Kind() == reflect.String {
+		err = fmt.Errorf("%s must be text; put the value in quotes", mismatch.Field)
+	} else if ok {
+		err = text.DescribeJSONError(mismatch)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %s %q: %w", d.Source, d.GetKind(), d.GetName(), err)
 	}
 	return nil
