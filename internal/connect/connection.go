@@ -1,0 +1,243 @@
+package connect
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/poolwright/poolwright/providers"
+)
+
+const (
+	firstRetry = 500 * time.Millisecond
+	lastRetry  = 30 * time.Second
+	// linger keeps an unused connection for the Pool that comes right after the last one went.
+	linger        = time.Second
+	logoutTimeout = 30 * time.Second
+)
+
+// connection is one credential's life, from the first attempt to the logout.
+// The Manager's lock guards all that changes.
+type connection struct {
+	credentials providers.Credentials
+	server      *server
+	brake       *brake
+	// retired is closed when the connection is to log out.
+	retired chan struct{}
+
+	conn *Conn // once it is open
+	err  error // until then, why the last attempt failed
+
+	secrets map[*secret]struct{}
+	holders int
+	unused  *time.Timer
+}
+
+// opening says that the connection is not open, and that nothing but the network has been against it.
+func (c *connection) opening() bool {
+	return c.conn == nil && (c.err == nil || providers.FaultOf(c.err) == providers.Unreachable)
+}
+
+func (c *connection) failure() error {
+	if c.conn != nil {
+		return c.conn.Health()
+	}
+	return c.err
+}
+
+func (m *Manager) connectionFor(credentials providers.Credentials) *connection {
+	if c := m.connections[credentials]; c != nil {
+		return c
+	}
+	srv := m.servers[credentials.Server]
+	if srv == nil {
+		srv = &server{
+			address:     credentials.Server,
+			limiter:     semaphore.NewWeighted(int64(m.config.Concurrency)),
+			brakes:      map[string]*brake{},
+			connections: map[*connection]struct{}{},
+		}
+		m.servers[srv.address] = srv
+	}
+	c := &connection{
+		credentials: credentials, server: srv, brake: srv.brakeFor(credentials.User),
+		retired: make(chan struct{}), secrets: map[*secret]struct{}{},
+	}
+	m.connections[credentials] = c
+	srv.connections[c] = struct{}{}
+	m.work.Go(func() { m.run(c) })
+	return c
+}
+
+// point sets a Secret's connections.
+func (m *Manager) point(s *secret, current, previous *connection) {
+	old := []*connection{s.current, s.previous}
+	s.current, s.previous = current, previous
+	for _, c := range append(old, current, previous) {
+		switch c {
+		case nil:
+			continue
+		case current, previous:
+			c.secrets[s] = struct{}{}
+		default:
+			delete(c.secrets, s)
+		}
+		m.reconsider(c)
+	}
+}
+
+// hold records which connection a user may be in the middle of using.
+func (m *Manager) hold(u *use, c *connection) {
+	old := u.held
+	u.held = c
+	if c != nil {
+		c.holders++
+	}
+	if old != nil {
+		old.holders--
+		m.reconsider(old)
+	}
+}
+
+// reconsider starts or stops the countdown to a connection's end.
+func (m *Manager) reconsider(c *connection) {
+	needed := len(c.secrets) > 0 || c.holders > 0
+	switch {
+	case needed && c.unused != nil:
+		c.unused.Stop()
+		c.unused = nil
+	case needed || c.unused != nil:
+	case c.conn == nil:
+		m.retire(c)
+	default:
+		var timer *time.Timer
+		timer = time.AfterFunc(linger, func() {
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			if c.unused == timer {
+				m.retire(c)
+			}
+		})
+		c.unused = timer
+	}
+}
+
+func (m *Manager) retire(c *connection) {
+	if m.connections[c.credentials] == c {
+		delete(m.connections, c.credentials)
+		close(c.retired)
+	}
+}
+
+func (m *Manager) run(c *connection) {
+	defer m.forget(c)
+	log := m.config.Log.WithValues("server", c.server.address)
+	calls := &inFlight{Limiter: c.server.limiter}
+	session := m.open(c, calls)
+	if session == nil {
+		return
+	}
+	log.Info("Connected to vCenter", "product", session.Server().Product)
+	<-c.retired
+
+	calls.wait(m.ctx)
+	ctx, cancel := context.WithTimeout(m.ctx, logoutTimeout)
+	defer cancel()
+	if err := session.Close(ctx); err != nil {
+		log.Error(err, "Could not log out of vCenter")
+		return
+	}
+	log.Info("Logged out of vCenter")
+}
+
+// open tries until it has a session, or gives nil once nobody wants one. An attempt is left to
+// finish even then: a login that is cut off can be neither logged out nor counted by the brake.
+func (m *Manager) open(c *connection, limiter providers.Limiter) providers.Session {
+	address, password := c.server.address, passwordOf(c.credentials)
+	options := providers.Options{
+		Dial: m.config.Dial, Limiter: limiter, Poll: m.config.Poll, ReadOnly: m.config.ReadOnly,
+		GuardLogin: func(ctx context.Context, login func() error) error {
+			return c.brake.guard(ctx, password, func() error {
+				err := login()
+				logins.WithLabelValues(address, resultOf(err)).Inc()
+				return err
+			})
+		},
+		OnChange:  func(change providers.Change) { m.changed(c, change) },
+		OnRequest: func(method string, took time.Duration, err error) { countRequest(address, method, took, err) },
+	}
+	for delay := firstRetry; ; delay = min(2*delay, lastRetry) {
+		session, err := m.config.Open(m.ctx, c.credentials, options)
+		m.attempted(c, session, err)
+		if err == nil {
+			return session
+		}
+		held, _ := c.brake.holds(password)
+		select {
+		case <-c.retired:
+			return nil
+		case <-time.After(max(held, wait.Jitter(delay, 0.1))):
+		}
+	}
+}
+
+// attempted publishes how an attempt to open ended.
+func (m *Manager) attempted(c *connection, session providers.Session, err error) {
+	news := true
+	m.update(func() []*secret {
+		if err != nil && c.err != nil && err.Error() == c.err.Error() {
+			news = false
+			return nil
+		}
+		if c.err = err; err == nil {
+			c.conn = &Conn{Session: session, Address: c.server.address}
+		}
+		secrets := slices.Collect(maps.Keys(c.secrets))
+		if !c.opening() {
+			// Also after a refusal: an old login that went on serving would hide a Secret that is wrong.
+			for _, s := range secrets {
+				m.point(s, c, nil)
+			}
+		}
+		c.server.reportHealth()
+		return secrets
+	})
+	if news && err != nil {
+		m.config.Log.Error(err, "Could not connect to vCenter", "server", c.server.address)
+	}
+}
+
+func (m *Manager) changed(c *connection, change providers.Change) {
+	m.mu.Lock()
+	conn, listeners := c.conn, m.listeners
+	m.mu.Unlock()
+	if conn == nil {
+		return // Nobody has seen the inventory yet.
+	}
+	for _, listen := range listeners {
+		listen(conn, change)
+	}
+	if change.All {
+		m.update(func() []*secret {
+			c.server.reportHealth()
+			return slices.Collect(maps.Keys(c.secrets))
+		})
+	}
+}
+
+func (m *Manager) forget(c *connection) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(c.server.connections, c)
+	c.server.reportHealth()
+	for address, srv := range m.servers {
+		if srv.idle() {
+			delete(m.servers, address)
+			forgetMetrics(address)
+		}
+	}
+}
