@@ -60,17 +60,17 @@ func TestReadTakesStateAsPeopleSaveIt(t *testing.T) {
 
 func TestReadRefuses(t *testing.T) {
 	for state, want := range map[string]string{
-		``:                                        "empty or cut short",
-		modular[:200]:                             "empty or cut short",
-		`<html>hunter2`:                           "not a valid JSON object",
-		`[]`:                                      "not a valid JSON object",
-		`{}`:                                      `no "version"`,
-		`{"version": "hunter2"}`:                  "not a number",
-		`{"version": 5}`:                          "version 5",
-		`{"version": 4} {}`:                       "more text",
-		`{"version": 4, "serial": -1}`:            `"serial"`,
-		`{"version": 4, "resources": {}}`:         "not a list",
-		`{"version": 4, "resources": [7]}`:        "resources[0] is malformed",
+		``:                                 "empty or cut short",
+		modular[:200]:                      "empty or cut short",
+		`<html>hunter2`:                    "not a valid JSON object",
+		`[]`:                               "not a valid JSON object",
+		`{}`:                               `no "version"`,
+		`{"version": "hunter2"}`:           "not a number",
+		`{"version": 5}`:                   "version 5",
+		`{"version": 4} {}`:                "more text",
+		`{"version": 4, "serial": -1}`:     `"serial"`,
+		`{"version": 4, "resources": {}}`:  "not a list",
+		`{"version": 4, "resources": [7]}`: "resources[0] is malformed",
 		`{"serial": 1, "encrypted_data": "AA=="}`: "encrypted",
 		`{"format_version": "1.0", "values": {}}`: "show -json",
 	} {

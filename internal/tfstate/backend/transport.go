@@ -1,0 +1,50 @@
+package backend
+
+import (
+	"crypto/md5" //nolint:gosec // the protocols' checksum, not a safeguard
+	"crypto/tls"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// httpClient has no proxy, which would take connections past the dialer's guard.
+func (s surroundings) httpClient(insecure bool, certificates ...tls.Certificate) *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			DialContext: s.dial,
+			TLSClientConfig: &tls.Config{
+				RootCAs: s.roots, Certificates: certificates, MinVersion: tls.VersionTLS12,
+				InsecureSkipVerify: insecure && s.roots == nil, //nolint:gosec // only if the Secret says so
+			},
+		},
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			// A write that is redirected into a GET would look like a success, and
+			// another origin is not meant to see the credentials.
+			first := via[0]
+			if next.Method != first.Method || next.URL.Hostname() != first.URL.Hostname() || len(via) > 5 ||
+				first.URL.Scheme == "https" && next.URL.Scheme != "https" {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}
+}
+
+// parseURL does not quote the address, which may hold a password or a token.
+func parseURL(key, address string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, fmt.Errorf("%q must be a URL that begins with https:// or http://", key)
+	}
+	return u, nil
+}
+
+func checksum(data []byte) []byte {
+	sum := md5.Sum(data) //nolint:gosec // see the import
+	return sum[:]
+}
+
+func contentMD5(data []byte) string { return base64.StdEncoding.EncodeToString(checksum(data)) }
