@@ -1,0 +1,193 @@
+package vsphere
+
+import (
+	"context"
+	"errors"
+	"net/http/httptrace"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/vmware/govmomi/vim25/soap"
+
+	"github.com/poolwright/poolwright/providers"
+)
+
+const soapPath = "/sdk"
+
+// effect is what a request does, which decides how it is sent and what its failure means.
+type effect int
+
+const (
+	reads effect = iota
+	writes
+	// waits is the watch's long poll, which holds no place in the Limiter.
+	waits
+)
+
+// client sends single requests. It knows nothing of logins.
+type client struct {
+	creds     providers.Credentials
+	options   providers.Options
+	transport *transport
+}
+
+func (c *client) newSOAP() *soap.Client {
+	sc := soap.NewClient(&url.URL{Scheme: "https", Host: c.creds.Server, Path: soapPath}, false)
+	sc.Client = c.transport.client(sc.Jar)
+	sc.UserAgent = "poolwright"
+	return sc
+}
+
+// send makes one request under the deadline and the Limiter, and reports it.
+func (c *client) send(ctx context.Context, method string, e effect, request func(context.Context) error) error {
+	if e == writes && c.options.ReadOnly {
+		return errReadOnly()
+	}
+	timeout := c.creds.Timeout
+	if e == waits {
+		timeout += longPoll
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if limiter := c.options.Limiter; limiter != nil && e != waits {
+		if err := limiter.Acquire(ctx, 1); err != nil {
+			return classify(err, false)
+		}
+		defer limiter.Release(1)
+	}
+
+	// Without a connection nothing was sent. With one, anything may have been.
+	var connected atomic.Bool
+	if e == writes {
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	}
+	start := time.Now()
+	err := request(ctx)
+	if err != nil {
+		err = classify(err, connected.Load())
+	}
+	if c.options.OnRequest != nil {
+		c.options.OnRequest(method, time.Since(start), err)
+	}
+	return err
+}
+
+// renewable holds a login of type L, and replaces it once however many callers find it expired.
+type renewable[L any] struct {
+	logIn   func(context.Context) (*L, error)
+	current atomic.Pointer[L]
+	// turn is a mutex that a caller can stop waiting for.
+	turn   chan struct{}
+	closed atomic.Bool
+}
+
+func newRenewable[L any](logIn func(context.Context) (*L, error)) *renewable[L] {
+	return &renewable[L]{logIn: logIn, turn: make(chan struct{}, 1)}
+}
+
+// use runs the request, and once more on a new login if it was refused for an expired one.
+func (r *renewable[L]) use(ctx context.Context, request func(*L) error) error {
+	login, err := r.other(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if err = request(login); !errors.Is(err, errExpired) {
+		return err
+	}
+	if login, err = r.other(ctx, login); err != nil {
+		return err
+	}
+	return request(login)
+}
+
+// other gives a login that is not the expired one.
+func (r *renewable[L]) other(ctx context.Context, expired *L) (*L, error) {
+	if login := r.current.Load(); login != nil && login != expired {
+		return login, nil
+	}
+	select {
+	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
+	case <-ctx.Done():
+		return nil, classify(ctx.Err(), false)
+	}
+	if r.closed.Load() {
+		return nil, &providers.Error{Fault: providers.Unreachable, Err: errClosed}
+	}
+	if login := r.current.Load(); login != nil && login != expired {
+		return login, nil
+	}
+	login, err := r.logIn(ctx)
+	r.current.Store(login)
+	if err != nil {
+		return nil, classify(err, false)
+	}
+	return login, nil
+}
+
+// close waits for a login that is under way, and logs out.
+func (r *renewable[L]) close(ctx context.Context, logOut func(context.Context, *L) error) error {
+	r.closed.Store(true)
+	select {
+	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
+	case <-ctx.Done():
+		return classify(ctx.Err(), false)
+	}
+	login := r.current.Swap(nil)
+	if login == nil {
+		return nil
+	}
+	if err := logOut(ctx, login); !errors.Is(err, errExpired) {
+		return err
+	}
+	return nil
+}
+
+// lockoutPause is how long a rejected password rests when the caller brings no guard.
+const lockoutPause = 5 * time.Minute
+
+// defaultGuard keeps a Session's own retries from locking the account.
+func defaultGuard() func(context.Context, func() error) error {
+	var (
+		mu       sync.Mutex
+		rejected error
+		at       time.Time
+	)
+	return func(_ context.Context, login func() error) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if rejected != nil && time.Since(at) < lockoutPause {
+			return rejected
+		}
+		err := login()
+		if providers.FaultOf(err) == providers.LoginFailed {
+			rejected, at = err, time.Now()
+		}
+		return err
+	}
+}
+
+// grace is how long a login or its undoing may outlive the caller.
+const grace = 3 * time.Second
+
+// lingering ends a little after its parent. A login whose answer is dropped can never be logged out.
+func lingering(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
+	return ctx, func() { stop(); cancel() }
+}
+
+// guarded runs a login under Options.GuardLogin.
+func (c *client) guarded(ctx context.Context, logIn func(context.Context) error) error {
+	return c.options.GuardLogin(ctx, func() error {
+		if ctx.Err() != nil {
+			return classify(ctx.Err(), false)
+		}
+		ctx, cancel := lingering(ctx)
+		defer cancel()
+		return logIn(ctx)
+	})
+}

@@ -1,0 +1,222 @@
+package vsphere
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/poolwright/poolwright/providers"
+)
+
+const (
+	// longPoll is below the idle limit of common proxies.
+	longPoll = 30 * time.Second
+	// The pause between attempts to mend the watch doubles from the first to the last.
+	firstMendPause = 100 * time.Millisecond
+	lastMendPause  = 10 * time.Second
+)
+
+// watch feeds the inventory from a private property collector. One goroutine uses it at a time.
+type watch struct {
+	*session
+	// login is the one that the view and the collector belong to, and die with.
+	login           *login
+	view, collector reference
+	version         string
+}
+
+// run follows vCenter until the context ends, and starts afresh after any break.
+func (w *watch) run(ctx context.Context) {
+	var pause time.Duration
+	for {
+		since := time.Now()
+		for w.round(ctx) == nil { //nolint:revive // The rounds are the work.
+		}
+		// A watch that breaks as soon as it is mended must not reload in a tight loop.
+		if time.Since(since) > lastMendPause {
+			pause = 0
+		}
+		for {
+			if !sleep(ctx, pause) {
+				return
+			}
+			pause = min(max(2*pause, firstMendPause), lastMendPause)
+			err := w.start(ctx)
+			if ctx.Err() != nil {
+				return
+			}
+			w.setHealth(err)
+			if err == nil {
+				break
+			}
+		}
+	}
+}
+
+// start builds a new collector, filter and view, and loads the whole inventory.
+func (w *watch) start(ctx context.Context) error {
+	return w.logins.use(ctx, func(l *login) error {
+		if w.login != l {
+			w.login, w.view, w.collector = l, reference{}, reference{}
+		}
+		if err := w.release(ctx); err != nil {
+			return err
+		}
+		if err := w.subscribe(ctx); err != nil {
+			return err
+		}
+		started, _ := w.inventory.startRound()
+		all := &snapshot{pools: map[providers.ID]*state{}, containers: containers{}}
+		w.version = ""
+		err := w.pages(ctx, 0, func(updates []types.ObjectUpdate, _ bool) { all.add(updates) })
+		if err == nil {
+			w.inventory.replace(all, l, started)
+		}
+		return err
+	})
+}
+
+func (w *watch) subscribe(ctx context.Context) error {
+	l := w.login
+	err := w.send(ctx, "CreateContainerView", reads, func(ctx context.Context) error {
+		res, err := methods.CreateContainerView(ctx, l.soap, &types.CreateContainerView{
+			This: *l.content.ViewManager, Container: l.content.RootFolder, Recursive: true,
+			Type: []string{poolType, computeType, "Folder", "Datacenter"},
+		})
+		if err == nil {
+			w.view = res.Returnval
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	err = w.send(ctx, "CreatePropertyCollector", reads, func(ctx context.Context) error {
+		res, err := methods.CreatePropertyCollector(ctx, l.soap, &types.CreatePropertyCollector{This: l.content.PropertyCollector})
+		if err == nil {
+			w.collector = res.Returnval
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return w.send(ctx, "CreateFilter", reads, func(ctx context.Context) error {
+		_, err := methods.CreateFilter(ctx, l.soap, &types.CreateFilter{This: w.collector, Spec: w.filter()})
+		return err
+	})
+}
+
+func (w *watch) filter() types.PropertyFilterSpec {
+	spec := types.PropertyFilterSpec{
+		ObjectSet: []types.ObjectSpec{{Obj: w.view, Skip: new(true), SelectSet: []types.BaseSelectionSpec{follow("ContainerView", "view")}}},
+		PropSet: []types.PropertySpec{
+			{Type: poolType, PathSet: poolProperties(w.login)},
+			{Type: computeType, PathSet: []string{"name", "parent", "resourcePool"}},
+			{Type: clusterType, PathSet: []string{"configurationEx"}},
+			{Type: "Folder", PathSet: []string{"name", "parent"}},
+			{Type: "Datacenter", PathSet: []string{"name", "parent"}},
+		},
+	}
+	if fields := w.login.content.CustomFieldsManager; fields != nil && !w.login.server.ESXi {
+		spec.ObjectSet = append(spec.ObjectSet, types.ObjectSpec{Obj: *fields})
+		spec.PropSet = append(spec.PropSet, types.PropertySpec{Type: fieldsType, PathSet: []string{"field"}})
+	}
+	return spec
+}
+
+// round waits for news, and applies all of it.
+func (w *watch) round(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(w.login.replaced, cancel)()
+	started, wait := w.inventory.startRound()
+	return w.pages(ctx, wait, func(updates []types.ObjectUpdate, last bool) { w.inventory.apply(updates, started, last) })
+}
+
+func (w *watch) pages(ctx context.Context, wait time.Duration, take func(updates []types.ObjectUpdate, last bool)) error {
+	for last := false; !last; wait = 0 {
+		var updates []types.ObjectUpdate
+		err := w.send(ctx, "WaitForUpdatesEx", waits, func(ctx context.Context) error {
+			res, err := methods.WaitForUpdatesEx(ctx, w.login.soap, &types.WaitForUpdatesEx{
+				This: w.collector, Version: w.version,
+				Options: &types.WaitOptions{MaxWaitSeconds: new(int32(wait.Seconds())), MaxObjectUpdates: batchSize},
+			})
+			if err != nil {
+				return err
+			}
+			// An empty reply means only that the time is up.
+			set := orElse(res.Returnval, types.UpdateSet{Version: w.version})
+			w.version, last = set.Version, !orElse(set.Truncated, false)
+			updates, err = updatesOf(set)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		take(updates, last)
+	}
+	return nil
+}
+
+// updatesOf fails if a property is missing for any cause but the object's being hidden or gone,
+// so that a passing fault is never taken for a removal.
+func updatesOf(set types.UpdateSet) ([]types.ObjectUpdate, error) {
+	var updates []types.ObjectUpdate
+	for _, filter := range set.FilterSet {
+		for _, update := range filter.ObjectSet {
+			err := unreadable(update.MissingSet)
+			if fault := providers.FaultOf(err); err != nil && fault != providers.PermissionDenied && fault != providers.NotFound {
+				return nil, err
+			}
+		}
+		updates = append(updates, filter.ObjectSet...)
+	}
+	return updates, nil
+}
+
+// release destroys the collector and the view. If vCenter is out of reach it keeps them for the next attempt.
+func (w *watch) release(ctx context.Context) error {
+	destroy := func(method string, ref *reference, request func(context.Context) error) error {
+		if ref.Value == "" {
+			return nil
+		}
+		if err := w.send(ctx, method, reads, request); providers.FaultOf(err) == providers.Unreachable {
+			return err
+		}
+		*ref = reference{}
+		return nil
+	}
+	err := destroy("DestroyPropertyCollector", &w.collector, func(ctx context.Context) error {
+		_, err := methods.DestroyPropertyCollector(ctx, w.login.soap, &types.DestroyPropertyCollector{This: w.collector})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return destroy("DestroyView", &w.view, func(ctx context.Context) error {
+		_, err := methods.DestroyView(ctx, w.login.soap, &types.DestroyView{This: w.view})
+		return err
+	})
+}
+
+func (s *session) Health() error { return orElse(s.health.Load(), nil) }
+
+func (s *session) setHealth(err error) {
+	old := orElse(s.health.Swap(&err), nil)
+	if !errors.Is(old, err) && (old == nil || err == nil || old.Error() != err.Error()) {
+		s.inventory.onChange(providers.Change{All: true})
+	}
+}
+
+// sleep says false if the context ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
