@@ -1,0 +1,40 @@
+package placement
+
+import "slices"
+
+// serviceAffinity keeps the Pools of a service on targets that agree in some labels.
+type serviceAffinity struct{ keys []string }
+
+func (p serviceAffinity) filter(c *cycle) func(*Target) string {
+	var oldest *Pool
+	var home Labels
+	for _, t := range c.targets {
+		for _, other := range t.Pools {
+			if c.inService(other) && (oldest == nil || byAge(other, oldest) < 0) {
+				oldest, home = other, t.Labels
+			}
+		}
+	}
+	return func(t *Target) string {
+		for _, key := range p.keys {
+			value, ok := c.pool.spec.NodeSelector[key]
+			if !ok {
+				value, ok = home.Value(key)
+			}
+			if ok && !slices.Contains(t.Labels[key], value) {
+				return "another " + key + " than the rest of the service"
+			}
+		}
+		return ""
+	}
+}
+
+// inService says that a placed Pool is of the same service as the one being placed.
+func (c *cycle) inService(other *Pool) bool {
+	if other.namespace != c.pool.namespace {
+		return false
+	}
+	mine, ok := c.pool.labels[c.profile.serviceLabel]
+	theirs, alsoOK := other.labels[c.profile.serviceLabel]
+	return ok && alsoOK && mine == theirs && !other.leaving()
+}
