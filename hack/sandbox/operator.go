@@ -97,13 +97,18 @@ func (s *Sandbox) StartOperator(ctx context.Context, options OperatorOptions) (*
 
 // Start runs a stopped operator again, on new ports, and waits until it is ready.
 func (o *Operator) Start(ctx context.Context) error {
-	if o.Running() {
-		return errors.New("the operator is already running")
-	}
-	if err := o.spawn(ctx); err != nil {
+	if err := o.Launch(ctx); err != nil {
 		return err
 	}
 	return o.WaitUntilReady(ctx)
+}
+
+// Launch is Start without the wait.
+func (o *Operator) Launch(ctx context.Context) error {
+	if o.Running() {
+		return errors.New("the operator is already running")
+	}
+	return o.spawn(ctx)
 }
 
 func (o *Operator) spawn(ctx context.Context) (err error) {

@@ -68,7 +68,8 @@ func TestAUserHasOnlyTheRightsGiven(t *testing.T) {
 	}})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Eventually(user.Kubectl, time.Minute).WithArguments(ctx, "", "get", "pools").Should(HaveField("ExitCode", 0))
-	g.Expect(user.Kubectl(ctx, "", "get", "secrets")).Error().To(MatchError(ContainSubstring("forbidden")))
+	_, err = user.Kubectl(ctx, "", "get", "secrets")
+	g.Expect(err).To(MatchError(ContainSubstring("forbidden")))
 }
 
 func TestMissingProgramsAreNamed(t *testing.T) {
