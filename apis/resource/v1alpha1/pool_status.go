@@ -93,7 +93,7 @@ type Intent struct {
 	// uid is that of the object that made the attempt. A restored copy has another, and ignores the intent.
 	UID types.UID `json:"uid"`
 
-	// time is when the attempt began, or when its reply was lost.
+	// time is when the attempt began.
 	Time metav1.MicroTime `json:"time"`
 
 	// resource is the name, parent and settings that were sent.

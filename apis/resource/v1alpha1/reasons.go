@@ -53,6 +53,7 @@ const (
 const (
 	ReasonNotEmpty           Reason = "NotEmpty"
 	ReasonTerminationBlocked Reason = "TerminationBlocked"
+	ReasonFinalizing         Reason = "Finalizing"
 	ReasonInUse              Reason = "InUse"
 )
 
@@ -83,7 +84,8 @@ func (r Reason) Phase() status.Status {
 		return status.CurrentStatus
 	case ReasonConnecting, ReasonUnreachable, ReasonSecretNotFound, ReasonAccountNotFound,
 		ReasonParentNotReady, ReasonParentNotFound, ReasonTagNotFound, ReasonAttributeNotFound,
-		ReasonRoleNotFound, ReasonUnschedulable, ReasonCreatePending, ReasonDriftBackoff, ReasonPaused:
+		ReasonRoleNotFound, ReasonUnschedulable, ReasonCreatePending, ReasonDriftBackoff, ReasonPaused,
+		ReasonFinalizing, ReasonNotEmpty, ReasonInUse:
 		return status.InProgressStatus
 	default:
 		return status.FailedStatus

@@ -1,0 +1,179 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/providers"
+)
+
+// HowToPause ends every event about drift.
+const HowToPause = "To keep an edit made in vCenter, first pause: set the custom attribute " + providers.PausedAttribute +
+	" on the pool, or the annotation " + api.PausedAnnotation + " on the Pool."
+
+// converge makes an owned pool match the manifest, as far as it can.
+func (p *planner) converge(pool *Found) {
+	binding := p.Record.Binding
+	p.Live, p.Paused, p.Diffs = pool, p.pause(pool.PausedAt), p.allDiffs(pool, p.Record.Managed)
+	p.Drift = binding.AppliedGeneration == p.Pool.Generation
+	if !p.mark(pool) {
+		return
+	}
+	if p.Parent.Problem == nil && p.Parent.Cluster.ID != pool.Cluster {
+		p.replace(pool)
+		return
+	}
+
+	steps := p.reshape(pool)
+	extras, managed := p.extras(pool, p.Record.Managed)
+	p.refuseWith(cmp.Or(p.Wanted.Problem, pool.Unread))
+	if steps = append(steps, extras...); len(steps) == 0 {
+		p.Record.Managed = managed
+		if p.Refusal == nil || len(p.Diffs) == 0 {
+			binding.AppliedGeneration = p.Pool.Generation
+		}
+		return
+	}
+
+	waiting, pausedAt := Summarize(p.Diffs), []string{pool.PausedAt}
+	if slices.ContainsFunc(steps, func(s Step) bool { return s.Action == Move }) {
+		pausedAt = append(pausedAt, p.Parent.PausedAt)
+	}
+	if !p.mayWrite(waiting, pausedAt...) || p.held(waiting) {
+		return
+	}
+	// A claim is saved before the thing is set, or a crash would leave it there for good.
+	if claimsMore(managed, p.Record.Managed) {
+		p.do(Step{Action: Save})
+	}
+	p.Record.Managed = managed
+	p.do(steps...)
+}
+
+// mark sees to the owner mark. It gives false while that must come first.
+func (p *planner) mark(pool *Found) bool {
+	binding := p.Record.Binding
+	switch {
+	case pool.Owner == p.owner:
+		binding.Owner, binding.Marked, binding.Replaces = p.owner, true, ""
+	case p.Server.ESXi:
+		p.Unmarked = "An ESXi host has no custom attributes, so the pool is known by status.id alone. Back up this object with its status."
+	case p.Pass.Unmarkable != "":
+		p.Unmarked = "The pool is known by status.id alone. " + p.Pass.Unmarkable
+	default:
+		if p.mayWrite("marking "+pool.Path, pool.PausedAt) {
+			p.do(Step{Action: Mark, ID: pool.ID, Owner: p.owner, Optional: pool.Owner == ""})
+			// A preview has no second round in which to show the rest.
+			return p.Pass.Preview
+		}
+		return false
+	}
+	return true
+}
+
+// held says that corrections are backing off, and refuses if so.
+func (p *planner) held(waiting string) bool {
+	wait := p.Pass.HeldUntil.Sub(p.Now)
+	if wait <= 0 {
+		return false
+	}
+	p.Refusal, p.Recheck = nil, wait
+	p.refuse(api.ReasonDriftBackoff, "Something keeps changing this pool in vCenter, so corrections are backing off (%s). Stop it, or change the manifest to agree. %s", waiting, HowToPause)
+	return true
+}
+
+// reshape gives the steps for name, settings and parent.
+func (p *planner) reshape(pool *Found) []Step {
+	name, settings := p.spec.Resource.PoolName(), p.wantedSettings()
+	moving := p.Parent.Problem == nil && p.Parent.ID != pool.Parent
+	switch other := p.Seen.Namesake; {
+	case p.Parent.Problem != nil:
+		p.refuseWith(p.Parent.Problem)
+	case slices.Contains(p.Parent.Lineage, pool.ID):
+		p.refuse(api.ReasonParentCycle, "The parent %s is this pool, or lies inside it. Name another parent.", p.Parent.Path)
+		moving = false
+	case other != nil && other.ID != pool.ID:
+		p.refuse(api.ReasonAlreadyExists, "%s (%s) is in the way of %s. Rename or remove it, or choose another name.", other.Path, other.ID, pool.Path)
+		name, moving = pool.Name, false
+	}
+	if p.Seen.NameTakenHere {
+		name = pool.Name
+	}
+
+	// What shrinks goes first: it frees the room that a sibling, or the new parent, may be short of.
+	least := settings
+	least.CPU.Reservation = min(settings.CPU.Reservation, pool.Settings.CPU.Reservation)
+	least.Memory.Reservation = min(settings.Memory.Reservation, pool.Settings.Memory.Reservation)
+	shrinks := least.CPU.Reservation < pool.Settings.CPU.Reservation || least.Memory.Reservation < pool.Settings.Memory.Reservation
+	if shrinks || moving {
+		settings = least
+	}
+
+	var steps []Step
+	if diffs := slices.Concat(nameDiffs(pool.Name, name), settingsDiffs(pool.Settings, settings)); len(diffs) > 0 && (!moving || shrinks || name != pool.Name) {
+		if settings.Scaling == pool.Settings.Scaling {
+			settings.Scaling = providers.ScalingUnset
+		}
+		steps = append(steps, Step{Action: Configure, ID: pool.ID, Name: name, Settings: settings, Version: pool.Version, Diffs: diffs})
+	}
+	if moving {
+		p.hold(Hold{Place: Place{ID: p.Parent.ID}, Shared: true})
+		steps = append(steps, Step{Action: Move, ID: pool.ID, Parent: p.Parent.ID, Diffs: p.parentDiffs(pool)})
+	}
+	return steps
+}
+
+// replace destroys a pool whose parent is in another cluster, where the manifest allows it. The next plan creates it.
+func (p *planner) replace(pool *Found) {
+	lacking := ""
+	switch policy := p.spec.TerminationPolicy; {
+	case p.spec.UpdatePolicy != api.UpdatePolicyDestroy:
+		lacking = "set spec.updatePolicy to Destroy"
+	case policy != "" && policy != api.TerminationPolicyDelete:
+		lacking = "set spec.terminationPolicy to Delete"
+	case p.spec.Resource.ID != "":
+		lacking = "remove spec.resource.id"
+	case !pool.Empty():
+		lacking = "move out " + contents(pool)
+	}
+	if lacking != "" {
+		p.refuse(api.ReasonReplacementRequired, "%s cannot move to %s, which is in another cluster. Put the parent back; or, to have the pool destroyed and created there, %s.",
+			pool.Path, p.Parent.Path, lacking)
+		return
+	}
+	if other := p.Seen.Namesake; other != nil {
+		p.refuse(api.ReasonAlreadyExists, "%s (%s) is in the way of %s. Rename or remove it, or choose another name.", other.Path, other.ID, pool.Path)
+		return
+	}
+	if p.canCreate() && p.mayWrite("replacing "+pool.Path, pool.PausedAt, p.Parent.PausedAt) {
+		p.destroy(pool)
+	}
+}
+
+// observeOnly reports on a pool, and never binds or writes.
+func (p *planner) observeOnly() {
+	pool := cmp.Or(p.pointedAt(), p.Seen.Namesake)
+	if p.Record.Binding != nil {
+		pool = p.Seen.Recorded
+	} else {
+		p.Record.ID = ""
+		if p.spec.Resource.ID != "" {
+			pool = p.Seen.Named
+		}
+	}
+	if pool == nil {
+		if p.spec.Resource.ID == "" && p.Record.Binding == nil {
+			p.refuseWith(p.Parent.Problem)
+		}
+		p.refuse(api.ReasonNotFound, "vCenter has no pool %q to observe. Correct the manifest, or set spec.managementPolicy to Manage to have it created.",
+			cmp.Or(p.Record.ID, p.spec.Resource.ID, p.spec.Resource.PoolName()))
+		return
+	}
+	if !p.manageable(pool) {
+		return
+	}
+	p.Record.ID, p.Record.VCenterUUID = string(pool.ID), p.Server.UUID
+	p.Live, p.Paused, p.Diffs = pool, p.pause(pool.PausedAt), p.allDiffs(pool, p.Record.Managed)
+	p.refuseWith(cmp.Or(p.Parent.Problem, p.Wanted.Problem, pool.Unread))
+}

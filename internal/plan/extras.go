@@ -1,0 +1,185 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/providers"
+)
+
+// Tags, custom attributes and permissions are shared with other tools. A Pool sets those
+// that it lists, and takes off only those that it has claimed in status.managed.
+
+// extras gives their steps, and the claims that hold while those steps are under way.
+func (p *planner) extras(pool *Found, managed api.Managed) ([]Step, api.Managed) {
+	steps, conflicts := p.extraSteps(pool, managed)
+	next := p.claims(api.Managed{Scaling: managed.Scaling})
+	if len(conflicts) > 0 {
+		p.refuse(api.ReasonTagConflict, "The pool can carry one tag of a category, and has %s, which this Pool did not set. Detach it in vCenter, or take %s out of spec.resource.tags.",
+			conflicts[0].Old, conflicts[0].New)
+		next.Tags = slices.DeleteFunc(next.Tags, func(id string) bool {
+			return !slices.Contains(managed.Tags, id) && !hasTag(pool.Tags, id) &&
+				!slices.ContainsFunc(steps, func(s Step) bool { return s.Tag.ID == id })
+		})
+	}
+	// A claim outlives the line in the manifest until the thing is seen to be off.
+	next.Tags = union(next.Tags, managed.Tags, func(id string) bool { return pool.Unread != nil || hasTag(pool.Tags, id) })
+	next.Attributes = union(next.Attributes, managed.Attributes, func(key int32) bool { return pool.Attributes[providers.AttributeKey(key)] != "" })
+	next.Principals = union(next.Principals, managed.Principals, func(principal string) bool {
+		return pool.Unread != nil || findPermission(pool.Permissions, principal) != nil
+	})
+	return steps, next
+}
+
+// claims adds what the manifest lists.
+func (p *planner) claims(m api.Managed) api.Managed {
+	m.Scaling = m.Scaling || p.spec.Resource.ScaleDescendantsShares != nil
+	for _, tag := range p.Wanted.Tags {
+		m.Tags = append(m.Tags, tag.ID)
+	}
+	for _, a := range p.Wanted.Attributes {
+		m.Attributes = append(m.Attributes, int32(a.Key))
+	}
+	for _, permission := range p.Wanted.Permissions {
+		m.Principals = append(m.Principals, principalKey(permission.Principal, permission.Group))
+	}
+	slices.Sort(m.Tags)
+	slices.Sort(m.Attributes)
+	slices.Sort(m.Principals)
+	return m
+}
+
+func union[T cmp.Ordered](listed, claimed []T, stays func(T) bool) []T {
+	for _, claim := range claimed {
+		if stays(claim) {
+			listed = append(listed, claim)
+		}
+	}
+	slices.Sort(listed)
+	return slices.Compact(listed)
+}
+
+func claimsMore(next, last api.Managed) bool {
+	return next.Scaling && !last.Scaling || adds(next.Tags, last.Tags) || adds(next.Attributes, last.Attributes) || adds(next.Principals, last.Principals)
+}
+
+func adds[T comparable](next, last []T) bool {
+	return slices.ContainsFunc(next, func(claim T) bool { return !slices.Contains(last, claim) })
+}
+
+func (p *planner) extraSteps(pool *Found, managed api.Managed) (steps []Step, conflicts []Diff) {
+	steps = p.attributeSteps(pool, managed.Attributes)
+	if pool.Unread != nil {
+		return steps, nil
+	}
+	tags, conflicts := p.tagSteps(pool, managed.Tags)
+	return slices.Concat(steps, tags, p.permissionSteps(pool, managed.Principals)), conflicts
+}
+
+func (p *planner) attributeSteps(pool *Found, claimed []int32) []Step {
+	wanted := slices.Clone(p.Wanted.Attributes)
+	for _, claim := range claimed {
+		key := providers.AttributeKey(claim)
+		if !p.Wanted.AttributesPartial && !slices.ContainsFunc(wanted, func(a Attribute) bool { return a.Key == key }) {
+			wanted = append(wanted, Attribute{Attribute: providers.Attribute{Key: key, Name: cmp.Or(pool.AttributeNames[key], plain(key))}})
+		}
+	}
+	var steps []Step
+	for _, a := range wanted {
+		if is := pool.Attributes[a.Key]; is != a.Value {
+			steps = append(steps, Step{Action: SetAttribute, ID: pool.ID, Attribute: a, Diffs: []Diff{{
+				Field: fmt.Sprintf("customAttributes[%q]", a.Name), Old: strconv.Quote(is), New: strconv.Quote(a.Value),
+				Fix: fmt.Sprintf("%q: %q in customAttributes", a.Name, is),
+			}}})
+		}
+	}
+	return steps
+}
+
+// tagSteps detaches before it attaches, as a category of single cardinality demands.
+func (p *planner) tagSteps(pool *Found, claimed []string) (steps []Step, conflicts []Diff) {
+	detach := func(tag providers.Tag) {
+		if !slices.ContainsFunc(steps, func(s Step) bool { return s.Tag.ID == tag.ID }) {
+			steps = append(steps, Step{Action: DetachTag, ID: pool.ID, Tag: tag,
+				Diffs: []Diff{{Field: "tags", Old: strconv.Quote(tag.String()), New: absent, Fix: fmt.Sprintf("%q in tags", tag)}}})
+		}
+	}
+	for _, tag := range pool.Tags {
+		if !p.Wanted.TagsPartial && slices.Contains(claimed, tag.ID) && !hasTag(p.Wanted.Tags, tag.ID) {
+			detach(tag)
+		}
+	}
+	for _, tag := range p.Wanted.Tags {
+		if hasTag(pool.Tags, tag.ID) {
+			continue
+		}
+		diff := Diff{Field: "tags", Old: absent, New: strconv.Quote(tag.String()), Fix: fmt.Sprintf("no %q in tags", tag)}
+		if i := slices.IndexFunc(pool.Tags, func(t providers.Tag) bool { return tag.Single && t.Category == tag.Category }); i >= 0 {
+			// Where ours was swapped for another, that is drift. Where we never had one, the other is not ours to remove.
+			other := pool.Tags[i]
+			if !slices.Contains(claimed, other.ID) && !slices.Contains(claimed, tag.ID) {
+				diff.Old = strconv.Quote(other.String())
+				conflicts = append(conflicts, diff)
+				continue
+			}
+			detach(other)
+		}
+		steps = append(steps, Step{Action: AttachTag, ID: pool.ID, Tag: tag, Diffs: []Diff{diff}})
+	}
+	return steps, conflicts
+}
+
+func hasTag(tags []providers.Tag, id string) bool {
+	return slices.ContainsFunc(tags, func(t providers.Tag) bool { return t.ID == id })
+}
+
+func (p *planner) permissionSteps(pool *Found, claimed []string) []Step {
+	var steps []Step
+	add := func(action Action, subject providers.Permission, is, want *providers.Permission) {
+		d := Diff{Field: "permissions['" + subject.Principal + "']", Old: describeRole(is), New: describeRole(want), Fix: "no '" + subject.Principal + "' in permissions"}
+		if is != nil {
+			d.Fix = fmt.Sprintf("{principal: %q, group: %t, role: %q, propagate: %t} in permissions", is.Principal, is.Group, is.Role.Name, is.Propagate)
+		}
+		steps = append(steps, Step{Action: action, ID: pool.ID, Permission: subject, Diffs: []Diff{d}})
+	}
+	for _, claim := range claimed {
+		listed := slices.ContainsFunc(p.spec.Permissions, func(e api.Permission) bool { return principalKey(e.Principal, e.Group) == claim })
+		if is := findPermission(pool.Permissions, claim); is != nil && !listed {
+			add(RemovePermission, *is, is, nil)
+		}
+	}
+	for _, want := range p.Wanted.Permissions {
+		if is := findPermission(pool.Permissions, principalKey(want.Principal, want.Group)); is == nil || is.Role.ID != want.Role.ID || is.Propagate != want.Propagate {
+			add(SetPermission, want, is, &want)
+		}
+	}
+	return steps
+}
+
+func principalKey(principal string, group bool) string {
+	if group {
+		return "group:" + strings.ToLower(principal)
+	}
+	return "user:" + strings.ToLower(principal)
+}
+
+func findPermission(permissions []providers.Permission, key string) *providers.Permission {
+	if i := slices.IndexFunc(permissions, func(e providers.Permission) bool { return principalKey(e.Principal, e.Group) == key }); i >= 0 {
+		return &permissions[i]
+	}
+	return nil
+}
+
+func describeRole(e *providers.Permission) string {
+	switch {
+	case e == nil:
+		return absent
+	case e.Propagate:
+		return strconv.Quote(e.Role.Name) + " (propagated)"
+	}
+	return strconv.Quote(e.Role.Name)
+}

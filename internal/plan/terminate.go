@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/problem"
+	"github.com/poolwright/poolwright/providers"
+)
+
+// terminate deals with the pool of a Pool that is being deleted.
+func (p *planner) terminate() {
+	kubeform := slices.Contains(p.Pool.Finalizers, api.KubeformFinalizer)
+	switch {
+	case !kubeform && !slices.Contains(p.Pool.Finalizers, api.Finalizer):
+		p.refuse(api.ReasonFinalizing, "Nothing is left to do in vCenter. The Pool waits for its other finalizers: %s.", strings.Join(p.Pool.Finalizers, ", "))
+	case p.spec.TerminationPolicy == api.TerminationPolicyDoNotTerminate:
+		p.refuse(api.ReasonTerminationBlocked, "spec.terminationPolicy is DoNotTerminate, so the pool stays. Set it to Delete to destroy the pool, or to Orphan to leave it in vCenter.")
+	case Leaves(p.Pool):
+		p.orphan()
+	case p.Unavailable != nil:
+		p.terminateBlind(kubeform)
+	case p.sameVCenter():
+		p.destroyOwn(kubeform)
+	}
+}
+
+// terminateBlind lets a Pool go that never had credentials to make anything with. Any other waits.
+func (p *planner) terminateBlind(kubeform bool) {
+	never := []api.Reason{api.ReasonSecretNotFound, api.ReasonInvalidSecret, api.ReasonAccountNotFound, api.ReasonNotGranted}
+	if p.Record.Binding == nil && p.Record.Intent == nil && (!kubeform || NamedID(p.spec) == "") && slices.Contains(never, p.Unavailable.Reason) {
+		p.do(Step{Action: Release})
+		return
+	}
+	p.refuse(p.Unavailable.Reason, "%s To delete the Pool without its pool, set spec.terminationPolicy to Orphan.", p.Unavailable.Message)
+}
+
+func (p *planner) destroyOwn(kubeform bool) {
+	pool := p.own()
+	if pool == nil && kubeform {
+		if pool = p.kubeformsOwn(); p.Refusal != nil {
+			return
+		}
+	}
+	if pool == nil {
+		p.release()
+		return
+	}
+	p.Live, p.Paused = pool, p.pause(pool.PausedAt)
+	if !pool.Empty() {
+		p.refuse(api.ReasonNotEmpty, "%s holds %s. Deletion goes on once it is empty; to leave the pool in vCenter, set spec.terminationPolicy to Orphan.", pool.Path, contents(pool))
+		return
+	}
+	if p.mayWrite("destroying "+pool.Path, pool.PausedAt) && p.destroy(pool) && p.Record.Binding == nil {
+		p.bind(pool)
+	}
+}
+
+// own is the pool that this Pool is bound to or would bind without a takeover, if it has one.
+func (p *planner) own() *Found {
+	pool := p.Seen.Recorded
+	switch {
+	case p.Record.Binding == nil && (pool == nil || pool.ID != p.Pass.Created):
+		pool = p.ownWork()
+	case p.Record.Binding != nil && (pool == nil || !p.owns(pool)):
+		return nil
+	}
+	// Outside the grant only a mark, or a record made under that grant, shows that a pool is ours.
+	if pool != nil && pool.Hidden && pool.Owner != p.owner && p.Record.Account != p.account() {
+		return nil
+	}
+	return pool
+}
+
+// kubeformsOwn is the pool of a Pool that was deleted before it could be taken over, if a takeover would bind it.
+func (p *planner) kubeformsOwn() *Found {
+	pool := p.Seen.Named
+	if p.Record.Binding != nil || pool == nil || pool.Hidden || pool.Kind != providers.KindPool || p.claimant(pool) != "" {
+		return nil
+	}
+	for _, unknown := range []*problem.Problem{p.Wanted.Problem, pool.Unread} {
+		if unknown != nil && unknown.Reason == api.ReasonUnreachable {
+			p.refuseWith(unknown)
+		}
+	}
+	if cmp.Or(p.Parent.Problem, p.Wanted.Problem, pool.Unread) != nil || len(p.allDiffs(pool, api.Managed{})) > 0 {
+		return nil
+	}
+	return pool
+}
+
+// destroy destroys an empty pool of ours, once a fresh read has shown it to be both.
+func (p *planner) destroy(pool *Found) bool {
+	p.hold(Hold{Place: Place{ID: pool.ID}})
+	if !p.fresh(Place{ID: pool.ID}) {
+		return false
+	}
+	p.do(Step{Action: Destroy, ID: pool.ID})
+	p.tell(api.ReasonDestroyed, "Destroyed %s (%s).", pool.Path, pool.ID)
+	return true
+}
+
+// release lets a Pool go that has no pool, once it is sure of that.
+func (p *planner) release() {
+	if p.Record.Binding != nil && p.Record.ID != "" && !p.fresh(Place{ID: providers.ID(p.Record.ID)}) {
+		return
+	}
+	told := len(p.Events)
+	if !p.intentSettled() {
+		return
+	}
+	if pool := cmp.Or(p.Seen.Recorded, p.pointedAt(), p.Seen.Namesake); pool != nil && len(p.Events) == told {
+		p.leaveBehind(pool)
+	}
+	p.do(Step{Action: Release})
+}
+
+func (p *planner) leaveBehind(pool *Found) {
+	if !pool.Hidden {
+		p.warn(api.ReasonLeftBehind, "%s (%s) stays in vCenter: this Pool does not own it.", cmp.Or(pool.Path, string(pool.Kind)), pool.ID)
+	}
+}
+
+// orphan leaves the pool where it is, and waits for nothing.
+func (p *planner) orphan() {
+	defer p.do(Step{Action: Release})
+	blind := p.Unavailable != nil || p.Record.VCenterUUID != "" && p.Record.VCenterUUID != p.Server.UUID
+	var pool *Found
+	if !blind {
+		if pool = p.own(); pool == nil && len(p.Seen.Marked) > 0 {
+			pool = p.Seen.Marked[0]
+		}
+	}
+
+	marked := pool != nil && pool.Owner == p.owner
+	switch status := &p.Pool.Status; {
+	case pool != nil:
+		p.tellOrphaned(pool.Path, string(pool.ID), pool.Settings)
+	case blind && p.Record.Binding != nil && status.Observed != nil:
+		p.tellOrphaned(status.Path, status.ID, SettingsOf(status.Observed))
+		marked = p.Record.Binding.Marked
+	case p.Record.Intent != nil:
+		p.warn(api.ReasonLeftBehind, "vCenter has not said whether it created %q. If it does, that pool stays.", p.Record.Intent.Resource.PoolName())
+	}
+	switch {
+	case !marked:
+	case pool == nil || p.pause(pool.PausedAt) != "" || p.spec.ManagementPolicy == api.ManagementPolicyObserve:
+		p.warn(api.ReasonMarkLeft, MarkLeft)
+	default:
+		p.do(Step{Action: Unmark, ID: pool.ID})
+	}
+}
+
+// MarkLeft is the warning about an orphaned pool that could not be unmarked.
+const MarkLeft = "The pool keeps its mark. Clear the custom attribute " + providers.OwnerAttribute + " in vCenter before another Pool takes it over."
+
+func (p *planner) tellOrphaned(path, id string, s providers.Settings) {
+	p.tell(api.ReasonOrphaned, "%s (%s) stays in vCenter, and still reserves %d MHz and %d MB.", path, id, s.CPU.Reservation, s.Memory.Reservation)
+}
+
+func contents(pool *Found) string {
+	list := strings.Join(pool.Contents, ", ")
+	switch unnamed := len(pool.VMs) + len(pool.Children) - len(pool.Contents); {
+	case len(pool.Contents) == 0:
+		return fmt.Sprintf("%d VMs, vApps or pools", unnamed)
+	case unnamed > 0:
+		return fmt.Sprintf("%s and %d more", list, unnamed)
+	}
+	return list
+}
+
+// Leaves says that deleting the Pool leaves its pool, and so waits for nothing.
+func Leaves(pool *api.Pool) bool {
+	return pool.Spec.ManagementPolicy == api.ManagementPolicyObserve || pool.Spec.TerminationPolicy == api.TerminationPolicyOrphan
+}
