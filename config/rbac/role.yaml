@@ -7,23 +7,109 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - namespaces
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
   - secrets
   verbs:
   - get
   - list
+  - patch
   - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resources:
+  - validatingwebhookconfigurations
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - poolwright
+  resources:
+  - validatingwebhookconfigurations
+  verbs:
+  - update
+- apiGroups:
+  - authentication.k8s.io
+  resources:
+  - tokenreviews
+  verbs:
+  - create
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:
   - pools
   verbs:
-  - get
+  - list
+  - watch
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
+  - vsphereaccounts
+  verbs:
   - list
   - patch
   - watch
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:
-  - pools/status
+  - vsphereaccounts/status
   verbs:
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: poolwright
+  namespace: poolwright-system
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - poolwright
+  resources:
+  - configmaps
+  verbs:
+  - create
   - patch
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resourceNames:
+  - poolwright-webhook-cert
+  resources:
+  - secrets
+  verbs:
+  - update
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+  - get
+  - update

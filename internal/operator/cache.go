@@ -1,0 +1,79 @@
+package operator
+
+import (
+	"context"
+
+	core "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	toolscache "k8s.io/client-go/tools/cache"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/poolwright/poolwright/internal/connect"
+	"github.com/poolwright/poolwright/internal/kube"
+)
+
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
+
+func cacheOptions(o *Options) cache.Options {
+	options := cache.Options{DefaultTransform: stripObject}
+	secrets := cache.ByObject{Transform: stripSecret}
+	if len(o.Namespaces) > 0 {
+		options.DefaultNamespaces = map[string]cache.Config{}
+		secrets.Namespaces = map[string]cache.Config{o.Namespace: {}}
+		for _, name := range o.Namespaces {
+			options.DefaultNamespaces[name] = cache.Config{}
+			secrets.Namespaces[name] = cache.Config{}
+		}
+	}
+	options.ByObject = map[client.Object]cache.ByObject{&core.Secret{}: secrets}
+	return options
+}
+
+// stripObject drops two copies of the manifest that no controller reads.
+func stripObject(in any) (any, error) {
+	if obj, ok := in.(metav1.Object); ok {
+		if obj.GetManagedFields() != nil {
+			obj.SetManagedFields(nil)
+		}
+		if annotations := obj.GetAnnotations(); annotations[core.LastAppliedConfigAnnotation] != "" {
+			delete(annotations, core.LastAppliedConfigAnnotation)
+			obj.SetAnnotations(annotations)
+		}
+	}
+	return in, nil
+}
+
+// stripSecret keeps what it takes to notice a change and to patch a finalizer. Most Secrets
+// are none of our business, and the annotation of kubectl apply repeats their data.
+func stripSecret(in any) (any, error) {
+	obj, ok := in.(*metav1.PartialObjectMetadata)
+	if !ok {
+		return in, nil
+	}
+	kept := kube.SecretMetadata()
+	kept.ObjectMeta = metav1.ObjectMeta{
+		Namespace: obj.Namespace, Name: obj.Name, UID: obj.UID, ResourceVersion: obj.ResourceVersion,
+		Finalizers: obj.Finalizers, DeletionTimestamp: obj.DeletionTimestamp,
+	}
+	return kept, nil
+}
+
+func watchSecrets(ctx context.Context, mgr ctrl.Manager, connections *connect.Manager) error {
+	informer, err := mgr.GetCache().GetInformer(ctx, kube.SecretMetadata())
+	if err != nil {
+		return err
+	}
+	tell := func(obj any, deleted bool) {
+		if name, err := toolscache.DeletionHandlingObjectToName(obj); err == nil {
+			connections.SecretChanged(name.AsNamespacedName(), deleted)
+		}
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(obj any) { tell(obj, false) },
+		UpdateFunc: func(_, obj any) { tell(obj, false) },
+		DeleteFunc: func(obj any) { tell(obj, true) },
+	})
+	return err
+}

@@ -1,0 +1,100 @@
+package operator
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"os"
+	"runtime"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/poolwright/poolwright/providers"
+)
+
+// logLevels maps --log-level to slog, where logr's V(1) is -1.
+var logLevels = map[string]slog.Level{"info": slog.LevelInfo, "debug": slog.LevelInfo - 1}
+
+// command is a parsed command line.
+type command struct {
+	Options
+	kubeconfig, logLevel string
+	printVersion         bool
+}
+
+// Main runs the operator until a signal ends it, and gives the exit code: 2 for a wrong command line.
+func Main(args []string, version string, open providers.Opener) int {
+	c, err := parse(args, os.Stdout)
+	switch {
+	case errors.Is(err, pflag.ErrHelp):
+		return 0
+	case err != nil:
+		fmt.Fprintf(os.Stderr, "%v\nRun with --help for the flags.\n", err)
+		return 2
+	case c.printVersion:
+		fmt.Printf("poolwright %s %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		return 0
+	}
+
+	c.Open, c.Log = open, logToJSON(os.Stderr, logLevels[c.logLevel])
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = c.kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	if err != nil {
+		c.Log.Error(err, "No cluster to work on: run in a pod, or give --kubeconfig")
+		return 1
+	}
+	config.UserAgent = "poolwright/" + version
+	c.Log.Info("Starting Poolwright", "version", version)
+	if err := Run(ctrl.SetupSignalHandler(), config, c.Options); err != nil {
+		c.Log.Error(err, "Stopped")
+		return 1
+	}
+	return 0
+}
+
+func parse(args []string, help io.Writer) (*command, error) {
+	c := &command{Options: Defaults()}
+	flags := pflag.NewFlagSet("poolwright", pflag.ContinueOnError)
+	flags.Usage = func() {
+		_, _ = fmt.Fprintf(help, "Poolwright keeps vSphere resource pools as their Pools say.\n\nFlags:\n%s", flags.FlagUsagesWrapped(110))
+	}
+	c.AddFlags(flags)
+	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "the kubeconfig file (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	flags.StringVar(&c.logLevel, "log-level", "info", "info or debug")
+	flags.BoolVar(&c.printVersion, "version", false, "print the version and exit")
+	if err := flags.Parse(args); err != nil {
+		return nil, err
+	}
+	if flags.NArg() > 0 {
+		return nil, fmt.Errorf("unexpected argument %q: write each flag as --name=value", flags.Arg(0))
+	}
+	c.trim()
+	err := c.validate()
+	if _, ok := logLevels[c.logLevel]; !ok {
+		err = errors.Join(err, fmt.Errorf("--log-level: %q must be info or debug", c.logLevel))
+	}
+	return c, err
+}
+
+// logToJSON sends the logs of every library in the process to w, one JSON object a line.
+func logToJSON(w io.Writer, level slog.Level) logr.Logger {
+	handler := slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if l, ok := a.Value.Any().(slog.Level); ok && l < slog.LevelInfo {
+			a.Value = slog.AnyValue(slog.LevelDebug)
+		}
+		return a
+	}})
+	logger := logr.FromSlogHandler(handler)
+	ctrl.SetLogger(logger)
+	klog.SetLogger(logger)
+	log.SetFlags(0)
+	log.SetOutput(slog.NewLogLogger(handler, slog.LevelInfo).Writer())
+	return logger
+}

@@ -1,0 +1,102 @@
+package operator
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	core "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
+	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/webhooks"
+)
+
+// Leader election, which still reports through the core events.
+// +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;create;update,namespace=poolwright-system
+// +kubebuilder:rbac:groups="",resources=events,verbs=create;patch,namespace=poolwright-system
+
+// Who may read the metrics.
+// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
+// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
+
+func newManager(config *rest.Config, o *Options, shard labels.Selector) (ctrl.Manager, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientscheme.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	// The API server's priority and fairness does the limiting.
+	config = rest.CopyConfig(config)
+	config.QPS, config.RateLimiter = -1, nil
+
+	options := ctrl.Options{
+		Scheme: scheme,
+		Logger: o.Log,
+		Cache:  cacheOptions(o),
+		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&core.Secret{}, &core.ConfigMap{}}}},
+		// Names are unique in a manager, but a process may run several, one after another.
+		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)},
+
+		LeaderElection:                o.LeaderElect,
+		LeaderElectionNamespace:       o.Namespace,
+		LeaderElectionID:              leaseName(shard),
+		LeaderElectionReleaseOnCancel: true,
+		GracefulShutdownTimeout:       new(o.Grace),
+
+		Metrics:                metrics.Options{BindAddress: o.MetricsAddress, SecureServing: true, FilterProvider: filters.WithAuthenticationAndAuthorization},
+		HealthProbeBindAddress: o.HealthAddress,
+		PprofBindAddress:       o.PprofAddress,
+	}
+	if o.WebhookAddress != off {
+		host, port, err := splitAddress(o.WebhookAddress)
+		if err != nil {
+			return nil, err
+		}
+		options.WebhookServer = webhooks.NewServer(host, port, o.WebhookCertDir)
+	}
+	mgr, err := ctrl.NewManager(config, options)
+	if err != nil {
+		return nil, err
+	}
+
+	err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheSynced(mgr)))
+	if o.WebhookAddress != off {
+		err = errors.Join(err, webhooks.Setup(mgr))
+		if o.WebhookCert == certSelf {
+			err = errors.Join(err, webhooks.RotateCertificate(mgr, o.Namespace, o.WebhookCertDir))
+		}
+	}
+	return mgr, err
+}
+
+// leaseName is the same for all replicas of a shard, however they space or order its selector.
+func leaseName(shard labels.Selector) string {
+	if shard.Empty() {
+		return "poolwright"
+	}
+	sum := sha256.Sum256([]byte(shard.String()))
+	return fmt.Sprintf("poolwright-%x", sum[:5])
+}
+
+func cacheSynced(mgr ctrl.Manager) healthz.Checker {
+	return func(request *http.Request) error {
+		ctx, cancel := context.WithTimeout(request.Context(), time.Second)
+		defer cancel()
+		if !mgr.GetCache().WaitForCacheSync(ctx) {
+			return errors.New("still listing")
+		}
+		return nil
+	}
+}

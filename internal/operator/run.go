@@ -1,0 +1,90 @@
+// Package operator is the operator's process: flags, caches, servers and the wiring of controllers.
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/connect"
+	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/netguard"
+)
+
+const logoutGrace = 10 * time.Second
+
+// setups has each controller, from the setup_*.go files.
+var setups []func(ctrl.Manager, kube.Env, *Options) error
+
+func register(setup func(ctrl.Manager, kube.Env) error) {
+	registerWithOptions(func(mgr ctrl.Manager, env kube.Env, _ *Options) error { return setup(mgr, env) })
+}
+
+func registerWithOptions(setup func(ctrl.Manager, kube.Env, *Options) error) {
+	setups = append(setups, setup)
+}
+
+// Run is the operator. When ctx ends it lets reconciles finish, gives up its lease, logs out and returns.
+func Run(ctx context.Context, config *rest.Config, o Options) error {
+	if o.Log.GetSink() == nil {
+		o.Log = ctrl.Log
+	}
+	if err := o.validate(); err != nil {
+		return err
+	}
+	shard, shardErr := labels.Parse(o.ShardSelector)
+	guard, guardErr := netguard.New(o.AllowedEndpoints)
+	if err := errors.Join(shardErr, guardErr); err != nil {
+		return err
+	}
+	mgr, err := newManager(config, &o, shard)
+	if err != nil {
+		return fmt.Errorf("set up: %w", err)
+	}
+	if _, err := mgr.GetRESTMapper().RESTMapping(api.Kind("Pool")); meta.IsNoMatchError(err) {
+		return fmt.Errorf("the CRDs are not installed; apply config/crd: %w", err)
+	}
+	instance, err := setupInstance(ctx, mgr, &o)
+	if err != nil {
+		return err
+	}
+
+	halted, halt := context.WithCancel(context.Background())
+	env := kube.Env{
+		Instance: instance, Namespace: o.Namespace, Namespaces: o.Namespaces, ReadOnly: o.ReadOnly,
+		Settle: o.Settle, UsagePoll: o.UsagePoll, Resync: o.Resync, Concurrency: o.Concurrency,
+		Dial:   connect.Dialer(guard),
+		Events: kube.NewEvents(mgr.GetEventRecorder("poolwright")),
+		Mine:   func(obj client.Object) bool { return shard.Matches(labels.Set(obj.GetLabels())) },
+		Halt:   halted,
+	}
+	env.Connections = connect.NewManager(connect.Config{
+		Open: o.Open, Dial: env.Dial, Cache: mgr.GetCache(), API: mgr.GetAPIReader(),
+		Concurrency: o.Concurrency, Poll: o.TagPoll, ReadOnly: o.ReadOnly, Log: o.Log.WithName("connect"),
+	})
+	defer func() {
+		halt()
+		logout, cancel := context.WithTimeout(context.WithoutCancel(ctx), logoutGrace)
+		defer cancel()
+		env.Connections.Close(logout)
+	}()
+
+	if err := watchSecrets(ctx, mgr, env.Connections); err != nil {
+		return fmt.Errorf("watch Secrets: %w", err)
+	}
+	for _, setup := range setups {
+		if err := setup(mgr, env, &o); err != nil {
+			return fmt.Errorf("set up a controller: %w", err)
+		}
+	}
+	o.Log.Info("Configured", "instance", instance, "readOnly", o.ReadOnly, "namespaces", o.Namespaces, "shard", shard.String())
+	return mgr.Start(ctx)
+}

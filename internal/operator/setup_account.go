@@ -1,0 +1,5 @@
+package operator
+
+import "github.com/poolwright/poolwright/controllers/account"
+
+func init() { register(account.Setup) }
