@@ -25,8 +25,10 @@ type Env struct {
 	Concurrency int
 	Connections *connect.Manager
 	// Dial is the guarded dialer, for every address that users choose.
-	Dial   providers.DialFunc
-	Events *Events
+	Dial providers.DialFunc
+	// AllowedExtenders are the entries of --allowed-extenders. With none, extenders are off.
+	AllowedExtenders []string
+	Events           *Events
 	// Mine says whether an object is this shard's. The cache holds the other shards' too.
 	Mine func(client.Object) bool
 	// Halt ends when reconciles must stop where they are: the lease is lost, or the time to shut down is up.

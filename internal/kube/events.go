@@ -15,8 +15,6 @@ import (
 // maxNote is the longest note that the API server accepts, in bytes.
 const maxNote = 1024
 
-// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
-
 // Events sends events without waiting for them.
 type Events struct{ recorder events.EventRecorder }
 

@@ -21,6 +21,8 @@ import (
 
 const logoutGrace = 10 * time.Second
 
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
 // setups has each controller, from the setup_*.go files.
 var setups []func(ctrl.Manager, kube.Env, *Options) error
 
@@ -61,10 +63,11 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	env := kube.Env{
 		Instance: instance, Namespace: o.Namespace, Namespaces: o.Namespaces, ReadOnly: o.ReadOnly,
 		Settle: o.Settle, UsagePoll: o.UsagePoll, Resync: o.Resync, Concurrency: o.Concurrency,
-		Dial:   connect.Dialer(guard),
-		Events: kube.NewEvents(mgr.GetEventRecorder("poolwright")),
-		Mine:   func(obj client.Object) bool { return shard.Matches(labels.Set(obj.GetLabels())) },
-		Halt:   halted,
+		Dial:             connect.Dialer(guard),
+		Events:           kube.NewEvents(mgr.GetEventRecorder("poolwright")),
+		Mine:             func(obj client.Object) bool { return shard.Matches(labels.Set(obj.GetLabels())) },
+		AllowedExtenders: o.AllowedExtenders,
+		Halt:             halted,
 	}
 	env.Connections = connect.NewManager(connect.Config{
 		Open: o.Open, Dial: env.Dial, Cache: mgr.GetCache(), API: mgr.GetAPIReader(),

@@ -1,0 +1,91 @@
+package connect
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"pgregory.net/rapid"
+
+	"github.com/poolwright/poolwright/providers"
+)
+
+var errRejected = &providers.Error{Fault: providers.LoginFailed, Err: errors.New("rejected")}
+
+// account is a brake before a vCenter, with a clock that the test moves.
+type account struct {
+	*brake
+	t     *testing.T
+	clock time.Time
+	right byte
+}
+
+func newAccount(t *testing.T) *account {
+	a := &account{t: t, clock: time.Unix(0, 0), right: 1}
+	a.brake = newBrake(func() time.Time { return a.clock })
+	return a
+}
+
+// sends says whether a login with that password reached vCenter.
+func (a *account) sends(p byte) (sent bool) {
+	_ = a.guard(a.t.Context(), password{p}, func() error {
+		if sent = true; p != a.right {
+			return errRejected
+		}
+		return nil
+	})
+	return sent
+}
+
+func TestARejectedPasswordWaitsFiveMinutes(t *testing.T) {
+	g, a := NewWithT(t), newAccount(t)
+	g.Expect(a.sends(2)).To(BeTrue())
+	a.clock = a.clock.Add(5*time.Minute - time.Second)
+	g.Expect(a.sends(2)).To(BeFalse())
+	a.clock = a.clock.Add(time.Second)
+	g.Expect(a.sends(2)).To(BeTrue())
+	g.Expect(a.sends(2)).To(BeFalse())
+}
+
+func TestTheRightPasswordIsSentAtOnceAfterThreeWrongOnes(t *testing.T) {
+	a := newAccount(t)
+	NewWithT(t).Expect([]bool{a.sends(2), a.sends(3), a.sends(4), a.sends(1)}).To(HaveEach(true))
+}
+
+func TestWrongPasswordsDoNotHoldUpTheOneThatWorks(t *testing.T) {
+	g, a := NewWithT(t), newAccount(t)
+	g.Expect(a.sends(1)).To(BeTrue())
+	for p := range byte(20) {
+		a.sends(2 + p)
+	}
+	g.Expect(a.sends(1)).To(BeTrue())
+}
+
+func TestOneAccountHasOneBrakeHoweverItIsSpelled(t *testing.T) {
+	NewWithT(t).Expect(accountOf(`VSPHERE.LOCAL\Ann`)).To(Equal(accountOf("ann@vsphere.local")))
+}
+
+func TestNoSequenceOfLoginsLocksTheAccount(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		a := newAccount(t)
+		var failures []time.Time
+		passwords := rapid.ByteRange(1, 9)
+		r.Repeat(map[string]func(*rapid.T){
+			"wait": func(r *rapid.T) {
+				a.clock = a.clock.Add(time.Duration(rapid.IntRange(0, 200).Draw(r, "seconds")) * time.Second)
+			},
+			"rotate": func(r *rapid.T) { a.right = passwords.Draw(r, "right") },
+			"log in": func(r *rapid.T) {
+				for _, p := range rapid.SliceOfN(passwords, 1, 6).Draw(r, "passwords") {
+					if a.sends(p) && p != a.right {
+						failures = append(failures, a.clock)
+					}
+					if n := len(failures); n >= 5 && failures[n-1].Sub(failures[n-5]) <= 3*time.Minute {
+						r.Fatalf("five failures within three minutes: %v", failures[n-5:])
+					}
+				}
+			},
+		})
+	})
+}

@@ -1,0 +1,14 @@
+// Poolwright is a Kubernetes operator that keeps vSphere resource pools as their Pools say.
+package main
+
+import (
+	"os"
+
+	"github.com/poolwright/poolwright/internal/operator"
+	"github.com/poolwright/poolwright/providers/vsphere"
+)
+
+// version is set at link time.
+var version = "dev"
+
+func main() { os.Exit(operator.Main(os.Args[1:], version, vsphere.Open)) }
