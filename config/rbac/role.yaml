@@ -47,12 +47,27 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
   - resource.vsphere.kubeform.com
   resources:
   - pools
   verbs:
+  - get
   - list
+  - patch
   - watch
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
+  - pools/status
+  verbs:
+  - patch
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:
