@@ -36,7 +36,7 @@ type PlacementPolicy struct {
 	Spec PlacementPolicySpec `json:"spec"`
 
 	// status says whether the policy can be used.
-	// +kubebuilder:default={observedGeneration: -1, phase: InProgress}
+	// +kubebuilder:default={}
 	// +optional
 	Status Summary `json:"status,omitzero"`
 }
