@@ -1,0 +1,934 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: pools.resource.vsphere.kubeform.com
+spec:
+  group: resource.vsphere.kubeform.com
+  names:
+    categories:
+    - poolwright
+    kind: Pool
+    listKind: PoolList
+    plural: pools
+    singular: pool
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.path
+      name: Path
+      type: string
+    - jsonPath: .status.id
+      name: ID
+      priority: 1
+      type: string
+    - jsonPath: .status.observed.cpuReservation
+      name: Reserved-MHz
+      priority: 1
+      type: integer
+    - jsonPath: .status.observed.memoryReservation
+      name: Reserved-MB
+      priority: 1
+      type: integer
+    - jsonPath: .status.vms
+      name: VMs
+      priority: 1
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Pool is a vSphere resource pool, kept as written here.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is the resource pool as it should be. The operator never
+              writes it.
+            properties:
+              accountRef:
+                description: |-
+                  accountRef names the VSphereAccount to work through, within what it grants to
+                  this namespace. Set this or providerRef.
+                properties:
+                  name:
+                    description: name is that object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              backendRef:
+                description: |-
+                  backendRef names the Secret, in this namespace, of a Terraform back end in which
+                  to mirror the pool. Leave it out for no mirror.
+                properties:
+                  name:
+                    default: ""
+                    description: |-
+                      Name of the referent.
+                      This field is effectively required, but due to backwards compatibility is
+                      allowed to be empty. Instances of this type with an empty value here are
+                      almost certainly wrong.
+                      More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                    type: string
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - fieldPath: .name
+                  message: name the back end's Secret, or remove backendRef
+                  rule: self.?name.orValue('') != ''
+              managementPolicy:
+                description: |-
+                  managementPolicy is Manage, the default, or Observe, which reports on an existing
+                  pool and never writes to vCenter, not even when this object is deleted.
+                enum:
+                - Manage
+                - Observe
+                type: string
+              parentPath:
+                description: |-
+                  parentPath is the inventory path of the parent: a cluster or host, such as
+                  /DC0/host/Cluster1, or a pool below its Resources. Write /, \ and % inside a
+                  name as %2f, %5c and %25. Within a cluster, a change moves the pool.
+                maxLength: 2048
+                type: string
+                x-kubernetes-validations:
+                - message: give a path such as /DC0/host/Cluster1
+                  rule: self.matches('[^/ ]')
+              parentRef:
+                description: |-
+                  parentRef names the Pool, in this namespace, whose pool is the parent.
+                  The two can be applied and deleted in any order.
+                properties:
+                  name:
+                    description: name is that object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              permissions:
+                description: |-
+                  permissions gives users and groups a role on the pool. Entries in vCenter that
+                  were never listed here are left alone.
+                items:
+                  description: Permission gives one user or group a role on a pool.
+                  properties:
+                    group:
+                      description: group says that the principal is a group. Leave
+                        it out for a user.
+                      type: boolean
+                    principal:
+                      description: principal is the user or group as vCenter knows
+                        it, such as CORP\ann. Letter case does not matter.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    propagate:
+                      description: propagate extends the role to the VMs and pools
+                        inside. Leave it out for the pool alone.
+                      type: boolean
+                    role:
+                      description: role is the name of a role in vCenter.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                  required:
+                  - principal
+                  - role
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              placement:
+                description: |-
+                  placement lets the operator choose the parent, from live capacity. {} takes the
+                  default policy. The choice is made once, and never revisited.
+                properties:
+                  policyRef:
+                    description: policyRef names the PlacementPolicy, in this namespace.
+                      Leave it out for the default policy.
+                    properties:
+                      name:
+                        description: name is that object's name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                type: object
+              providerRef:
+                description: |-
+                  providerRef names the Secret, in this namespace, with vCenter's address and
+                  credentials. Set this or accountRef.
+                properties:
+                  name:
+                    default: ""
+                    description: |-
+                      Name of the referent.
+                      This field is effectively required, but due to backwards compatibility is
+                      allowed to be empty. Instances of this type with an empty value here are
+                      almost certainly wrong.
+                      More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                    type: string
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - fieldPath: .name
+                  message: name the Secret that holds the vCenter credentials
+                  rule: self.?name.orValue('') != ''
+              resource:
+                description: |-
+                  resource is the pool's name and settings. A setting that is left out has
+                  vSphere's default, so removing a line undoes it.
+                properties:
+                  cpuExpandable:
+                    description: |-
+                      cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
+                      by borrowing from the parent. The default is true.
+                    type: boolean
+                  cpuLimit:
+                    description: |-
+                      cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
+                      Leave it out, or give -1, for no cap.
+                    format: int64
+                    type: integer
+                  cpuReservation:
+                    description: |-
+                      cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
+                      parent even while the pool is empty. The default is 0.
+                    format: int64
+                    type: integer
+                  cpuShareLevel:
+                    description: |-
+                      cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
+                      normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                    type: string
+                  cpuShares:
+                    description: cpuShares is the number of shares when cpuShareLevel
+                      is custom. Normal is 4000.
+                    format: int64
+                    type: integer
+                  customAttributes:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      customAttributes are values for existing custom attributes, at most 64, by name or
+                      numeric key. An empty value clears one. Those never listed here are left alone.
+                    type: object
+                  id:
+                    description: |-
+                      id names an existing pool to take over, such as resgroup-42. With it, a pool that
+                      is removed in vCenter is not created again. Leave it out to create a pool.
+                    type: string
+                  memoryExpandable:
+                    description: |-
+                      memoryExpandable lets what is inside the pool reserve more memory than
+                      memoryReservation, by borrowing from the parent. The default is true.
+                    type: boolean
+                  memoryLimit:
+                    description: |-
+                      memoryLimit caps the host memory that the pool's VMs can use together, in MB.
+                      It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
+                    format: int64
+                    type: integer
+                  memoryReservation:
+                    description: |-
+                      memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
+                      the parent even while the pool is empty. The default is 0.
+                    format: int64
+                    type: integer
+                  memoryShareLevel:
+                    description: |-
+                      memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
+                      normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                    type: string
+                  memoryShares:
+                    description: memoryShares is the number of shares when memoryShareLevel
+                      is custom. Normal is 163840.
+                    format: int64
+                    type: integer
+                  name:
+                    description: |-
+                      name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
+                      escapes. It is required. A change renames the pool in place.
+                    type: string
+                  parentResourcePoolID:
+                    description: |-
+                      parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
+                      spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
+                    type: string
+                  scaleDescendantsShares:
+                    description: |-
+                      scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
+                      below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
+                      value is left alone until this is first set; removing it later means disabled.
+                    type: string
+                  tags:
+                    description: |-
+                      tags are existing tags to attach, at most 64, each as category/name or as an id.
+                      Tags that were never listed here are left alone.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .name
+                  message: give the pool a name of 1 to 79 characters
+                  rule: has(self.name) && size(self.name) > 0 && size(self.name) <
+                    80
+                - fieldPath: .parentResourcePoolID
+                  message: give an id such as resgroup-8, or remove the line and set
+                    spec.parentPath
+                  rule: '!has(self.parentResourcePoolID) || size(self.parentResourcePoolID)
+                    > 0'
+                - fieldPath: .cpuReservation
+                  message: must be 0 or more MHz; leave it out to reserve nothing
+                  rule: self.?cpuReservation.orValue(0) >= 0
+                - fieldPath: .memoryReservation
+                  message: must be 0 or more MB; leave it out to reserve nothing
+                  rule: self.?memoryReservation.orValue(0) >= 0
+                - fieldPath: .cpuLimit
+                  message: must be 0 or more MHz, or -1 for no limit
+                  rule: self.?cpuLimit.orValue(-1) >= -1
+                - fieldPath: .memoryLimit
+                  message: must be 0 or more MB, or -1 for no limit
+                  rule: self.?memoryLimit.orValue(-1) >= -1
+                - fieldPath: .cpuLimit
+                  message: is below cpuReservation; raise the limit, lower the reservation,
+                    or give -1 for no limit
+                  rule: self.?cpuLimit.orValue(-1) < 0 || self.cpuLimit >= self.?cpuReservation.orValue(0)
+                - fieldPath: .memoryLimit
+                  message: is below memoryReservation; raise the limit, lower the
+                    reservation, or give -1 for no limit
+                  rule: self.?memoryLimit.orValue(-1) < 0 || self.memoryLimit >= self.?memoryReservation.orValue(0)
+                - fieldPath: .cpuShareLevel
+                  message: must be low, normal, high or custom
+                  rule: '!has(self.cpuShareLevel) || self.cpuShareLevel.lowerAscii()
+                    in [''low'', ''normal'', ''high'', ''custom'']'
+                - fieldPath: .memoryShareLevel
+                  message: must be low, normal, high or custom
+                  rule: '!has(self.memoryShareLevel) || self.memoryShareLevel.lowerAscii()
+                    in [''low'', ''normal'', ''high'', ''custom'']'
+                - fieldPath: .cpuShares
+                  message: must be from 0 to 2147483647
+                  rule: '!has(self.cpuShares) || (self.cpuShares >= 0 && self.cpuShares
+                    <= 2147483647)'
+                - fieldPath: .memoryShares
+                  message: must be from 0 to 2147483647
+                  rule: '!has(self.memoryShares) || (self.memoryShares >= 0 && self.memoryShares
+                    <= 2147483647)'
+                - fieldPath: .cpuShares
+                  message: is needed with cpuShareLevel custom; give a number, or
+                    choose low, normal or high
+                  rule: has(self.cpuShares) || !has(self.cpuShareLevel) || self.cpuShareLevel.lowerAscii()
+                    != 'custom'
+                - fieldPath: .memoryShares
+                  message: is needed with memoryShareLevel custom; give a number,
+                    or choose low, normal or high
+                  rule: has(self.memoryShares) || !has(self.memoryShareLevel) || self.memoryShareLevel.lowerAscii()
+                    != 'custom'
+                - fieldPath: .cpuShares
+                  message: contradicts cpuShareLevel; set cpuShareLevel to custom,
+                    or remove cpuShares
+                  rule: 'self.?cpuShares.orValue(0) <= 0 || (has(self.cpuShareLevel)
+                    ? {''low'': 2000, ''normal'': 4000, ''high'': 8000}[?self.cpuShareLevel.lowerAscii()].orValue(self.cpuShares)
+                    : 4000) == self.cpuShares'
+                - fieldPath: .memoryShares
+                  message: contradicts memoryShareLevel; set memoryShareLevel to custom,
+                    or remove memoryShares
+                  rule: 'self.?memoryShares.orValue(0) <= 0 || (has(self.memoryShareLevel)
+                    ? {''low'': 81920, ''normal'': 163840, ''high'': 327680}[?self.memoryShareLevel.lowerAscii()].orValue(self.memoryShares)
+                    : 163840) == self.memoryShares'
+                - fieldPath: .scaleDescendantsShares
+                  message: must be disabled or scaleCpuAndMemoryShares
+                  rule: '!has(self.scaleDescendantsShares) || self.scaleDescendantsShares
+                    in [''disabled'', ''scaleCpuAndMemoryShares'']'
+                - fieldPath: .tags
+                  message: list at most 64 tags
+                  rule: '!has(self.tags) || size(self.tags) <= 64'
+                - fieldPath: .customAttributes
+                  message: list at most 64 attributes
+                  rule: '!has(self.customAttributes) || size(self.customAttributes)
+                    <= 64'
+                - fieldPath: .customAttributes
+                  message: attributes named poolwright.* belong to the operator; remove
+                    the line
+                  rule: '!has(self.customAttributes) || self.customAttributes.all(key,
+                    !key.lowerAscii().startsWith(''poolwright.''))'
+              state:
+                description: |-
+                  state is what Kubeform last applied. Only its id is read, to find the pool
+                  that Kubeform made. Leave it out of new manifests.
+                properties:
+                  cpuExpandable:
+                    description: |-
+                      cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
+                      by borrowing from the parent. The default is true.
+                    type: boolean
+                  cpuLimit:
+                    description: |-
+                      cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
+                      Leave it out, or give -1, for no cap.
+                    format: int64
+                    type: integer
+                  cpuReservation:
+                    description: |-
+                      cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
+                      parent even while the pool is empty. The default is 0.
+                    format: int64
+                    type: integer
+                  cpuShareLevel:
+                    description: |-
+                      cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
+                      normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                    type: string
+                  cpuShares:
+                    description: cpuShares is the number of shares when cpuShareLevel
+                      is custom. Normal is 4000.
+                    format: int64
+                    type: integer
+                  customAttributes:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      customAttributes are values for existing custom attributes, at most 64, by name or
+                      numeric key. An empty value clears one. Those never listed here are left alone.
+                    type: object
+                  id:
+                    description: |-
+                      id names an existing pool to take over, such as resgroup-42. With it, a pool that
+                      is removed in vCenter is not created again. Leave it out to create a pool.
+                    type: string
+                  memoryExpandable:
+                    description: |-
+                      memoryExpandable lets what is inside the pool reserve more memory than
+                      memoryReservation, by borrowing from the parent. The default is true.
+                    type: boolean
+                  memoryLimit:
+                    description: |-
+                      memoryLimit caps the host memory that the pool's VMs can use together, in MB.
+                      It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
+                    format: int64
+                    type: integer
+                  memoryReservation:
+                    description: |-
+                      memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
+                      the parent even while the pool is empty. The default is 0.
+                    format: int64
+                    type: integer
+                  memoryShareLevel:
+                    description: |-
+                      memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
+                      normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                    type: string
+                  memoryShares:
+                    description: memoryShares is the number of shares when memoryShareLevel
+                      is custom. Normal is 163840.
+                    format: int64
+                    type: integer
+                  name:
+                    description: |-
+                      name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
+                      escapes. It is required. A change renames the pool in place.
+                    type: string
+                  parentResourcePoolID:
+                    description: |-
+                      parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
+                      spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
+                    type: string
+                  scaleDescendantsShares:
+                    description: |-
+                      scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
+                      below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
+                      value is left alone until this is first set; removing it later means disabled.
+                    type: string
+                  tags:
+                    description: |-
+                      tags are existing tags to attach, at most 64, each as category/name or as an id.
+                      Tags that were never listed here are left alone.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              takeoverPolicy:
+                description: |-
+                  takeoverPolicy says what to do if the parent already has a pool of this name.
+                  Never, the default, stops. ByName takes it over if that would change nothing.
+                enum:
+                - Never
+                - ByName
+                type: string
+              terminationPolicy:
+                description: |-
+                  terminationPolicy says what deleting this object does. Delete, the default,
+                  destroys the pool once it is empty. DoNotTerminate refuses. Orphan leaves the
+                  pool in vCenter, and can be set on a Pool whose deletion is stuck.
+                enum:
+                - Delete
+                - DoNotTerminate
+                - Orphan
+                type: string
+              updatePolicy:
+                description: |-
+                  updatePolicy says what happens when the parent is in another cluster, where a
+                  pool cannot be moved. DoNotDestroy, the default, stops and says so. Destroy
+                  replaces the pool, if it is empty and terminationPolicy is Delete.
+                enum:
+                - Destroy
+                - DoNotDestroy
+                type: string
+            required:
+            - resource
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .parentPath
+              message: set exactly one of parentPath, parentRef, placement and resource.parentResourcePoolID
+              rule: '[has(self.parentPath), has(self.parentRef), has(self.placement),
+                has(self.resource.parentResourcePoolID)].exists_one(set, set)'
+            - fieldPath: .providerRef
+              message: set exactly one of providerRef (a Secret) and accountRef (a
+                VSphereAccount)
+              rule: has(self.providerRef) != has(self.accountRef)
+          status:
+            default: {}
+            description: status is what the operator last saw and did.
+            properties:
+              account:
+                description: account is the VSphereAccount whose grant last covered
+                  the pool.
+                type: string
+              binding:
+                description: binding is set while this object owns the pool that id
+                  names.
+                properties:
+                  appliedGeneration:
+                    description: |-
+                      appliedGeneration is the last metadata.generation that vCenter matched.
+                      While it is the current one, any difference is drift.
+                    format: int64
+                    type: integer
+                  marked:
+                    description: marked says that the pool was seen to carry owner.
+                    type: boolean
+                  owner:
+                    description: owner is <instance>/<namespace>/<name>, as in the
+                      pool's attribute poolwright.owner.
+                    type: string
+                  replaces:
+                    description: replaces is another owner's mark, which a person
+                      has agreed to overwrite.
+                    type: string
+                required:
+                - owner
+                type: object
+              childPools:
+                description: childPools is the number of pools and vApps directly
+                  in the pool.
+                format: int32
+                type: integer
+              conditions:
+                description: |-
+                  conditions has Ready, whose message says what is wrong and what to do. Reconciling,
+                  Stalled, Marked, Paused, Drifted, VMsDisplaced and StateSynced appear when they apply.
+                items:
+                  description: Condition defines an observation of a object operational
+                    state.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        Last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed. If that is not known, then using the time when
+                        the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        A human-readable message indicating details about the transition.
+                        This field may be empty.
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        If set, this represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.condition[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: |-
+                        The reason for the condition's last transition in CamelCase.
+                        The specific API may choose whether this field is considered a guaranteed API.
+                        This field may not be empty.
+                      type: string
+                    severity:
+                      description: |-
+                        Severity provides an explicit classification of Reason code, so the users or machines can immediately
+                        understand the current situation and act accordingly.
+                        The Severity field MUST be set only when Status=False.
+                      type: string
+                    status:
+                      description: Status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: |-
+                        Type of condition in CamelCase or in foo.example.com/CamelCase.
+                        Many .condition.type values are consistent across resources like Available, but because arbitrary util
+                        can be useful (see .node.status.util), the ability to deconflict is important.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              confirmed:
+                description: confirmed is the last confirm token that was acted on.
+                  It does not work twice.
+                type: string
+              displacedVMs:
+                description: displacedVMs is how many VMs the pool held when it was
+                  removed in vCenter.
+                format: int32
+                type: integer
+              id:
+                description: id is the pool's managed object id, such as resgroup-42.
+                type: string
+              intent:
+                description: intent is a create that was, or was about to be, sent,
+                  and whose outcome is not yet known.
+                properties:
+                  resource:
+                    description: resource is the name, parent and settings that were
+                      sent.
+                    properties:
+                      cpuExpandable:
+                        description: |-
+                          cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
+                          by borrowing from the parent. The default is true.
+                        type: boolean
+                      cpuLimit:
+                        description: |-
+                          cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
+                          Leave it out, or give -1, for no cap.
+                        format: int64
+                        type: integer
+                      cpuReservation:
+                        description: |-
+                          cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
+                          parent even while the pool is empty. The default is 0.
+                        format: int64
+                        type: integer
+                      cpuShareLevel:
+                        description: |-
+                          cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
+                          normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                        type: string
+                      cpuShares:
+                        description: cpuShares is the number of shares when cpuShareLevel
+                          is custom. Normal is 4000.
+                        format: int64
+                        type: integer
+                      customAttributes:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          customAttributes are values for existing custom attributes, at most 64, by name or
+                          numeric key. An empty value clears one. Those never listed here are left alone.
+                        type: object
+                      id:
+                        description: |-
+                          id names an existing pool to take over, such as resgroup-42. With it, a pool that
+                          is removed in vCenter is not created again. Leave it out to create a pool.
+                        type: string
+                      memoryExpandable:
+                        description: |-
+                          memoryExpandable lets what is inside the pool reserve more memory than
+                          memoryReservation, by borrowing from the parent. The default is true.
+                        type: boolean
+                      memoryLimit:
+                        description: |-
+                          memoryLimit caps the host memory that the pool's VMs can use together, in MB.
+                          It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
+                        format: int64
+                        type: integer
+                      memoryReservation:
+                        description: |-
+                          memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
+                          the parent even while the pool is empty. The default is 0.
+                        format: int64
+                        type: integer
+                      memoryShareLevel:
+                        description: |-
+                          memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
+                          normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                        type: string
+                      memoryShares:
+                        description: memoryShares is the number of shares when memoryShareLevel
+                          is custom. Normal is 163840.
+                        format: int64
+                        type: integer
+                      name:
+                        description: |-
+                          name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
+                          escapes. It is required. A change renames the pool in place.
+                        type: string
+                      parentResourcePoolID:
+                        description: |-
+                          parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
+                          spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
+                        type: string
+                      scaleDescendantsShares:
+                        description: |-
+                          scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
+                          below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
+                          value is left alone until this is first set; removing it later means disabled.
+                        type: string
+                      tags:
+                        description: |-
+                          tags are existing tags to attach, at most 64, each as category/name or as an id.
+                          Tags that were never listed here are left alone.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
+                  time:
+                    description: time is when the attempt began, or when its reply
+                      was lost.
+                    format: date-time
+                    type: string
+                  uid:
+                    description: uid is that of the object that made the attempt.
+                      A restored copy has another, and ignores the intent.
+                    type: string
+                required:
+                - resource
+                - time
+                - uid
+                type: object
+              loan:
+                description: loan is the part of the reservation that is lent to a
+                  Pool of higher priority.
+                properties:
+                  cpuReservation:
+                    description: cpuReservation is the lent CPU, in MHz.
+                    format: int64
+                    type: integer
+                  memoryReservation:
+                    description: memoryReservation is the lent memory, in MB.
+                    format: int64
+                    type: integer
+                type: object
+              managed:
+                description: managed lists what this Pool has set, and so will undo
+                  when the manifest drops it.
+                properties:
+                  attributes:
+                    description: attributes are custom attribute keys.
+                    items:
+                      format: int32
+                      type: integer
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  principals:
+                    description: principals are users and groups, as user:<name> or
+                      group:<name> in lower case.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  scaling:
+                    description: scaling says that a manifest has set scaleDescendantsShares.
+                    type: boolean
+                  tags:
+                    description: tags are tag ids.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              observed:
+                description: |-
+                  observed is what vCenter holds. Of tags and attributes it has those that this
+                  Pool lists, by id and key.
+                properties:
+                  cpuExpandable:
+                    description: |-
+                      cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
+                      by borrowing from the parent. The default is true.
+                    type: boolean
+                  cpuLimit:
+                    description: |-
+                      cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
+                      Leave it out, or give -1, for no cap.
+                    format: int64
+                    type: integer
+                  cpuReservation:
+                    description: |-
+                      cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
+                      parent even while the pool is empty. The default is 0.
+                    format: int64
+                    type: integer
+                  cpuShareLevel:
+                    description: |-
+                      cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
+                      normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                    type: string
+                  cpuShares:
+                    description: cpuShares is the number of shares when cpuShareLevel
+                      is custom. Normal is 4000.
+                    format: int64
+                    type: integer
+                  customAttributes:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      customAttributes are values for existing custom attributes, at most 64, by name or
+                      numeric key. An empty value clears one. Those never listed here are left alone.
+                    type: object
+                  id:
+                    description: |-
+                      id names an existing pool to take over, such as resgroup-42. With it, a pool that
+                      is removed in vCenter is not created again. Leave it out to create a pool.
+                    type: string
+                  memoryExpandable:
+                    description: |-
+                      memoryExpandable lets what is inside the pool reserve more memory than
+                      memoryReservation, by borrowing from the parent. The default is true.
+                    type: boolean
+                  memoryLimit:
+                    description: |-
+                      memoryLimit caps the host memory that the pool's VMs can use together, in MB.
+                      It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
+                    format: int64
+                    type: integer
+                  memoryReservation:
+                    description: |-
+                      memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
+                      the parent even while the pool is empty. The default is 0.
+                    format: int64
+                    type: integer
+                  memoryShareLevel:
+                    description: |-
+                      memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
+                      normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                    type: string
+                  memoryShares:
+                    description: memoryShares is the number of shares when memoryShareLevel
+                      is custom. Normal is 163840.
+                    format: int64
+                    type: integer
+                  name:
+                    description: |-
+                      name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
+                      escapes. It is required. A change renames the pool in place.
+                    type: string
+                  parentResourcePoolID:
+                    description: |-
+                      parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
+                      spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
+                    type: string
+                  scaleDescendantsShares:
+                    description: |-
+                      scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
+                      below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
+                      value is left alone until this is first set; removing it later means disabled.
+                    type: string
+                  tags:
+                    description: |-
+                      tags are existing tags to attach, at most 64, each as category/name or as an id.
+                      Tags that were never listed here are left alone.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              observedGeneration:
+                default: -1
+                description: observedGeneration is the metadata.generation that this
+                  status speaks of.
+                format: int64
+                type: integer
+              path:
+                description: path is the pool's inventory path. It works as another
+                  Pool's parentPath.
+                type: string
+              phase:
+                default: InProgress
+                description: phase is Current, InProgress (clears by itself), Failed
+                  (needs a person) or Terminating.
+                type: string
+              placement:
+                description: placement is the parent that was chosen for spec.placement,
+                  or why there is none.
+                properties:
+                  message:
+                    description: message says the same for people.
+                    type: string
+                  parentID:
+                    description: parentID is the id of the chosen parent pool.
+                    type: string
+                  reason:
+                    description: reason says why no parent is chosen. Left out, it
+                      is Unschedulable.
+                    type: string
+                  refusal:
+                    description: refusal is why vCenter refused the create under parentID,
+                      which is therefore given up.
+                    type: string
+                  vcenterUUID:
+                    description: vcenterUUID identifies the vCenter on which parentID
+                      holds.
+                    type: string
+                type: object
+              vcenterUUID:
+                description: vcenterUUID identifies the vCenter, or ESXi host, on
+                  which id and intent hold.
+                type: string
+              vms:
+                description: vms is the number of VMs directly in the pool.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

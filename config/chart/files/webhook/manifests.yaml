@@ -1,0 +1,49 @@
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: poolwright
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: poolwright-webhook
+      namespace: poolwright-system
+      path: /validate-resource-vsphere-kubeform-com-v1alpha1-pool
+  failurePolicy: Ignore
+  name: pools.resource.vsphere.kubeform.com
+  rules:
+  - apiGroups:
+    - resource.vsphere.kubeform.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - pools
+  sideEffects: None
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: poolwright-webhook
+      namespace: poolwright-system
+      path: /validate-resource-vsphere-kubeform-com-v1alpha1-vsphereaccount
+  failurePolicy: Ignore
+  name: vsphereaccounts.resource.vsphere.kubeform.com
+  rules:
+  - apiGroups:
+    - resource.vsphere.kubeform.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - vsphereaccounts
+  sideEffects: None
+  timeoutSeconds: 5

@@ -1,0 +1,5 @@
+{{ .Files.Get "files/rbac/tenant_roles.yaml" }}
+---
+{{ .Files.Get "files/rbac/metrics_reader.yaml" }}
+---
+{{ include "poolwright.relocate" (list . "files/rbac/instance_reader.yaml") }}
