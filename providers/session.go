@@ -102,6 +102,8 @@ type Tags interface {
 type Permissions interface {
 	// Role finds a role by name. It fails with NotFound.
 	Role(ctx context.Context, name string) (Role, error)
+	// RolePrivileges gives the privileges of a role, all of which an account must hold to hand it out.
+	RolePrivileges(ctx context.Context, name string) ([]string, error)
 	// GrantedPermissions gives the entries set on the pool itself, as of the last poll and our own writes.
 	GrantedPermissions(context.Context, ID) ([]Permission, error)
 	// SetPermission adds or replaces one principal's entry, and leaves the others.

@@ -21,8 +21,17 @@ type access struct {
 	*session
 	granted *polled[providers.Permission]
 	// roles is nil until first used.
-	roles   atomic.Pointer[map[int32]string]
+	roles   atomic.Pointer[map[int32]role]
 	loading singleflight.Group
+}
+
+type role struct {
+	providers.Role
+	privileges []string
+}
+
+func (r role) equal(other role) bool {
+	return r.Role == other.Role && slices.Equal(r.privileges, other.privileges)
 }
 
 func newAccess(s *session) *access {
@@ -51,7 +60,7 @@ func (a *access) poll(ctx context.Context) error {
 	return a.granted.poll(ctx)
 }
 
-func (a *access) knownRoles(ctx context.Context) (map[int32]string, error) {
+func (a *access) knownRoles(ctx context.Context) (map[int32]role, error) {
 	_, err, _ := a.loading.Do("", func() (any, error) {
 		if a.roles.Load() != nil {
 			return nil, nil
@@ -68,16 +77,16 @@ func (a *access) loadRoles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	roles := map[int32]string{}
+	roles := map[int32]role{}
 	for _, object := range objects {
 		if err := unreadable(object.MissingSet); err != nil {
 			return err
 		}
-		for _, role := range valueOf[types.ArrayOfAuthorizationRole](object, "roleList").AuthorizationRole {
-			roles[role.RoleId] = role.Name
+		for _, r := range valueOf[types.ArrayOfAuthorizationRole](object, "roleList").AuthorizationRole {
+			roles[r.RoleId] = role{providers.Role{ID: r.RoleId, Name: r.Name}, r.Privilege}
 		}
 	}
-	if old := a.roles.Swap(&roles); old != nil && !maps.Equal(*old, roles) {
+	if old := a.roles.Swap(&roles); old != nil && !maps.EqualFunc(*old, roles, role.equal) {
 		a.inventory.onChange(providers.Change{All: true})
 	}
 	return nil
@@ -104,17 +113,27 @@ func (a *access) fetch(ctx context.Context, _ []providers.ID) (map[providers.ID]
 	return granted, err
 }
 
-func (s *session) Role(ctx context.Context, name string) (providers.Role, error) {
-	roles, err := s.access.knownRoles(ctx)
+func (a *access) role(ctx context.Context, name string) (role, error) {
+	roles, err := a.knownRoles(ctx)
 	if err != nil {
-		return providers.Role{}, err
+		return role{}, err
 	}
-	for id, known := range roles {
-		if known == name {
-			return providers.Role{ID: id, Name: name}, nil
+	for _, r := range roles {
+		if r.Name == name {
+			return r, nil
 		}
 	}
-	return providers.Role{}, failure(providers.NotFound, "there is no role %q", name)
+	return role{}, failure(providers.NotFound, "there is no role %q", name)
+}
+
+func (s *session) Role(ctx context.Context, name string) (providers.Role, error) {
+	r, err := s.access.role(ctx, name)
+	return r.Role, err
+}
+
+func (s *session) RolePrivileges(ctx context.Context, name string) ([]string, error) {
+	r, err := s.access.role(ctx, name)
+	return slices.Clone(r.privileges), err
 }
 
 func (s *session) GrantedPermissions(ctx context.Context, id providers.ID) ([]providers.Permission, error) {
@@ -128,8 +147,8 @@ func (s *session) GrantedPermissions(ctx context.Context, id providers.ID) ([]pr
 	}
 	permissions := slices.Clone(cached)
 	for i := range permissions {
-		role := &permissions[i].Role
-		role.Name = cmp.Or(roles[role.ID], role.Name)
+		held := &permissions[i].Role
+		held.Name = cmp.Or(roles[held.ID].Name, held.Name)
 	}
 	return permissions, nil
 }
