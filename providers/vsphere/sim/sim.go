@@ -1,49 +1,211 @@
-// Package sim is a vCenter for tests, built on govmomi's vcsim.
+// Package sim is a vCenter for tests. It follows VMware's documentation and
+// knows nothing of the code that is tested against it.
+//
+// The inventory lives in govmomi's vcsim, which also answers every call that
+// has nothing to do with pools. This package serves the rest itself, because
+// vcsim is wrong or silent there: pools and their admission rules, logins and
+// privileges, the property collector, custom attributes, tags and permissions.
+// One lock covers it all, so each call is atomic.
+//
+// The exported methods act as an administrator that nobody sees: they are not
+// counted, logged, delayed or failed, but watchers are notified of what they do.
 package sim
 
 import (
+	"bytes"
 	"crypto/tls"
-	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
 	"net/url"
+	"sync"
+	"time"
 
-	"github.com/google/uuid"
 	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/soap"
+	"github.com/vmware/govmomi/vim25/types"
 )
 
-// VCenter is a running simulator.
+// Ref names a managed object.
+type Ref = types.ManagedObjectReference
+
+// PoolRef is the reference of the resource pool with this id.
+func PoolRef(id string) Ref { return Ref{Type: "ResourcePool", Value: id} }
+
+// VCenter is a running simulator. Its methods are safe for concurrent use.
 type VCenter struct {
-	model  *simulator.Model
-	server *simulator.Server
+	options     Options
+	content     types.ServiceContent
+	certificate tls.Certificate
+	address     string
+	server      *http.Server
+	closed      chan struct{}
+	closeOnce   sync.Once
+	running     sync.WaitGroup // the listener, its connections, and calls that outlive theirs
+
+	mu          sync.Mutex
+	model       *simulator.Model
+	objects     *simulator.Registry
+	observer    *observer
+	datacenter  *simulator.Datacenter
+	pools       map[Ref]*pool
+	vms         map[Ref]*pool // the pool that each VM is in
+	accounts    map[string]*account
+	sessions    map[string]*session
+	restLogins  map[string]*account
+	principals  map[principal]string // to the directory's own spelling
+	permissions map[Ref][]types.Permission
+	tagging     tagging
+	injections  []*Injection
+	traffic     traffic
+	latency     time.Duration
+	down        bool
+	connections map[net.Conn]struct{}
+	serial      int32
 }
 
 // Start builds the inventory and serves it over HTTPS.
 func Start(o Options) (*VCenter, error) {
 	o = o.withDefaults()
-	m := simulator.ESX()
-	if !o.ESXi {
-		m = simulator.VPX()
-		m.Cluster = o.Clusters
-		m.ServiceContent.About.InstanceUuid = uuid.NewString()
+	v := &VCenter{
+		options:     o,
+		closed:      make(chan struct{}),
+		pools:       map[Ref]*pool{},
+		vms:         map[Ref]*pool{},
+		accounts:    map[string]*account{},
+		sessions:    map[string]*session{},
+		restLogins:  map[string]*account{},
+		principals:  map[principal]string{},
+		permissions: map[Ref][]types.Permission{},
+		tagging:     newTagging(),
+		connections: map[net.Conn]struct{}{},
+		serial:      100,
 	}
-	m.ServiceContent.About.ApiVersion = "8.0.3.0"
-	if err := m.Create(); err != nil {
+	v.AddAccount(o.User, o.Password)
+	if err := v.createModel(); err != nil {
+		return nil, fmt.Errorf("start vcsim: %w", err)
+	}
+	if err := v.buildInventory(); err != nil {
+		v.model.Remove()
+		return nil, fmt.Errorf("build the inventory: %w", err)
+	}
+	if err := v.listen(); err != nil {
+		v.model.Remove()
 		return nil, err
 	}
-	m.Service.TLS = new(tls.Config)
-	m.Service.Listen = &url.URL{Host: o.Listen, User: url.UserPassword(o.User, o.Password)}
-	return &VCenter{model: m, server: m.Service.NewServer()}, nil
+	return v, nil
 }
 
-// URL is the SOAP endpoint, with the first account's credentials.
-func (v *VCenter) URL() *url.URL { u := *v.server.URL; return &u }
+func (v *VCenter) listen() error {
+	listener, err := net.Listen("tcp", v.options.Listen)
+	if err != nil {
+		return err
+	}
+	v.address = listener.Addr().String()
+	if v.certificate, err = selfSigned(listener.Addr().(*net.TCPAddr).IP); err != nil {
+		return errors.Join(err, listener.Close())
+	}
 
-// CertificatePEM is the server's self-signed certificate.
-func (v *VCenter) CertificatePEM() []byte {
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: v.server.Certificate().Raw})
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST "+vim25.Path, v.serveSOAP)
+	mux.HandleFunc("GET "+vim25.Path+"/vimServiceVersions.xml", v.model.Service.ServiceVersions)
+	if !v.options.ESXi {
+		mux.HandleFunc(restPrefix, v.serveREST)
+	}
+	v.server = &http.Server{
+		Handler:           mux,
+		ConnState:         v.trackConnection,
+		ReadHeaderTimeout: time.Minute,
+		ErrorLog:          log.New(withoutHandshakeErrors{log.Writer()}, "sim: ", log.LstdFlags),
+	}
+	v.running.Go(func() {
+		// Serve only returns once Close has closed the listener.
+		_ = v.server.Serve(tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{v.certificate}}))
+	})
+	return nil
 }
 
-// Close stops the server.
+func (v *VCenter) trackConnection(conn net.Conn, state http.ConnState) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	switch state {
+	case http.StateNew:
+		v.running.Add(1)
+		v.connections[conn] = struct{}{}
+		if v.down {
+			cut(conn)
+		}
+	case http.StateClosed, http.StateHijacked:
+		delete(v.connections, conn)
+		v.running.Done()
+	case http.StateActive, http.StateIdle:
+	}
+}
+
+// cut closes a connection as a failing network does, with no TLS goodbye.
+func cut(conn net.Conn) { _ = conn.(*tls.Conn).NetConn().Close() }
+
+// URL is the SOAP endpoint, with the first account's initial credentials.
+func (v *VCenter) URL() *url.URL {
+	return &url.URL{Scheme: "https", Host: v.address, Path: vim25.Path, User: url.UserPassword(v.options.User, v.options.Password)}
+}
+
+// InstanceUUID identifies this vCenter. For ESXi it is the host's hardware UUID.
+func (v *VCenter) InstanceUUID() string { return v.options.InstanceUUID }
+
+// Restart ends every login and connection. The inventory stays.
+func (v *VCenter) Restart() {
+	v.SetDown(true)
+	v.ExpireSessions()
+	v.SetDown(false)
+}
+
+// SetDown cuts every connection, present and new, until it is called with false.
+// Logins survive, as they do when only the network fails.
+func (v *VCenter) SetDown(down bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.down = down; down {
+		for conn := range v.connections {
+			cut(conn)
+		}
+	}
+}
+
+// Close stops the server and waits for its goroutines. Calls that still hang never land.
 func (v *VCenter) Close() {
-	v.server.Close()
-	v.model.Remove()
+	v.closeOnce.Do(func() {
+		close(v.closed)
+		_ = v.server.Close()
+		v.running.Wait()
+		v.model.Remove()
+	})
+}
+
+// nextSerial numbers ids, keys and versions. Like vCenter's, they repeat between instances.
+func (v *VCenter) nextSerial() int32 {
+	v.serial++
+	return v.serial
+}
+
+// asError gives a fault the form that a govmomi client would return.
+func asError(fault types.BaseMethodFault) error {
+	if fault == nil {
+		return nil
+	}
+	return soap.WrapVimFault(fault)
+}
+
+// withoutHandshakeErrors keeps the log free of clients that refuse the certificate, as tests make them do.
+type withoutHandshakeErrors struct{ io.Writer }
+
+func (w withoutHandshakeErrors) Write(line []byte) (int, error) {
+	if bytes.Contains(line, []byte("TLS handshake error")) {
+		return len(line), nil
+	}
+	return w.Writer.Write(line)
 }

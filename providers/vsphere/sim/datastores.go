@@ -1,0 +1,70 @@
+package sim
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// AddDatastore mounts a new datastore on every host of these clusters.
+func (v *VCenter) AddDatastore(name string, capacityBytes, freeBytes int64, clusters ...Ref) Ref {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	var computes []*mo.ComputeResource
+	for _, ref := range clusters {
+		computes = append(computes, v.mustCompute(ref))
+	}
+	ref, err := v.addDatastore(name, capacityBytes, freeBytes, computes)
+	if err != nil {
+		panic(fmt.Sprintf("sim: add the datastore %s: %v", name, err))
+	}
+	return ref
+}
+
+func (v *VCenter) addDatastore(name string, capacity, free int64, computes []*mo.ComputeResource) (Ref, error) {
+	// vcsim keeps VMs' files on disk, in a directory that it removes at the end.
+	var home string
+	for _, setting := range v.objects.OptionManager().Setting {
+		if option := setting.GetOptionValue(); option.Key == "vcsim.home" {
+			home = option.Value.(string)
+		}
+	}
+	dir, err := os.MkdirTemp(home, "datastore")
+	if err != nil {
+		return Ref{}, err
+	}
+	ds := &simulator.Datastore{}
+	ds.Info = &types.LocalDatastoreInfo{DatastoreInfo: types.DatastoreInfo{Name: name, Url: dir, FreeSpace: free}, Path: dir}
+	ds.Summary = types.DatastoreSummary{
+		Datastore: &ds.Self, Name: name, Url: dir, Type: "OTHER", Capacity: capacity, FreeSpace: free,
+		Accessible: true, MultipleHostAccess: types.NewBool(true), MaintenanceMode: "normal",
+	}
+	v.addToFolder(v.folder(v.datacenter.DatastoreFolder), name, ds)
+	ds.Browser = v.objects.Put(&simulator.HostDatastoreBrowser{HostDatastoreBrowser: mo.HostDatastoreBrowser{Datastore: []Ref{ds.Self}}}).Reference()
+	v.datacenter.Datastore = with(v.datacenter.Datastore, ds.Self)
+	for _, compute := range computes {
+		v.mount(ds, compute)
+	}
+	v.catchUp()
+	return ds.Self, nil
+}
+
+func (v *VCenter) mount(ds *simulator.Datastore, compute *mo.ComputeResource) {
+	for _, ref := range compute.Host {
+		v.host(ref).Datastore = with(v.host(ref).Datastore, ds.Self)
+		ds.Host = append(ds.Host, types.DatastoreHostMount{
+			Key:       ref,
+			MountInfo: types.HostMountInfo{AccessMode: "readWrite", Mounted: types.NewBool(true), Accessible: types.NewBool(true)},
+		})
+		v.changed(ref, "datastore")
+	}
+	compute.Datastore = with(compute.Datastore, ds.Self)
+	v.changed(compute.Self, "datastore")
+	v.changed(ds.Self, "host")
+}
+
+// with appends to a copy, since some of vcsim's lists are shared by all its instances.
+func with(refs []Ref, ref Ref) []Ref { return append(refs[:len(refs):len(refs)], ref) }
