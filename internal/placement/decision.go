@@ -26,6 +26,9 @@ type Verdict struct {
 // Feasible says that the target can take the Pool.
 func (v *Verdict) Feasible() bool { return !v.isSet() }
 
+// Short says that the target lacks nothing but CPU or memory.
+func (v *Verdict) Short() bool { return v.Filter == fitFilter }
+
 // Score is what one plugin or extender thinks of a target, from 0 to 100.
 type Score struct {
 	Plugin string `json:"plugin"`

@@ -23,18 +23,23 @@ type Loan struct {
 	Amount Amount
 }
 
+// MayBorrow says that the lender has something to lend to p, which would then be free on the target.
+func (p *Pool) MayBorrow(lender *Pool, t *Target) bool {
+	return lender.Parent == t.ID && lender.Priority < p.Priority && !lender.Lendable.IsZero()
+}
+
 // Candidates lists the targets that failed only for want of room, and where loans would make enough.
 func (d *Decision) Candidates() []*Candidate {
 	var candidates []*Candidate
 	pool := d.cycle.pool
 	for _, v := range d.Verdicts {
-		if v.Filter != fitFilter {
+		if !v.Short() {
 			continue
 		}
 		c := &Candidate{Verdict: v, need: shortfall(pool.Request, v.Target.Room.Free().Plus(v.Target.Releasing))}
 		var lendable Amount
 		for _, p := range v.Target.Pools {
-			if p.Parent == v.Target.ID && p.Priority < pool.Priority && !p.Lendable.IsZero() {
+			if pool.MayBorrow(p, v.Target) {
 				c.Victims, lendable = append(c.Victims, p), lendable.Plus(p.Lendable)
 			}
 		}

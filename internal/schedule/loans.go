@@ -1,0 +1,125 @@
+package schedule
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/placement"
+	"github.com/poolwright/poolwright/providers"
+)
+
+// preempt looks for loans that would make room. Only now are the lenders' own figures read.
+func (s *Survey) preempt(ctx context.Context, o *Outcome) error {
+	r, newcomer := o.request, o.Decision.Pool()
+	var lenders []*placement.Pool
+	var ids []providers.ID
+	for _, v := range o.Decision.Verdicts {
+		site := s.tally.site(v.Target.ID)
+		o.Unsettled = o.Unsettled || (site.unsettled && v.Short())
+		for _, p := range site.pools {
+			p.Lendable = placement.Amount{}
+			if spec := p.Object.Spec.Placement; v.Short() && spec != nil && spec.Preemptible && p.Priority < newcomer.Priority && Obeys(p.Object) {
+				lenders, ids = append(lenders, p), append(ids, providers.ID(p.Object.Status.ID))
+			}
+		}
+	}
+	if _, err := s.read(ctx, ids); err != nil {
+		return err
+	}
+	for i, p := range lenders {
+		live, exists := s.inventory.Pool(ids[i])
+		inside, wasRead := s.readings[ids[i]]
+		if !exists || !wasRead {
+			continue
+		}
+		used := placement.Amount{CPU: inside.CPU.Reserved, Memory: inside.Memory.Reserved}.AtLeast(inside.counted)
+		if site := s.tally.sites[ids[i]]; site != nil {
+			used = used.Plus(site.assumed)
+		}
+		floor := p.Object.Spec.Placement.Floor
+		p.Lendable = p.Request.AtMost(reservationOf(live)).Over(used.AtLeast(placement.Amount{CPU: floor.CpuReservation, Memory: floor.MemoryReservation}))
+	}
+	candidates, err := r.Extenders.Preempt(ctx, o.Decision, o.Decision.Candidates())
+	if err != nil {
+		return err
+	}
+	// Room that is already on its way is better than any other.
+	if i := slices.IndexFunc(candidates, func(c *placement.Candidate) bool {
+		return c.Verdict.Target.ID == promisedParent(r.Pool, s.uuid) && len(c.Victims) == 0
+	}); i >= 0 {
+		candidates = candidates[i : i+1]
+	}
+	o.Preemption = placement.Gentlest(candidates)
+	return nil
+}
+
+// Nominate holds the room of an Outcome's Preemption, and gives the Pool as it is to be stored before
+// any lender is. It gives nil if the ledger has changed since the decision, which must then be made again.
+func (s *Survey) Nominate(o *Outcome) *api.Pool {
+	s.ledger.mu.Lock()
+	defer s.ledger.mu.Unlock()
+	if o.tally.version != s.ledger.versions[s.uuid] {
+		return nil
+	}
+	target := o.Preemption.Verdict.Target
+	nominee := s.withPlacement(o.request.Pool, api.PlacementStatus{
+		NominatedParentID: string(target.ID), Reason: api.ReasonUnschedulable,
+		Message: fmt.Sprintf("%s. It is borrowing from Pools of lower priority in %s, and is placed once they have shrunk.", o.Decision.Summary(), target.Path),
+	})
+	s.ledger.promise(nominee)
+	return nominee
+}
+
+// Lend gives the lender as it is to be stored with that much more lent.
+func (s *Survey) Lend(loan placement.Loan, borrower *api.Pool) *api.Pool {
+	lender := withLoan(loan.Lender.Object, placement.Lent(loan.Lender.Object).Plus(loan.Amount))
+	if !slices.Contains(lender.Status.Loan.Borrowers, borrower.UID) {
+		lender.Status.Loan.Borrowers = append(lender.Status.Loan.Borrowers, borrower.UID)
+	}
+	s.ledger.mu.Lock()
+	defer s.ledger.mu.Unlock()
+	s.ledger.promise(lender)
+	return lender
+}
+
+// Repay holds for a lender as much of its loan as its parent has room for, and gives the
+// lender as it is to be stored. It gives nil if there is no room.
+func (s *Survey) Repay(ctx context.Context, lender *api.Pool) (*api.Pool, error) {
+	live, exists := s.inventory.Pool(providers.ID(lender.Status.ID))
+	if !exists || lender.Status.Binding == nil || lender.Status.VCenterUUID != s.uuid {
+		return nil, nil
+	}
+	if err := s.prepare(ctx, []providers.ID{live.Parent}, ""); err != nil {
+		return nil, err
+	}
+	s.ledger.mu.Lock()
+	defer s.ledger.mu.Unlock()
+	if _, err := s.retally(ctx, ""); err != nil {
+		return nil, err
+	}
+	site, kept := s.tally.site(live.Parent), placement.NewPool(lender).Request
+	// What the pool has not yet given up is still its own, unless a borrower is waiting for it.
+	room := site.room.Free().Plus(reservationOf(site.byID[live.ID]).Over(kept))
+	lent := placement.Lent(lender).AtMost(placement.Reservation(lender)).Over(room.AtLeast(placement.Amount{}))
+	if lent == placement.Lent(lender) && !lent.IsZero() {
+		return nil, nil
+	}
+	repaid := withLoan(lender, lent)
+	s.ledger.promise(repaid)
+	return repaid, nil
+}
+
+func withLoan(pool *api.Pool, lent placement.Amount) *api.Pool {
+	pool = pool.DeepCopy()
+	loan := &api.Loan{CpuReservation: lent.CPU, MemoryReservation: lent.Memory}
+	if old := pool.Status.Loan; old != nil {
+		loan.Borrowers = old.Borrowers
+	}
+	if pool.Status.Loan = loan; lent.IsZero() {
+		pool.Status.Loan = nil
+	}
+	pool.Status.Binding.AppliedGeneration = 0 // or the change would be reported as drift
+	return pool
+}
