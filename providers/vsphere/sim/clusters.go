@@ -45,6 +45,27 @@ func (v *VCenter) addCluster(name string, cpuMHz, memoryMB int64) *mo.ComputeRes
 	return &cluster.ComputeResource
 }
 
+// RemoveCluster takes a cluster out of the inventory, with its hosts, pools and VMs.
+func (v *VCenter) RemoveCluster(cluster Ref) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	compute := v.mustCompute(cluster)
+	for _, vm := range v.descendants(*compute.ResourcePool, "VirtualMachine") {
+		if fault := v.destroyVM(vm); fault != nil {
+			return asError(fault)
+		}
+	}
+	v.relocated(cluster)
+	v.forget(v.pools[*compute.ResourcePool], nil)
+	folder := v.folder(*compute.Parent)
+	folder.ChildEntity = without(folder.ChildEntity, cluster)
+	for _, ref := range with(compute.Host, cluster) {
+		v.objects.Remove(v.model.Service.Context, ref)
+	}
+	v.catchUp()
+	return nil
+}
+
 func (v *VCenter) addStandaloneHost(name string) *mo.ComputeResource {
 	compute := &mo.ComputeResource{
 		Summary:            &types.ComputeResourceSummary{},

@@ -218,15 +218,13 @@ func (v *VCenter) descendants(ref Ref, kind string) (refs []Ref) {
 	return refs
 }
 
-// forget removes a subtree with its tags and permissions. Its VMs go to heir, if there is one.
+// forget removes a subtree with its tags and permissions. Its VMs go to heir.
 func (v *VCenter) forget(p, heir *pool) {
 	for _, ref := range slices.Clone(p.ResourcePool.ResourcePool) {
 		v.forget(v.pools[ref], heir)
 	}
 	for _, ref := range slices.Clone(p.Vm) {
-		if heir != nil {
-			v.moveVM(ref, heir)
-		}
+		v.moveVM(ref, heir)
 	}
 	if p.parent != nil {
 		v.detach(p)

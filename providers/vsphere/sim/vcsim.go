@@ -160,19 +160,9 @@ func (v *VCenter) catchUp() {
 			reshaped = true
 		}
 	}
-	if reshaped {
-		v.forgetOrphans()
-	}
-}
-
-// forgetOrphans drops the pools of clusters that vcsim has removed, and reports the folders, which it edits silently.
-func (v *VCenter) forgetOrphans() {
-	for _, folder := range v.objects.All("Folder") {
-		v.changed(folder.Reference(), "childEntity")
-	}
-	for _, p := range v.pools {
-		if p.parent == nil && v.compute(p.Owner) == nil {
-			v.forget(p, nil)
+	if reshaped { // vcsim edits its folders silently.
+		for _, folder := range v.objects.All("Folder") {
+			v.changed(folder.Reference(), "childEntity")
 		}
 	}
 }
