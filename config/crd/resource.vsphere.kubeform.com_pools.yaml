@@ -1367,8 +1367,7 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                   time:
-                    description: time is when the attempt began, or when its reply
-                      was lost.
+                    description: time is when the attempt began.
                     format: date-time
                     type: string
                   uid:

@@ -10,6 +10,8 @@ rules:
   - namespaces
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - ""
   resources:
@@ -57,6 +59,7 @@ rules:
   - resource.vsphere.kubeform.com
   resources:
   - pools
+  - vsphereaccounts
   verbs:
   - get
   - list
@@ -68,14 +71,7 @@ rules:
   - pools/status
   verbs:
   - patch
-- apiGroups:
-  - resource.vsphere.kubeform.com
-  resources:
-  - vsphereaccounts
-  verbs:
-  - list
-  - patch
-  - watch
+  - update
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:

@@ -60,6 +60,9 @@ func (ob *observation) see(pool providers.Pool, exists bool) *plan.Found {
 		return nil
 	}
 	if ob.found[pool.ID] == nil {
+		if read := ob.Pass.Read; read.ID == pool.ID && pool.Empty() {
+			pool.VMs, pool.Children = read.VMs, read.Children
+		}
 		found := &plan.Found{Pool: pool, Path: ob.inventory.Path(pool.ID), ParentPath: ob.inventory.Path(pool.Parent), Hidden: !ob.scope.AllowsPool(pool.ID)}
 		found.Lineage, found.PausedAt = lineage(ob.inventory, pool.ID)
 		ob.found[pool.ID] = found

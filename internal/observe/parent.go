@@ -47,9 +47,9 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 		forbidden = ob.scope.outside(field)
 		return plan.Parent{Problem: forbidden}, forbidden, nil
 	case parent.Problem != nil:
-		return plan.Parent{Problem: parent.Problem}, nil, nil
+		return parent, nil, nil
 	case !exists:
-		return plan.Parent{Problem: problem.New(api.ReasonParentNotFound, "vCenter has no resource pool %s that the account can see. Correct %s; the id must be a pool's, not a cluster's.", parent.ID, field)}, nil, nil
+		return plan.Parent{Awaited: parent.ID, Problem: problem.New(api.ReasonParentNotFound, "vCenter has no resource pool %s that the account can see. Correct %s; the id must be a pool's, not a cluster's.", parent.ID, field)}, nil, nil
 	case pool.Kind != providers.KindPool && pool.Kind != providers.KindRoot:
 		return plan.Parent{Problem: problem.New(api.ReasonNotManageable, "The parent %s is a %s. Name a cluster or an ordinary pool in %s.", ob.inventory.Path(pool.ID), pool.Kind, field)}, nil, nil
 	}
@@ -89,7 +89,9 @@ func (ob *observation) parentByRef(ctx context.Context) (plan.Parent, error) {
 		return waitFor(api.ReasonParentNotReady, "The parent Pool %q is on another vCenter. Give both the same credentials.", name), nil
 	// A record that was restored from another cluster names a pool that is not the parent's here.
 	case !exists, status.Binding != nil && status.Binding.Owner != owner && pool.Owner != owner:
-		return waitFor(api.ReasonParentNotReady, "The parent Pool %q has no pool yet. This goes on once it has; if that lasts, see its status.", name), nil
+		waiting := waitFor(api.ReasonParentNotReady, "The parent Pool %q has no pool yet. This goes on once it has; if that lasts, see its status.", name)
+		waiting.Awaited = providers.ID(status.ID)
+		return waiting, nil
 	}
 	return plan.Parent{ID: pool.ID, Closing: parent.DeletionTimestamp != nil && !plan.Leaves(parent)}, nil
 }

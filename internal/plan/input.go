@@ -35,6 +35,8 @@ type Pass struct {
 	Preview bool
 	// Fresh lists what ReadFresh has read.
 	Fresh []Place
+	// Read is the last pool that it read by id. vCenter lists even the children that the inventory lacks.
+	Read providers.Pool
 	// Created is the pool that Create made.
 	Created providers.ID
 	// Unmarkable is why Mark was refused.
@@ -55,8 +57,10 @@ type Place struct {
 
 // Parent is the pool that the manifest puts this one under.
 type Parent struct {
-	// Problem says why there is none. The rest is then empty.
+	// Problem says why there is none. The rest is then empty, but for Awaited.
 	Problem *problem.Problem
+	// Awaited is an id that a status gives for the parent, and that the inventory does not bear out.
+	Awaited providers.ID
 	ID      providers.ID
 	Path    string
 	Cluster providers.Cluster

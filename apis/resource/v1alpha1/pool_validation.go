@@ -27,6 +27,9 @@ func (p *Pool) Validate() field.ErrorList {
 	if spec.ParentRef != nil && spec.ParentRef.Name == p.Name {
 		faults = append(faults, field.Invalid(path.Child("parentRef", "name"), p.Name, "a Pool cannot be its own parent; name another Pool"))
 	}
+	if spec.Placement != nil && spec.AccountRef != nil {
+		faults = append(faults, spec.Placement.validateTenant(path.Child("placement"), p.Namespace)...)
+	}
 	id, idPath := spec.Resource.ID, path.Child("resource", "id")
 	if id != "" && spec.State != nil && spec.State.ID != "" && spec.State.ID != id {
 		faults = append(faults, field.Invalid(idPath, id, fmt.Sprintf("spec.state.id is %q; remove whichever is wrong", spec.State.ID)))

@@ -85,7 +85,7 @@ func (r Reason) Phase() status.Status {
 	case ReasonConnecting, ReasonUnreachable, ReasonSecretNotFound, ReasonAccountNotFound,
 		ReasonParentNotReady, ReasonParentNotFound, ReasonTagNotFound, ReasonAttributeNotFound,
 		ReasonRoleNotFound, ReasonUnschedulable, ReasonCreatePending, ReasonDriftBackoff, ReasonPaused,
-		ReasonFinalizing, ReasonNotEmpty, ReasonInUse:
+		ReasonPolicyNotFound, ReasonExtenderFailed, ReasonFinalizing, ReasonNotEmpty, ReasonInUse:
 		return status.InProgressStatus
 	default:
 		return status.FailedStatus

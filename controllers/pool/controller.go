@@ -1,0 +1,132 @@
+// Package pool keeps each Pool's resource pool as written. A pass observes, plans and acts
+// until the plan is empty, and then reports.
+package pool
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	core "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/providers"
+)
+
+// +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=pools,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=pools/status,verbs=update
+// +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=vsphereaccounts,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
+
+const (
+	// userKind is how a Pool is known to the connection manager.
+	userKind = "Pool"
+	// unmarkedIndex finds the Pools that hold a pool by its id alone.
+	unmarkedIndex = "unmarkedID"
+	// vCenters is how many can have all their slots taken before the workers run out.
+	vCenters = 16
+)
+
+type reconciler struct {
+	kube.Env
+	client client.Client
+	// api reads past the cache.
+	api client.Reader
+
+	memos *memos
+	waker *waker
+	slots *slots
+	holds *holds
+	// started is when this process began to act. One before it may have had a create in flight until then.
+	started time.Time
+}
+
+// Setup adds the controller to a manager.
+func Setup(mgr ctrl.Manager, env kube.Env) error {
+	// A pass spends about half its time on Kubernetes, so twice the request cap keeps vCenter's share full.
+	perVCenter := 2 * env.Concurrency
+	r := &reconciler{Env: env, client: mgr.GetClient(), api: mgr.GetAPIReader(), memos: newMemos(), waker: newWaker(), holds: newHolds()}
+	r.slots = newSlots(perVCenter, r.waker.now)
+
+	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &api.Pool{}, unmarkedIndex, unmarkedID); err != nil {
+		return err
+	}
+	if err := mgr.Add(&census{reader: mgr.GetCache(), mine: env.Mine}); err != nil {
+		return err
+	}
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&api.Pool{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: needsPass})).
+		Watches(&api.Pool{}, r.waker.onObject(), builder.WithPredicates(predicate.Funcs{UpdateFunc: concernsOthers})).
+		Watches(&api.VSphereAccount{}, r.waker.onObject(), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&core.Namespace{}, r.waker.onObject(), builder.WithPredicates(predicate.LabelChangedPredicate{})).
+		WatchesRawSource(source.Func(r.start)).
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: vCenters * perVCenter,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, retryFailed),
+			UsePriorityQueue:        new(true),
+		}).
+		Complete(env.Finishing(r))
+}
+
+func (r *reconciler) start(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	r.started = time.Now()
+	r.waker.start(queue.(priorityqueue.PriorityQueue[reconcile.Request])) //nolint:forcetypeassert // Setup asks for one.
+	r.Connections.OnChange(r.waker.onChange)
+	// A connection wakes all its Pools at once. Those with no status to show go first.
+	r.Connections.OnWake(userKind, func(name client.ObjectKey) {
+		if r.memos.connecting(name) {
+			r.waker.now(name)
+		} else {
+			r.waker.eventually(name)
+		}
+	})
+	return nil
+}
+
+// needsPass leaves out the updates that a pass makes itself.
+func needsPass(e event.UpdateEvent) bool {
+	was, is := asPool(e.ObjectOld), asPool(e.ObjectNew)
+	ownFinalizer := is.DeletionTimestamp == nil && slices.Contains(is.Finalizers, api.Finalizer) && !slices.Contains(is.Finalizers, api.KubeformFinalizer)
+	return was.UID != is.UID || was.Generation != is.Generation ||
+		!maps.Equal(was.Annotations, is.Annotations) || !maps.Equal(was.Labels, is.Labels) ||
+		!slices.Equal(was.Finalizers, is.Finalizers) && !ownFinalizer ||
+		was.Status.ID != "" && was.Status.ID != is.Status.ID || was.Status.ObservedGeneration > is.Status.ObservedGeneration ||
+		!equality.Semantic.DeepEqual(was.Status.Placement, is.Status.Placement) || !equality.Semantic.DeepEqual(was.Status.Loan, is.Status.Loan)
+}
+
+// concernsOthers passes what a child or a grant reads of a Pool.
+func concernsOthers(e event.UpdateEvent) bool {
+	was, is := asPool(e.ObjectOld), asPool(e.ObjectNew)
+	return was.Generation != is.Generation || was.Status.ObservedGeneration != is.Status.ObservedGeneration ||
+		was.Status.ID != is.Status.ID || was.Status.VCenterUUID != is.Status.VCenterUUID || was.Status.Phase != is.Status.Phase
+}
+
+func unmarkedID(obj client.Object) []string {
+	if status := &asPool(obj).Status; status.Binding != nil && !status.Binding.Marked {
+		return []string{status.ID}
+	}
+	return nil
+}
+
+func (r *reconciler) recording(ctx context.Context, id providers.ID) ([]api.Pool, error) {
+	var pools api.PoolList
+	err := r.client.List(ctx, &pools, client.MatchingFields{unmarkedIndex: string(id)})
+	return pools.Items, err
+}
+
+func asPool(obj client.Object) *api.Pool {
+	return obj.(*api.Pool) //nolint:forcetypeassert // Only Pools are handed in.
+}

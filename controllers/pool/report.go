@@ -1,0 +1,101 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kmapi "kmodules.xyz/client-go/api/v1"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/plan"
+	"github.com/poolwright/poolwright/internal/problem"
+)
+
+// quiet are the reasons that get no event: they are a matter of course, or another controller tells of them.
+var quiet = []api.Reason{api.ReasonSynced, api.ReasonConnecting, api.ReasonParentNotReady, api.ReasonFinalizing, api.ReasonUnschedulable}
+
+// report turns the pass's outcome into status, and tells of what is newly wrong.
+func (p *pass) report(ctx context.Context) error {
+	ready := cmp.Or(p.failure, p.plan.Refusal, &problem.Problem{Reason: api.ReasonSynced, Message: "vCenter holds the pool as written."})
+	observing := p.pool.Spec.ManagementPolicy == api.ManagementPolicyObserve
+	if ready.Reason == api.ReasonSynced && observing {
+		ready.Message = "The pool is observed, and never written to."
+	}
+	was := p.stored.Conditions
+	p.pool.SetReady(ready.Reason, shorten(ready.Message))
+	// A pass that failed before its first plan knows nothing new.
+	if p.planned {
+		p.reportPool(observing)
+	}
+	if err := p.save(ctx); err != nil {
+		return err
+	}
+
+	if last := api.FindCondition(was, api.ConditionReady); !slices.Contains(quiet, ready.Reason) &&
+		(last == nil || last.Reason != string(ready.Reason) || last.ObservedGeneration != p.pool.Generation) {
+		p.tell(ctx, plan.Event{Warning: ready.Reason != api.ReasonPaused, Reason: ready.Reason, Message: ready.Message})
+	}
+	if p.plan.Displaced != "" && api.FindCondition(was, api.ConditionVMsDisplaced) == nil {
+		p.tell(ctx, plan.Event{Warning: true, Reason: api.ReasonVMsDisplaced, Message: p.plan.Displaced})
+	}
+	return nil
+}
+
+func (p *pass) reportPool(observing bool) {
+	status, live := &p.pool.Status, p.plan.Live
+	switch {
+	case live != nil:
+		status.Path, status.Observed = live.Path, p.plan.Observed
+		status.VMs, status.ChildPools = new(int32(len(live.VMs))), new(int32(len(live.Children))) //nolint:gosec // vCenter's maximums are far lower.
+	case p.plan.Gone:
+		status.Path, status.Observed, status.VMs, status.ChildPools = "", nil, nil, nil
+	}
+
+	switch {
+	case p.plan.Unmarked != "":
+		p.setCondition(api.ConditionMarked, metav1.ConditionFalse, api.ReasonCannotMark, p.plan.Unmarked)
+	case live != nil && live.Owner == plan.Owner(p.Instance, p.pool):
+		p.setCondition(api.ConditionMarked, metav1.ConditionTrue, api.ReasonMarked, "")
+	case p.conn != nil:
+		api.RemoveCondition(&status.Conditions, api.ConditionMarked)
+	}
+
+	drifted := ""
+	if live != nil && len(p.plan.Diffs) > 0 && (observing || p.plan.Paused != "") {
+		drifted = "vCenter -> manifest: " + plan.Summarize(p.plan.Diffs)
+	}
+	if drifted == "" && live != nil && observing {
+		p.setCondition(api.ConditionDrifted, metav1.ConditionFalse, api.ReasonSynced, "")
+	} else {
+		p.while(api.ConditionDrifted, api.ReasonDiffers, drifted)
+	}
+	p.while(api.ConditionPaused, api.ReasonPaused, p.plan.Paused)
+	p.while(api.ConditionVMsDisplaced, api.ReasonVMsDisplaced, p.plan.Displaced)
+}
+
+// while keeps a condition for as long as it has a message.
+func (p *pass) while(condition kmapi.ConditionType, reason api.Reason, message string) {
+	if message == "" {
+		api.RemoveCondition(&p.pool.Status.Conditions, condition)
+	} else {
+		p.setCondition(condition, metav1.ConditionTrue, reason, message)
+	}
+}
+
+func (p *pass) setCondition(condition kmapi.ConditionType, status metav1.ConditionStatus, reason api.Reason, message string) {
+	api.SetCondition(&p.pool.Status.Conditions, kmapi.Condition{
+		Type: condition, Status: status, Reason: string(reason), Message: shorten(message), ObservedGeneration: p.pool.Generation,
+	})
+}
+
+// shorten cuts a long message in the middle, as its end says what to do.
+func shorten(message string) string {
+	const head, tail = 6000, 1000
+	if len(message) <= head+tail {
+		return message
+	}
+	return strings.ToValidUTF8(message[:head]+" ... "+message[len(message)-tail:], "")
+}

@@ -1,0 +1,110 @@
+// Package usage polls what each pool consumes, and exports it beside the pool's budget.
+// It goes in metrics, not status, so that a Pool at rest is never written.
+package usage
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/connect"
+	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/providers"
+)
+
+// firstPoll leaves a new leader time to connect, without a whole interval of no figures.
+const firstPoll = 30 * time.Second
+
+type poller struct {
+	kube.Env
+	reader client.Reader
+
+	mu sync.Mutex
+	// readings holds each connection's last poll. One that failed leaves no figures, rather than old ones.
+	readings map[*connect.Conn]map[providers.ID]providers.Usage
+	polling  map[*connect.Conn]bool
+}
+
+// Setup adds the poll to a manager, unless it is turned off. Only the leader runs it.
+func Setup(mgr ctrl.Manager, env kube.Env) error {
+	if env.UsagePoll == 0 {
+		return nil
+	}
+	return mgr.Add(&poller{
+		Env: env, reader: mgr.GetCache(),
+		readings: map[*connect.Conn]map[providers.ID]providers.Usage{}, polling: map[*connect.Conn]bool{},
+	})
+}
+
+// Start implements manager.Runnable.
+func (p *poller) Start(ctx context.Context) error {
+	defer kube.Export(p)()
+	var polls sync.WaitGroup
+	defer polls.Wait()
+	for wait := min(firstPoll, p.UsagePoll); ; wait = p.UsagePoll {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(wait):
+		}
+		wanted := map[*connect.Conn][]providers.ID{}
+		err := p.each(ctx, func(pool *api.Pool, conn *connect.Conn) {
+			if conn != nil {
+				wanted[conn] = append(wanted[conn], providers.ID(pool.Status.ID))
+			}
+		})
+		if err != nil {
+			log.FromContext(ctx).Error(err, "Could not list the Pools to poll")
+			continue
+		}
+
+		p.mu.Lock()
+		maps.DeleteFunc(p.readings, func(conn *connect.Conn, _ map[providers.ID]providers.Usage) bool { return wanted[conn] == nil })
+		for conn, ids := range wanted {
+			// A vCenter that hangs delays only its own figures.
+			if !p.polling[conn] {
+				p.polling[conn] = true
+				polls.Go(func() { p.poll(ctx, conn, slices.Compact(slices.Sorted(slices.Values(ids)))) })
+			}
+		}
+		p.mu.Unlock()
+	}
+}
+
+func (p *poller) poll(ctx context.Context, conn *connect.Conn, ids []providers.ID) {
+	readings, err := conn.Usage(ctx, ids)
+	if err != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(err, "Could not read the pools' usage", "server", conn.Address)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.readings[conn] = readings
+	delete(p.polling, conn)
+}
+
+// each visits this shard's Pools that have a pool, with the connection to that pool's vCenter or nil.
+func (p *poller) each(ctx context.Context, visit func(*api.Pool, *connect.Conn)) error {
+	var pools api.PoolList
+	if err := p.reader.List(ctx, &pools, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	for i := range pools.Items {
+		pool := &pools.Items[i]
+		if pool.Status.Observed == nil || !p.Mine(pool) {
+			continue
+		}
+		conn := p.Connections.Peek(connect.User{Kind: "Pool", NamespacedName: client.ObjectKeyFromObject(pool)})
+		if conn != nil && conn.Server().UUID != pool.Status.VCenterUUID {
+			conn = nil
+		}
+		visit(pool, conn)
+	}
+	return nil
+}
