@@ -31,6 +31,10 @@ func (v *VCenter) createModel() error {
 		return err
 	}
 	v.content, v.objects = v.model.ServiceContent, v.model.Map()
+	for _, licenser := range v.objects.AllReference("LicenseAssignmentManager") {
+		// It would read, for each new host, a package variable that the next model writes.
+		v.objects.RemoveHandler(licenser.(simulator.RegisterObject))
+	}
 	v.observer = &observer{running: map[Ref]bool{}}
 	v.objects.AddHandler(v.observer)
 	return nil
