@@ -1,0 +1,5 @@
+package operator
+
+import "github.com/poolwright/poolwright/controllers/state"
+
+func init() { register(state.Setup) }
