@@ -53,6 +53,28 @@ webhooks:
     service:
       name: poolwright-webhook
       namespace: poolwright-system
+      path: /validate-resource-vsphere-kubeform-com-v1alpha1-poolset
+  failurePolicy: Ignore
+  name: poolsets.resource.vsphere.kubeform.com
+  rules:
+  - apiGroups:
+    - resource.vsphere.kubeform.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - poolsets
+  sideEffects: None
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: poolwright-webhook
+      namespace: poolwright-system
       path: /validate-resource-vsphere-kubeform-com-v1alpha1-vsphereaccount
   failurePolicy: Ignore
   name: vsphereaccounts.resource.vsphere.kubeform.com

@@ -1,7 +1,13 @@
 package v1alpha1
 
-// PoolSetLabel is on a set's ConfigMap, with the value "true".
-const PoolSetLabel = "vsphere.kubeform.com/poolset"
+const (
+	// PoolSetFinalizer keeps a set until its members have its last terminationPolicy.
+	PoolSetFinalizer = "vsphere.kubeform.com/poolset"
+	// PoolSetLabel is on a set's ConfigMap, with the value "true".
+	PoolSetLabel = "vsphere.kubeform.com/poolset"
+	// InheritedAnnotation lists the labels and annotations that a member has from its set.
+	InheritedAnnotation = "vsphere.kubeform.com/inherited"
+)
 
 // Reasons on a PoolSet's Ready that clear by themselves, or when something else arrives.
 const (
