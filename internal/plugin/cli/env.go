@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 	core "k8s.io/api/core/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -50,7 +51,11 @@ func NewEnv(in io.Reader, out, errOut io.Writer, open providers.Opener, flags *p
 
 // Namespace is that of -n, which makes it explicit, or else that of the kubeconfig's context.
 func (e *Env) Namespace() (name string, explicit bool, err error) {
-	return e.kube.ToRawKubeConfigLoader().Namespace()
+	name, explicit, err = e.kube.ToRawKubeConfigLoader().Namespace()
+	if clientcmd.IsEmptyConfig(err) {
+		return core.NamespaceDefault, false, nil // some commands can work from files alone
+	}
+	return name, explicit, err
 }
 
 // Instance is the name under which the operator marks pools. It fails with NotFound before Poolwright first runs.

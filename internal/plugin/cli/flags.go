@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/poolwright/poolwright/internal/plugin/manifest"
 	"github.com/poolwright/poolwright/internal/plugin/term"
@@ -79,6 +80,19 @@ func AddFiles(cmd *cobra.Command) *Files {
 // Read gives the objects in the files.
 func (f *Files) Read(e *Env) ([]manifest.Document, error) {
 	return manifest.Read(f.Paths, f.recursive, e.In)
+}
+
+// Load puts the objects that bear on pools into e.Objects, as they are written, and gives them.
+func (f *Files) Load(e *Env) ([]client.Object, error) {
+	documents, err := f.Read(e)
+	if err != nil {
+		return nil, err
+	}
+	namespace, _, err := e.Namespace()
+	if err != nil {
+		return nil, err
+	}
+	return e.Objects.Load(documents, namespace)
 }
 
 // Scope is the flag -A, beside -n.

@@ -61,6 +61,9 @@ func ReadFile(path string, stdin io.Reader) ([]byte, error) {
 // Open opens a file, or stdin for "-".
 func Open(path string, stdin io.Reader) (io.ReadCloser, error) {
 	if path == "-" {
+		if file, ok := stdin.(*os.File); ok {
+			return file, nil // a reader can ask a redirected file for its size
+		}
 		return io.NopCloser(stdin), nil
 	}
 	return os.Open(path)

@@ -1,0 +1,60 @@
+package top
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/poolwright/poolwright/internal/plugin/term"
+)
+
+// pressed is the share of a limit from which a row stands out.
+const pressed = 0.9
+
+// Print writes a table.
+func Print(out *term.Printer, rows []Row) {
+	table := term.NewTable("NAMESPACE", "NAME", "CPU MHZ", "RESERVED", "LIMIT", "MEMORY MB", "RESERVED", "LIMIT", "BALLOONED", "SWAPPED", "VMS")
+	for _, r := range rows {
+		cpu, cpuShare := against(r.CPUUsedMHz, r.CPULimitMHz)
+		memory, memoryShare := against(r.MemoryUsedMB, r.MemoryLimitMB)
+		color := term.Plain
+		if max(cpuShare, memoryShare) >= pressed {
+			color = term.Yellow
+		}
+		table.Row(color, r.Namespace, r.Name,
+			cpu, figure(&r.CPUReservedMHz, ""), figure(r.CPULimitMHz, "none"),
+			memory, figure(&r.MemoryReservedMB, ""), figure(r.MemoryLimitMB, "none"),
+			figure(r.BalloonedMB, "?"), figure(r.SwappedMB, "?"), figure(&r.VMs, ""))
+	}
+	out.Table(table)
+}
+
+// CSV writes the rows for a spreadsheet. No limit, and an unknown figure, are empty cells.
+func CSV(out *term.Printer, rows []Row) error {
+	records := [][]string{{
+		"namespace", "name", "path", "included_in", "cpu_used_mhz", "cpu_reserved_mhz", "cpu_limit_mhz",
+		"memory_used_mb", "memory_reserved_mb", "memory_limit_mb", "ballooned_mb", "swapped_mb", "vms",
+	}}
+	for _, r := range rows {
+		record := []string{term.Text(r.Namespace), term.Text(r.Name), term.Text(r.Path), term.Text(r.Parent)}
+		for _, n := range []*int64{r.CPUUsedMHz, &r.CPUReservedMHz, r.CPULimitMHz, r.MemoryUsedMB, &r.MemoryReservedMB, r.MemoryLimitMB, r.BalloonedMB, r.SwappedMB, &r.VMs} {
+			record = append(record, figure(n, ""))
+		}
+		records = append(records, record)
+	}
+	return out.CSV(records)
+}
+
+func against(used, limit *int64) (string, float64) {
+	if used == nil || limit == nil || *limit == 0 {
+		return figure(used, "?"), 0
+	}
+	share := float64(*used) / float64(*limit)
+	return fmt.Sprintf("%d (%.0f%%)", *used, share*100), share
+}
+
+func figure(n *int64, otherwise string) string {
+	if n == nil {
+		return otherwise
+	}
+	return strconv.FormatInt(*n, 10)
+}
