@@ -1,0 +1,197 @@
+package poolset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/connect"
+	"github.com/poolwright/poolwright/internal/extender"
+	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/problem"
+)
+
+const staleRetry = 200 * time.Millisecond
+
+// errStale ends a pass that began with an old copy of the set, or of a member.
+var errStale = errors.New("the cache is behind")
+
+type reconciler struct {
+	client       client.Client
+	cache, fresh client.Reader
+	env          kube.Env
+	extenders    *extender.Config
+	retries      workqueue.TypedRateLimiter[types.NamespacedName]
+	// written has, for each set, the generation that the last step of its rollout gave each member.
+	written sync.Map
+}
+
+// pass is one reconcile of one set.
+type pass struct {
+	*reconciler
+	set *api.PoolSet
+	// stored is the set as the API server has it.
+	stored *api.PoolSet
+	// members are the Pools that the set controls, by name.
+	members map[string]*api.Pool
+	// orphans match the selector and have no controller.
+	orphans []*api.Pool
+	// verified says that an uncached read has shown the set to be as we have it.
+	verified bool
+	choice
+	// failures are the writes that were refused. None of them ends the pass.
+	failures []*problem.Problem
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	key, set := request.NamespacedName, &api.PoolSet{}
+	err := r.cache.Get(ctx, key, set)
+	if client.IgnoreNotFound(err) != nil {
+		return reconcile.Result{}, err
+	}
+	if err != nil || !r.env.Mine(set) {
+		r.env.Connections.Release(userOf(key))
+		r.retries.Forget(key)
+		r.written.Delete(key)
+		return reconcile.Result{}, nil
+	}
+
+	p := &pass{reconciler: r, set: set, stored: set.DeepCopy()}
+	settled, err := p.run(ctx)
+	switch {
+	case errors.Is(err, errStale), apierrors.IsConflict(err):
+		return reconcile.Result{RequeueAfter: staleRetry}, nil
+	case err != nil:
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	case !settled:
+		// Nothing announces that a cluster has room again, or that a refused write would now pass.
+		return reconcile.Result{RequeueAfter: min(r.retries.When(key), r.env.Resync)}, nil
+	}
+	r.retries.Forget(key)
+	return reconcile.Result{RequeueAfter: r.env.Resync}, nil
+}
+
+func userOf(key types.NamespacedName) connect.User {
+	return connect.User{Kind: kind, NamespacedName: key}
+}
+
+func (p *pass) key() types.NamespacedName { return client.ObjectKeyFromObject(p.set) }
+
+func (p *pass) run(ctx context.Context) (settled bool, err error) {
+	if err := p.findMembers(ctx); err != nil {
+		return false, err
+	}
+	if p.set.DeletionTimestamp != nil {
+		return true, p.finalize(ctx)
+	}
+	if err := p.editFinalizer(ctx, controllerutil.AddFinalizer); err != nil {
+		return false, err
+	}
+	err = p.converge(ctx)
+	obstacle := problem.From(err)
+	if err != nil && obstacle == nil {
+		return false, err
+	}
+	if err := p.publish(ctx); err != nil {
+		return false, err
+	}
+	return obstacle == nil && p.shortfall == nil && len(p.failures) == 0, p.report(ctx, obstacle)
+}
+
+// converge fails with a *problem.Problem if it can change nothing. The record then stays as it is.
+func (p *pass) converge(ctx context.Context) error {
+	if faults := p.set.Validate(); len(faults) > 0 {
+		p.env.Connections.Release(userOf(p.key()))
+		return problem.New(api.ReasonInvalidSpec, "Correct the manifest: %v", faults.ToAggregate())
+	}
+	if err := p.release(ctx); err != nil {
+		return err
+	}
+	p.steerAll(ctx, p.inherit)
+	if paused(p.set) {
+		p.env.Connections.Release(userOf(p.key()))
+		return problem.New(api.ReasonPaused, "The annotation %s is set, on the set and so on its members. Remove it to go on.", api.PausedAnnotation)
+	}
+	view, err := p.look(ctx)
+	if err != nil {
+		return err
+	}
+	if p.choice, err = p.choose(ctx, view); err != nil {
+		return err
+	}
+	if err := p.record(ctx); err != nil {
+		return err
+	}
+	for _, step := range []func(context.Context) error{p.adopt, p.createMissing, p.deleteLeaving, p.rollOut} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finalize hands the members to the garbage collector, once they have the terminationPolicy
+// that the set had last: people set Orphan and delete in one breath.
+func (p *pass) finalize(ctx context.Context) error {
+	p.env.Connections.Release(userOf(p.key()))
+	if p.steerAll(ctx, p.inheritPolicy); len(p.failures) > 0 {
+		return fmt.Errorf("hand over the members: %w", p.failures[0])
+	}
+	if err := p.editFinalizer(ctx, controllerutil.RemoveFinalizer); err != nil || len(p.set.Finalizers) == 0 {
+		return err
+	}
+	for i := range p.set.Status.Members {
+		p.set.Status.Members[i].Leaving = true
+	}
+	return p.report(ctx, nil)
+}
+
+func (p *pass) editFinalizer(ctx context.Context, edit func(client.Object, string) bool) error {
+	if !edit(p.set, api.PoolSetFinalizer) {
+		return nil
+	}
+	err := p.client.Patch(ctx, p.set, lockedFrom(p.stored))
+	p.stored = p.set.DeepCopy()
+	return err
+}
+
+// verify comes before the first write to a member. The cache may not show yet that the
+// set was edited, or deleted with its members orphaned.
+func (p *pass) verify(ctx context.Context) error {
+	if p.verified {
+		return nil
+	}
+	var current api.PoolSet
+	if err := p.fresh.Get(ctx, p.key(), &current); err != nil {
+		return err
+	}
+	if current.UID != p.set.UID || current.ResourceVersion != p.set.ResourceVersion {
+		return errStale
+	}
+	p.verified = true
+	return nil
+}
+
+func (p *pass) fail(reason api.Reason, format string, args ...any) {
+	p.failures = append(p.failures, problem.New(reason, format, args...))
+}
+
+func lockedFrom(before client.Object) client.Patch {
+	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+}
+
+func paused(obj client.Object) bool {
+	value, ok := obj.GetAnnotations()[api.PausedAnnotation]
+	return ok && !strings.EqualFold(value, "false")
+}

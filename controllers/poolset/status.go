@@ -1,0 +1,173 @@
+package poolset
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/problem"
+)
+
+// record stores the choice before anything is done about it, so that a crash or a
+// stale cache cannot lead to another one.
+func (p *pass) record(ctx context.Context) error {
+	members := slices.Concat(p.chosen, p.hidden)
+	for _, pool := range p.sortedMembers() {
+		if !slices.ContainsFunc(members, func(m api.Member) bool { return m.Name == pool.Name }) {
+			leaving := p.lastKnown(pool)
+			leaving.Leaving = true
+			members = append(members, leaving)
+		}
+	}
+	slices.SortFunc(members, func(a, b api.Member) int {
+		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Name, b.Name))
+	})
+	same := slices.EqualFunc(members, p.set.Status.Members, func(a, b api.Member) bool {
+		return a.Name == b.Name && a.Cluster == b.Cluster && a.Share == b.Share && a.Leaving == b.Leaving
+	})
+	if same {
+		return nil
+	}
+	p.set.Status.Members = members
+	return p.report(ctx, nil)
+}
+
+// report writes the status, if it has changed. A failure that is new is also an event.
+func (p *pass) report(ctx context.Context, obstacle *problem.Problem) error {
+	s := &p.set.Status
+	old := api.FindCondition(p.stored.Status.Conditions, api.ConditionReady)
+	if obstacle != nil && obstacle.Reason == api.ReasonConnecting && old != nil && s.ObservedGeneration == p.set.Generation {
+		return nil // else each restart of the operator would flap every set
+	}
+	p.tally()
+	ready := obstacle
+	if ready == nil {
+		ready = p.summarize()
+	}
+	s.SetReady(p.set, ready.Reason, ready.Message)
+	if equality.Semantic.DeepEqual(s, &p.stored.Status) {
+		return nil
+	}
+	if err := p.client.Status().Patch(ctx, p.set, lockedFrom(p.stored)); err != nil {
+		return fmt.Errorf("write status: %w", err)
+	}
+	p.stored, p.verified = p.set.DeepCopy(), true // the lock held
+	if ready.Reason.Phase() == status.FailedStatus && (old == nil || old.Message != ready.Message) {
+		p.env.Events.Warning(p.set, ready.Reason, ready.Message)
+	}
+	return nil
+}
+
+func (p *pass) tally() {
+	s := &p.set.Status
+	s.Members = slices.DeleteFunc(s.Members, func(m api.Member) bool { return m.Leaving && p.members[m.Name] == nil })
+	s.Clusters, s.UpdatedMembers, s.ReadyMembers = 0, 0, 0
+	for i := range s.Members {
+		m := &s.Members[i]
+		m.Updated, m.Phase, m.Reason = false, "", ""
+		if pool := p.members[m.Name]; pool != nil {
+			m.Updated, m.Phase = !m.Leaving && updated(p.set, *m, pool), phaseOf(pool)
+			m.Reason, _ = readiness(pool)
+		}
+		if m.Leaving {
+			continue
+		}
+		s.Clusters++
+		if m.Updated {
+			s.UpdatedMembers++
+		}
+		if m.Phase == status.CurrentStatus {
+			s.ReadyMembers++
+		}
+	}
+}
+
+// readiness is empty until the Pool's status speaks of its present spec.
+func readiness(pool *api.Pool) (api.Reason, string) {
+	if c := api.FindCondition(pool.Status.Conditions, api.ConditionReady); c != nil && pool.Status.ObservedGeneration == pool.Generation {
+		return api.Reason(c.Reason), c.Message
+	}
+	return "", ""
+}
+
+// summarize gives the most pressing thing that can be said of the members.
+func (p *pass) summarize() *problem.Problem {
+	s := &p.set.Status
+	first := func(is func(api.Member) bool) *api.Member {
+		if i := slices.IndexFunc(s.Members, is); i >= 0 {
+			return &s.Members[i]
+		}
+		return nil
+	}
+	visible := func(m api.Member) bool {
+		return !m.Leaving && !slices.ContainsFunc(p.hidden, func(h api.Member) bool { return h.Name == m.Name })
+	}
+	failed := first(func(m api.Member) bool { return visible(m) && m.Updated && m.Phase == status.FailedStatus })
+	outdated := first(func(m api.Member) bool {
+		return visible(m) && !m.Updated && m.Phase != "" && m.Phase != status.TerminatingStatus
+	})
+	awaited := cmp.Or(
+		first(func(m api.Member) bool { return m.Updated && m.Phase != status.CurrentStatus }),
+		first(func(m api.Member) bool { return m.Leaving || m.Phase != status.CurrentStatus }))
+	switch {
+	case len(p.failures) > 0:
+		return p.firstFailures()
+	case p.set.DeletionTimestamp != nil:
+		return problem.New(api.ReasonMembersNotReady, "The set is being deleted, and has %d members left.%s", len(s.Members), p.about(awaited))
+	case failed != nil && outdated != nil:
+		return problem.New(api.ReasonRolloutHalted, "The change has reached %d of %d members and goes no further. Correct or revert it, or exclude that cluster.%s",
+			s.UpdatedMembers, s.Clusters, p.about(failed))
+	case failed != nil:
+		return problem.New(api.ReasonMemberFailed, "A member has failed.%s", p.about(failed))
+	case outdated != nil:
+		return problem.New(api.ReasonRollingOut, "The change has reached %d of %d members.%s", s.UpdatedMembers, s.Clusters, p.about(awaited))
+	case len(p.hidden) > 0:
+		return problem.New(api.ReasonClusterNotVisible,
+			"%s cannot be seen, or is no longer granted. Its member %s stays as it is: restore access, or delete that Pool.", p.hidden[0].Cluster, p.hidden[0].Name)
+	case p.shortfall != nil:
+		return p.shortfall
+	case awaited != nil:
+		return problem.New(api.ReasonMembersNotReady, "%d of %d members are Ready.%s", s.ReadyMembers, s.Clusters, p.about(awaited))
+	case len(p.withoutDRS) > 0:
+		return problem.New(api.ReasonSynced, "Every member is Ready. Left out, as DRS is off: %s.", some(p.withoutDRS))
+	}
+	return problem.New(api.ReasonSynced, "Every member is Ready.")
+}
+
+func (p *pass) firstFailures() *problem.Problem {
+	first := p.failures[0]
+	if len(p.failures) == 1 {
+		return first
+	}
+	return problem.New(first.Reason, "%s (The first of %d failures.)", first.Message, len(p.failures))
+}
+
+// about is a sentence on one member, to follow another.
+func (p *pass) about(m *api.Member) string {
+	if m == nil {
+		return ""
+	}
+	who := fmt.Sprintf(" The Pool %s in %s", m.Name, m.Cluster)
+	if m.Leaving {
+		who += ", which is leaving,"
+	}
+	if m.Reason == "" || m.Reason == api.ReasonSynced {
+		return who + " is awaited."
+	}
+	_, message := readiness(p.members[m.Name])
+	return fmt.Sprintf("%s says %s: %s", who, m.Reason, message)
+}
+
+func some(items []string) string {
+	const shown = 5
+	if len(items) > shown {
+		return fmt.Sprintf("%s; and %d more", strings.Join(items[:shown], "; "), len(items)-shown)
+	}
+	return strings.Join(items, "; ")
+}
