@@ -7,6 +7,16 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - configmaps
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - namespaces
   verbs:
   - get
@@ -58,9 +68,18 @@ rules:
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:
-  - pools
-  - vsphereaccounts
+  - placementpolicies
   verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
+  - pools
+  verbs:
+  - create
+  - delete
   - get
   - list
   - patch
@@ -75,9 +94,26 @@ rules:
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:
+  - poolsets
+  - vsphereaccounts
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
+  - poolsets/finalizers
   - vsphereaccounts/status
   verbs:
   - update
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
+  - poolsets/status
+  verbs:
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -176,6 +176,555 @@ spec:
                   placement lets the operator choose the parent, from live capacity. {} takes the
                   default policy. The choice is made once, and never revisited.
                 properties:
+                  affinity:
+                    description: affinity draws the Pool to targets, and to or away
+                      from other Pools, as a Pod's does.
+                    properties:
+                      nodeAffinity:
+                        description: nodeAffinity selects and prefers targets by their
+                          labels.
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            description: |-
+                              The scheduler will prefer to schedule pods to nodes that satisfy
+                              the affinity expressions specified by this field, but it may choose
+                              a node that violates one or more of the expressions. The node that is
+                              most preferred is the one with the greatest sum of weights, i.e.
+                              for each node that meets all of the scheduling requirements (resource
+                              request, requiredDuringScheduling affinity expressions, etc.),
+                              compute a sum by iterating through the elements of this field and adding
+                              "weight" to the sum if the node matches the corresponding matchExpressions; the
+                              node(s) with the highest sum are the most preferred.
+                            items:
+                              description: |-
+                                An empty preferred scheduling term matches all objects with implicit weight 0
+                                (i.e. it's a no-op). A null preferred scheduling term matches no objects (i.e. is also a no-op).
+                              properties:
+                                preference:
+                                  description: A node selector term, associated with
+                                    the corresponding weight.
+                                  properties:
+                                    matchExpressions:
+                                      description: A list of node selector requirements
+                                        by node's labels.
+                                      items:
+                                        description: |-
+                                          A node selector requirement is a selector that contains values, a key, and an operator
+                                          that relates the key and values.
+                                        properties:
+                                          key:
+                                            description: The label key that the selector
+                                              applies to.
+                                            type: string
+                                          operator:
+                                            description: |-
+                                              Represents a key's relationship to a set of values.
+                                              Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            type: string
+                                          values:
+                                            description: |-
+                                              An array of string values. If the operator is In or NotIn,
+                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                              the values array must be empty. If the operator is Gt or Lt, the values
+                                              array must have a single element, which will be interpreted as an integer.
+                                              This array is replaced during a strategic merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchFields:
+                                      description: A list of node selector requirements
+                                        by node's fields.
+                                      items:
+                                        description: |-
+                                          A node selector requirement is a selector that contains values, a key, and an operator
+                                          that relates the key and values.
+                                        properties:
+                                          key:
+                                            description: The label key that the selector
+                                              applies to.
+                                            type: string
+                                          operator:
+                                            description: |-
+                                              Represents a key's relationship to a set of values.
+                                              Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            type: string
+                                          values:
+                                            description: |-
+                                              An array of string values. If the operator is In or NotIn,
+                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                              the values array must be empty. If the operator is Gt or Lt, the values
+                                              array must have a single element, which will be interpreted as an integer.
+                                              This array is replaced during a strategic merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                weight:
+                                  description: Weight associated with matching the
+                                    corresponding nodeSelectorTerm, in the range 1-100.
+                                  format: int32
+                                  type: integer
+                              required:
+                              - preference
+                              - weight
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            description: |-
+                              If the affinity requirements specified by this field are not met at
+                              scheduling time, the pod will not be scheduled onto the node.
+                              If the affinity requirements specified by this field cease to be met
+                              at some point during pod execution (e.g. due to an update), the system
+                              may or may not try to eventually evict the pod from its node.
+                            properties:
+                              nodeSelectorTerms:
+                                description: Required. A list of node selector terms.
+                                  The terms are ORed.
+                                items:
+                                  description: |-
+                                    A null or empty node selector term matches no objects. The requirements of
+                                    them are ANDed.
+                                    The TopologySelectorTerm type implements a subset of the NodeSelectorTerm.
+                                  properties:
+                                    matchExpressions:
+                                      description: A list of node selector requirements
+                                        by node's labels.
+                                      items:
+                                        description: |-
+                                          A node selector requirement is a selector that contains values, a key, and an operator
+                                          that relates the key and values.
+                                        properties:
+                                          key:
+                                            description: The label key that the selector
+                                              applies to.
+                                            type: string
+                                          operator:
+                                            description: |-
+                                              Represents a key's relationship to a set of values.
+                                              Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            type: string
+                                          values:
+                                            description: |-
+                                              An array of string values. If the operator is In or NotIn,
+                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                              the values array must be empty. If the operator is Gt or Lt, the values
+                                              array must have a single element, which will be interpreted as an integer.
+                                              This array is replaced during a strategic merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchFields:
+                                      description: A list of node selector requirements
+                                        by node's fields.
+                                      items:
+                                        description: |-
+                                          A node selector requirement is a selector that contains values, a key, and an operator
+                                          that relates the key and values.
+                                        properties:
+                                          key:
+                                            description: The label key that the selector
+                                              applies to.
+                                            type: string
+                                          operator:
+                                            description: |-
+                                              Represents a key's relationship to a set of values.
+                                              Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            type: string
+                                          values:
+                                            description: |-
+                                              An array of string values. If the operator is In or NotIn,
+                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                              the values array must be empty. If the operator is Gt or Lt, the values
+                                              array must have a single element, which will be interpreted as an integer.
+                                              This array is replaced during a strategic merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - nodeSelectorTerms
+                            type: object
+                            x-kubernetes-map-type: atomic
+                        type: object
+                      podAffinity:
+                        description: podAffinity puts the Pool near other Pools.
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            description: preferredDuringSchedulingIgnoredDuringExecution
+                              lists terms that InterPodAffinity scores.
+                            items:
+                              description: WeightedAffinityTerm is a preference.
+                              properties:
+                                podAffinityTerm:
+                                  description: podAffinityTerm is what is preferred.
+                                  properties:
+                                    labelSelector:
+                                      description: labelSelector picks the Pools by
+                                        their labels. {} picks all of them.
+                                      properties:
+                                        matchExpressions:
+                                          description: matchExpressions is a list
+                                            of label selector requirements. The requirements
+                                            are ANDed.
+                                          items:
+                                            description: |-
+                                              A label selector requirement is a selector that contains values, a key, and an operator that
+                                              relates the key and values.
+                                            properties:
+                                              key:
+                                                description: key is the label key
+                                                  that the selector applies to.
+                                                type: string
+                                              operator:
+                                                description: |-
+                                                  operator represents a key's relationship to a set of values.
+                                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                                type: string
+                                              values:
+                                                description: |-
+                                                  values is an array of string values. If the operator is In or NotIn,
+                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                  the values array must be empty. This array is replaced during a strategic
+                                                  merge patch.
+                                                items:
+                                                  type: string
+                                                type: array
+                                                x-kubernetes-list-type: atomic
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          description: |-
+                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                          type: object
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    namespaces:
+                                      description: |-
+                                        namespaces is where to look for them. The default is this Pool's own, which
+                                        is the only one that a Pool with an accountRef may name.
+                                      items:
+                                        type: string
+                                      maxItems: 32
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    topologyKey:
+                                      description: topologyKey is a target label.
+                                        Targets with the same value of it are near
+                                        each other.
+                                      type: string
+                                  type: object
+                                weight:
+                                  description: weight is from 1 to 100.
+                                  format: int32
+                                  type: integer
+                              required:
+                              - podAffinityTerm
+                              type: object
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            description: requiredDuringSchedulingIgnoredDuringExecution
+                              lists terms that must all hold.
+                            items:
+                              description: AffinityTerm names some Pools, and says
+                                what counts as near them.
+                              properties:
+                                labelSelector:
+                                  description: labelSelector picks the Pools by their
+                                    labels. {} picks all of them.
+                                  properties:
+                                    matchExpressions:
+                                      description: matchExpressions is a list of label
+                                        selector requirements. The requirements are
+                                        ANDed.
+                                      items:
+                                        description: |-
+                                          A label selector requirement is a selector that contains values, a key, and an operator that
+                                          relates the key and values.
+                                        properties:
+                                          key:
+                                            description: key is the label key that
+                                              the selector applies to.
+                                            type: string
+                                          operator:
+                                            description: |-
+                                              operator represents a key's relationship to a set of values.
+                                              Valid operators are In, NotIn, Exists and DoesNotExist.
+                                            type: string
+                                          values:
+                                            description: |-
+                                              values is an array of string values. If the operator is In or NotIn,
+                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                              the values array must be empty. This array is replaced during a strategic
+                                              merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      description: |-
+                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                        map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                        operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                namespaces:
+                                  description: |-
+                                    namespaces is where to look for them. The default is this Pool's own, which
+                                    is the only one that a Pool with an accountRef may name.
+                                  items:
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                topologyKey:
+                                  description: topologyKey is a target label. Targets
+                                    with the same value of it are near each other.
+                                  type: string
+                              type: object
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
+                      podAntiAffinity:
+                        description: podAntiAffinity keeps the Pool away from other
+                          Pools, and them away from it.
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            description: preferredDuringSchedulingIgnoredDuringExecution
+                              lists terms that InterPodAffinity scores.
+                            items:
+                              description: WeightedAffinityTerm is a preference.
+                              properties:
+                                podAffinityTerm:
+                                  description: podAffinityTerm is what is preferred.
+                                  properties:
+                                    labelSelector:
+                                      description: labelSelector picks the Pools by
+                                        their labels. {} picks all of them.
+                                      properties:
+                                        matchExpressions:
+                                          description: matchExpressions is a list
+                                            of label selector requirements. The requirements
+                                            are ANDed.
+                                          items:
+                                            description: |-
+                                              A label selector requirement is a selector that contains values, a key, and an operator that
+                                              relates the key and values.
+                                            properties:
+                                              key:
+                                                description: key is the label key
+                                                  that the selector applies to.
+                                                type: string
+                                              operator:
+                                                description: |-
+                                                  operator represents a key's relationship to a set of values.
+                                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                                type: string
+                                              values:
+                                                description: |-
+                                                  values is an array of string values. If the operator is In or NotIn,
+                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                  the values array must be empty. This array is replaced during a strategic
+                                                  merge patch.
+                                                items:
+                                                  type: string
+                                                type: array
+                                                x-kubernetes-list-type: atomic
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          description: |-
+                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                          type: object
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    namespaces:
+                                      description: |-
+                                        namespaces is where to look for them. The default is this Pool's own, which
+                                        is the only one that a Pool with an accountRef may name.
+                                      items:
+                                        type: string
+                                      maxItems: 32
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    topologyKey:
+                                      description: topologyKey is a target label.
+                                        Targets with the same value of it are near
+                                        each other.
+                                      type: string
+                                  type: object
+                                weight:
+                                  description: weight is from 1 to 100.
+                                  format: int32
+                                  type: integer
+                              required:
+                              - podAffinityTerm
+                              type: object
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            description: requiredDuringSchedulingIgnoredDuringExecution
+                              lists terms that must all hold.
+                            items:
+                              description: AffinityTerm names some Pools, and says
+                                what counts as near them.
+                              properties:
+                                labelSelector:
+                                  description: labelSelector picks the Pools by their
+                                    labels. {} picks all of them.
+                                  properties:
+                                    matchExpressions:
+                                      description: matchExpressions is a list of label
+                                        selector requirements. The requirements are
+                                        ANDed.
+                                      items:
+                                        description: |-
+                                          A label selector requirement is a selector that contains values, a key, and an operator that
+                                          relates the key and values.
+                                        properties:
+                                          key:
+                                            description: key is the label key that
+                                              the selector applies to.
+                                            type: string
+                                          operator:
+                                            description: |-
+                                              operator represents a key's relationship to a set of values.
+                                              Valid operators are In, NotIn, Exists and DoesNotExist.
+                                            type: string
+                                          values:
+                                            description: |-
+                                              values is an array of string values. If the operator is In or NotIn,
+                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                              the values array must be empty. This array is replaced during a strategic
+                                              merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      description: |-
+                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                        map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                        operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                namespaces:
+                                  description: |-
+                                    namespaces is where to look for them. The default is this Pool's own, which
+                                    is the only one that a Pool with an accountRef may name.
+                                  items:
+                                    type: string
+                                  maxItems: 32
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                topologyKey:
+                                  description: topologyKey is a target label. Targets
+                                    with the same value of it are near each other.
+                                  type: string
+                              type: object
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
+                    type: object
+                  extendedResources:
+                    additionalProperties:
+                      format: int64
+                      type: integer
+                    description: |-
+                      extendedResources asks for things that vSphere does not reserve, such as example.com/gpu.
+                      A target has as many as its label of that name says. Only placement counts them.
+                    maxProperties: 32
+                    type: object
+                  floor:
+                    description: floor is the reservation that a preemptible Pool
+                      never lends. The default is none.
+                    properties:
+                      cpuReservation:
+                        description: cpuReservation is in MHz.
+                        format: int64
+                        type: integer
+                      memoryReservation:
+                        description: memoryReservation is in MB.
+                        format: int64
+                        type: integer
+                    type: object
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: nodeSelector lists labels that the target must have.
+                    maxProperties: 32
+                    type: object
                   policyRef:
                     description: policyRef names the PlacementPolicy, in this namespace.
                       Leave it out for the default policy.
@@ -188,6 +737,96 @@ spec:
                     required:
                     - name
                     type: object
+                  preemptible:
+                    description: |-
+                      preemptible lets a Pool of higher priority, in any namespace, borrow the reservation
+                      that this pool's VMs have not reserved themselves. Leave it out to lend nothing.
+                    type: boolean
+                  priority:
+                    description: |-
+                      priority orders the Pools that wait for room, highest first, and decides who may
+                      borrow from whom. The default is 0.
+                    format: int32
+                    type: integer
+                  storageGB:
+                    additionalProperties:
+                      format: int64
+                      type: integer
+                    description: |-
+                      storageGB asks for free space, in GB, on one datastore of each class. A class is a
+                      datastore's type, such as vsan, or one of its tags. The space is checked, not reserved.
+                    maxProperties: 32
+                    type: object
+                  topologySpreadConstraints:
+                    description: topologySpreadConstraints even Pools out over the
+                      values of a target label.
+                    items:
+                      description: TopologySpreadConstraint has the shape of a Pod's.
+                      properties:
+                        labelSelector:
+                          description: labelSelector picks the Pools of this namespace
+                            that are counted.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        maxSkew:
+                          description: 'maxSkew is how many more Pools one domain
+                            may hold than the emptiest: 1 or more.'
+                          format: int32
+                          type: integer
+                        topologyKey:
+                          description: topologyKey is the target label whose values
+                            are the domains.
+                          type: string
+                        whenUnsatisfiable:
+                          description: whenUnsatisfiable is DoNotSchedule, for a rule,
+                            or ScheduleAnyway, for a preference.
+                          type: string
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
               providerRef:
                 description: |-
@@ -728,8 +1367,7 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                   time:
-                    description: time is when the attempt began, or when its reply
-                      was lost.
+                    description: time is when the attempt began.
                     format: date-time
                     type: string
                   uid:
@@ -745,6 +1383,17 @@ spec:
                 description: loan is the part of the reservation that is lent to a
                   Pool of higher priority.
                 properties:
+                  borrowers:
+                    description: borrowers has the metadata.uid of each Pool that
+                      it was lent to.
+                    items:
+                      description: |-
+                        UID is a type that holds unique ID values, including UUIDs.  Because we
+                        don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                        intent and helps make sure that UIDs and names do not get conflated.
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   cpuReservation:
                     description: cpuReservation is the lent CPU, in MHz.
                     format: int64
@@ -900,6 +1549,10 @@ spec:
                   message:
                     description: message says the same for people.
                     type: string
+                  nominatedParentID:
+                    description: nominatedParentID is where room is being borrowed,
+                      and held, for this Pool.
+                    type: string
                   parentID:
                     description: parentID is the id of the chosen parent pool.
                     type: string
@@ -911,9 +1564,45 @@ spec:
                     description: refusal is why vCenter refused the create under parentID,
                       which is therefore given up.
                     type: string
+                  refusedBy:
+                    description: refusedBy lists parents that refused this Pool, and
+                      are passed over for a while.
+                    items:
+                      description: ParentRefusal is a parent under which vCenter,
+                        or the extender that binds, refused a Pool.
+                      properties:
+                        count:
+                          description: count is the number of refusals. The wait doubles
+                            with each.
+                          format: int32
+                          type: integer
+                        generation:
+                          description: generation is the Pool's at that time. After
+                            an edit the parent is tried again at once.
+                          format: int64
+                          type: integer
+                        message:
+                          description: message is the last refusal.
+                          type: string
+                        parentID:
+                          description: parentID is the parent's id.
+                          type: string
+                        retryAt:
+                          description: retryAt is when the parent is a target again.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - generation
+                      - message
+                      - parentID
+                      - retryAt
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   vcenterUUID:
-                    description: vcenterUUID identifies the vCenter on which parentID
-                      holds.
+                    description: vcenterUUID identifies the vCenter on which the ids
+                      here hold.
                     type: string
                 type: object
               vcenterUUID:

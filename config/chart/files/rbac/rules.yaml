@@ -6,6 +6,8 @@ cluster:
   - namespaces
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - admissionregistration.k8s.io
   resources:
@@ -45,6 +47,7 @@ cluster:
   resources:
   - vsphereaccounts
   verbs:
+  - get
   - list
   - patch
   - watch
@@ -98,6 +101,16 @@ watched:
 - apiGroups:
   - ""
   resources:
+  - configmaps
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - secrets
   verbs:
   - get
@@ -107,8 +120,18 @@ watched:
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:
+  - placementpolicies
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
   - pools
   verbs:
+  - create
+  - delete
   - get
   - list
   - patch
@@ -117,5 +140,27 @@ watched:
   - resource.vsphere.kubeform.com
   resources:
   - pools/status
+  verbs:
+  - patch
+  - update
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
+  - poolsets
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
+  - poolsets/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
+  - poolsets/status
   verbs:
   - patch

@@ -10,6 +10,27 @@ webhooks:
     service:
       name: poolwright-webhook
       namespace: poolwright-system
+      path: /validate-resource-vsphere-kubeform-com-v1alpha1-placementpolicy
+  failurePolicy: Ignore
+  name: placementpolicies.resource.vsphere.kubeform.com
+  rules:
+  - apiGroups:
+    - resource.vsphere.kubeform.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - placementpolicies
+  sideEffects: None
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: poolwright-webhook
+      namespace: poolwright-system
       path: /validate-resource-vsphere-kubeform-com-v1alpha1-pool
   failurePolicy: Ignore
   name: pools.resource.vsphere.kubeform.com
@@ -24,6 +45,28 @@ webhooks:
     - DELETE
     resources:
     - pools
+  sideEffects: None
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: poolwright-webhook
+      namespace: poolwright-system
+      path: /validate-resource-vsphere-kubeform-com-v1alpha1-poolset
+  failurePolicy: Ignore
+  name: poolsets.resource.vsphere.kubeform.com
+  rules:
+  - apiGroups:
+    - resource.vsphere.kubeform.com
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - poolsets
   sideEffects: None
   timeoutSeconds: 5
 - admissionReviewVersions:

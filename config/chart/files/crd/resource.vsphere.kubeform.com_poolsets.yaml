@@ -1,0 +1,1728 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: poolsets.resource.vsphere.kubeform.com
+spec:
+  group: resource.vsphere.kubeform.com
+  names:
+    categories:
+    - poolwright
+    kind: PoolSet
+    listKind: PoolSetList
+    plural: poolsets
+    singular: poolset
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.clusters
+      name: Clusters
+      type: integer
+    - jsonPath: .status.updatedMembers
+      name: Up-to-date
+      type: integer
+    - jsonPath: .status.readyMembers
+      name: Available
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: PoolSet keeps one Pool in each of several clusters.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec says which Pool to keep in which clusters.
+            properties:
+              clusterAffinity:
+                description: 'clusterAffinity selects the clusters. It is required:
+                  {} says every cluster, present and future.'
+                properties:
+                  clusterNames:
+                    description: clusterNames lists the clusters to choose from, each
+                      by its name or its inventory path.
+                    items:
+                      type: string
+                    maxItems: 1024
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  exclude:
+                    description: exclude lists clusters never to choose, in the same
+                      way.
+                    items:
+                      type: string
+                    maxItems: 1024
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  fieldSelector:
+                    description: fieldSelector picks clusters by provider (always
+                      vsphere), region and zone.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions must all hold. A key is provider,
+                          region or zone, and an operator In or NotIn.
+                        items:
+                          description: |-
+                            A node selector requirement is a selector that contains values, a key, and an operator
+                            that relates the key and values.
+                          properties:
+                            key:
+                              description: The label key that the selector applies
+                                to.
+                              type: string
+                            operator:
+                              description: |-
+                                Represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                              type: string
+                            values:
+                              description: |-
+                                An array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. If the operator is Gt or Lt, the values
+                                array must have a single element, which will be interpreted as an integer.
+                                This array is replaced during a strategic merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
+                  labelSelector:
+                    description: |-
+                      labelSelector picks clusters by their vSphere tags, as category: tag, and by
+                      vsphere.kubeform.com/datacenter and vsphere.kubeform.com/cluster.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+              clusters:
+                description: |-
+                  clusters limits the set to this many of the selected clusters, the best by
+                  policyRef. A choice is not revisited. Leave it out for all of them.
+                format: int32
+                maximum: 1024
+                minimum: 1
+                type: integer
+              divideBy:
+                description: |-
+                  divideBy says how a Divided set is shared out: by Weights, the default, by each
+                  cluster's FreeCapacity, or Aggregated into as few clusters as have room for it.
+                enum:
+                - Weights
+                - FreeCapacity
+                - Aggregated
+                type: string
+              division:
+                description: |-
+                  division is Duplicated, the default, which gives each cluster the template's
+                  reservations and limits in full, or Divided, which shares them out.
+                enum:
+                - Duplicated
+                - Divided
+                type: string
+              maxUnavailable:
+                anyOf:
+                - type: integer
+                - type: string
+                description: |-
+                  maxUnavailable is how many members take a change at a time: a number, or a
+                  percentage such as "25%", which is rounded down but never to 0. The default is 1.
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be 1 or more, or a percentage from 1% to 100%
+                  rule: 'type(self) == int ? self >= 1 : self.matches(''^([1-9][0-9]?|100)%$'')'
+              minMember:
+                description: minMember holds back the first members until this many
+                  fit together. The default is 0.
+                format: int32
+                maximum: 1024
+                minimum: 0
+                type: integer
+              policyRef:
+                description: |-
+                  policyRef names the PlacementPolicy, in this namespace, that ranks the clusters.
+                  It needs clusters. Leave it out for the default policy.
+                properties:
+                  name:
+                    description: name is that object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              selector:
+                description: |-
+                  selector says which Pools of this namespace are members. It must match the
+                  template's labels, and cannot be changed.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: is empty, which would claim every Pool; give matchLabels,
+                    and the same labels in the template
+                  rule: (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0)
+                - message: cannot be changed; delete the set with --cascade=orphan
+                    and create it again
+                  rule: self == oldSelf
+              template:
+                description: template is the Pool that each cluster gets.
+                properties:
+                  metadata:
+                    description: metadata is what each member carries. A change reaches
+                      them all at once.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: annotations are copied to each member.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: labels must satisfy spec.selector.
+                        type: object
+                    type: object
+                  spec:
+                    description: 'spec is a Pool''s spec with no parent and no id:
+                      each member is made directly in its cluster.'
+                    properties:
+                      accountRef:
+                        description: |-
+                          accountRef names the VSphereAccount to work through, within what it grants to
+                          this namespace. Set this or providerRef.
+                        properties:
+                          name:
+                            description: name is that object's name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      backendRef:
+                        description: |-
+                          backendRef names the Secret, in this namespace, of a Terraform back end in which
+                          to mirror the pool. Leave it out for no mirror.
+                        properties:
+                          name:
+                            default: ""
+                            description: |-
+                              Name of the referent.
+                              This field is effectively required, but due to backwards compatibility is
+                              allowed to be empty. Instances of this type with an empty value here are
+                              almost certainly wrong.
+                              More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                            type: string
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-validations:
+                        - fieldPath: .name
+                          message: name the back end's Secret, or remove backendRef
+                          rule: self.?name.orValue('') != ''
+                      managementPolicy:
+                        description: |-
+                          managementPolicy is Manage, the default, or Observe, which reports on an existing
+                          pool and never writes to vCenter, not even when this object is deleted.
+                        enum:
+                        - Manage
+                        - Observe
+                        type: string
+                      parentPath:
+                        description: |-
+                          parentPath is the inventory path of the parent: a cluster or host, such as
+                          /DC0/host/Cluster1, or a pool below its Resources. Write /, \ and % inside a
+                          name as %2f, %5c and %25. Within a cluster, a change moves the pool.
+                        maxLength: 2048
+                        type: string
+                        x-kubernetes-validations:
+                        - message: give a path such as /DC0/host/Cluster1
+                          rule: self.matches('[^/ ]')
+                      parentRef:
+                        description: |-
+                          parentRef names the Pool, in this namespace, whose pool is the parent.
+                          The two can be applied and deleted in any order.
+                        properties:
+                          name:
+                            description: name is that object's name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      permissions:
+                        description: |-
+                          permissions gives users and groups a role on the pool. Entries in vCenter that
+                          were never listed here are left alone.
+                        items:
+                          description: Permission gives one user or group a role on
+                            a pool.
+                          properties:
+                            group:
+                              description: group says that the principal is a group.
+                                Leave it out for a user.
+                              type: boolean
+                            principal:
+                              description: principal is the user or group as vCenter
+                                knows it, such as CORP\ann. Letter case does not matter.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            propagate:
+                              description: propagate extends the role to the VMs and
+                                pools inside. Leave it out for the pool alone.
+                              type: boolean
+                            role:
+                              description: role is the name of a role in vCenter.
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                          required:
+                          - principal
+                          - role
+                          type: object
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      placement:
+                        description: |-
+                          placement lets the operator choose the parent, from live capacity. {} takes the
+                          default policy. The choice is made once, and never revisited.
+                        properties:
+                          affinity:
+                            description: affinity draws the Pool to targets, and to
+                              or away from other Pools, as a Pod's does.
+                            properties:
+                              nodeAffinity:
+                                description: nodeAffinity selects and prefers targets
+                                  by their labels.
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution:
+                                    description: |-
+                                      The scheduler will prefer to schedule pods to nodes that satisfy
+                                      the affinity expressions specified by this field, but it may choose
+                                      a node that violates one or more of the expressions. The node that is
+                                      most preferred is the one with the greatest sum of weights, i.e.
+                                      for each node that meets all of the scheduling requirements (resource
+                                      request, requiredDuringScheduling affinity expressions, etc.),
+                                      compute a sum by iterating through the elements of this field and adding
+                                      "weight" to the sum if the node matches the corresponding matchExpressions; the
+                                      node(s) with the highest sum are the most preferred.
+                                    items:
+                                      description: |-
+                                        An empty preferred scheduling term matches all objects with implicit weight 0
+                                        (i.e. it's a no-op). A null preferred scheduling term matches no objects (i.e. is also a no-op).
+                                      properties:
+                                        preference:
+                                          description: A node selector term, associated
+                                            with the corresponding weight.
+                                          properties:
+                                            matchExpressions:
+                                              description: A list of node selector
+                                                requirements by node's labels.
+                                              items:
+                                                description: |-
+                                                  A node selector requirement is a selector that contains values, a key, and an operator
+                                                  that relates the key and values.
+                                                properties:
+                                                  key:
+                                                    description: The label key that
+                                                      the selector applies to.
+                                                    type: string
+                                                  operator:
+                                                    description: |-
+                                                      Represents a key's relationship to a set of values.
+                                                      Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                                    type: string
+                                                  values:
+                                                    description: |-
+                                                      An array of string values. If the operator is In or NotIn,
+                                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                      the values array must be empty. If the operator is Gt or Lt, the values
+                                                      array must have a single element, which will be interpreted as an integer.
+                                                      This array is replaced during a strategic merge patch.
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                    x-kubernetes-list-type: atomic
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                            matchFields:
+                                              description: A list of node selector
+                                                requirements by node's fields.
+                                              items:
+                                                description: |-
+                                                  A node selector requirement is a selector that contains values, a key, and an operator
+                                                  that relates the key and values.
+                                                properties:
+                                                  key:
+                                                    description: The label key that
+                                                      the selector applies to.
+                                                    type: string
+                                                  operator:
+                                                    description: |-
+                                                      Represents a key's relationship to a set of values.
+                                                      Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                                    type: string
+                                                  values:
+                                                    description: |-
+                                                      An array of string values. If the operator is In or NotIn,
+                                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                      the values array must be empty. If the operator is Gt or Lt, the values
+                                                      array must have a single element, which will be interpreted as an integer.
+                                                      This array is replaced during a strategic merge patch.
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                    x-kubernetes-list-type: atomic
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        weight:
+                                          description: Weight associated with matching
+                                            the corresponding nodeSelectorTerm, in
+                                            the range 1-100.
+                                          format: int32
+                                          type: integer
+                                      required:
+                                      - preference
+                                      - weight
+                                      type: object
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  requiredDuringSchedulingIgnoredDuringExecution:
+                                    description: |-
+                                      If the affinity requirements specified by this field are not met at
+                                      scheduling time, the pod will not be scheduled onto the node.
+                                      If the affinity requirements specified by this field cease to be met
+                                      at some point during pod execution (e.g. due to an update), the system
+                                      may or may not try to eventually evict the pod from its node.
+                                    properties:
+                                      nodeSelectorTerms:
+                                        description: Required. A list of node selector
+                                          terms. The terms are ORed.
+                                        items:
+                                          description: |-
+                                            A null or empty node selector term matches no objects. The requirements of
+                                            them are ANDed.
+                                            The TopologySelectorTerm type implements a subset of the NodeSelectorTerm.
+                                          properties:
+                                            matchExpressions:
+                                              description: A list of node selector
+                                                requirements by node's labels.
+                                              items:
+                                                description: |-
+                                                  A node selector requirement is a selector that contains values, a key, and an operator
+                                                  that relates the key and values.
+                                                properties:
+                                                  key:
+                                                    description: The label key that
+                                                      the selector applies to.
+                                                    type: string
+                                                  operator:
+                                                    description: |-
+                                                      Represents a key's relationship to a set of values.
+                                                      Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                                    type: string
+                                                  values:
+                                                    description: |-
+                                                      An array of string values. If the operator is In or NotIn,
+                                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                      the values array must be empty. If the operator is Gt or Lt, the values
+                                                      array must have a single element, which will be interpreted as an integer.
+                                                      This array is replaced during a strategic merge patch.
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                    x-kubernetes-list-type: atomic
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                            matchFields:
+                                              description: A list of node selector
+                                                requirements by node's fields.
+                                              items:
+                                                description: |-
+                                                  A node selector requirement is a selector that contains values, a key, and an operator
+                                                  that relates the key and values.
+                                                properties:
+                                                  key:
+                                                    description: The label key that
+                                                      the selector applies to.
+                                                    type: string
+                                                  operator:
+                                                    description: |-
+                                                      Represents a key's relationship to a set of values.
+                                                      Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                                    type: string
+                                                  values:
+                                                    description: |-
+                                                      An array of string values. If the operator is In or NotIn,
+                                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                      the values array must be empty. If the operator is Gt or Lt, the values
+                                                      array must have a single element, which will be interpreted as an integer.
+                                                      This array is replaced during a strategic merge patch.
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                    x-kubernetes-list-type: atomic
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - nodeSelectorTerms
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                type: object
+                              podAffinity:
+                                description: podAffinity puts the Pool near other
+                                  Pools.
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution:
+                                    description: preferredDuringSchedulingIgnoredDuringExecution
+                                      lists terms that InterPodAffinity scores.
+                                    items:
+                                      description: WeightedAffinityTerm is a preference.
+                                      properties:
+                                        podAffinityTerm:
+                                          description: podAffinityTerm is what is
+                                            preferred.
+                                          properties:
+                                            labelSelector:
+                                              description: labelSelector picks the
+                                                Pools by their labels. {} picks all
+                                                of them.
+                                              properties:
+                                                matchExpressions:
+                                                  description: matchExpressions is
+                                                    a list of label selector requirements.
+                                                    The requirements are ANDed.
+                                                  items:
+                                                    description: |-
+                                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                                      relates the key and values.
+                                                    properties:
+                                                      key:
+                                                        description: key is the label
+                                                          key that the selector applies
+                                                          to.
+                                                        type: string
+                                                      operator:
+                                                        description: |-
+                                                          operator represents a key's relationship to a set of values.
+                                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                                        type: string
+                                                      values:
+                                                        description: |-
+                                                          values is an array of string values. If the operator is In or NotIn,
+                                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                          the values array must be empty. This array is replaced during a strategic
+                                                          merge patch.
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                        x-kubernetes-list-type: atomic
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  type: array
+                                                  x-kubernetes-list-type: atomic
+                                                matchLabels:
+                                                  additionalProperties:
+                                                    type: string
+                                                  description: |-
+                                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                                  type: object
+                                              type: object
+                                              x-kubernetes-map-type: atomic
+                                            namespaces:
+                                              description: |-
+                                                namespaces is where to look for them. The default is this Pool's own, which
+                                                is the only one that a Pool with an accountRef may name.
+                                              items:
+                                                type: string
+                                              maxItems: 32
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                            topologyKey:
+                                              description: topologyKey is a target
+                                                label. Targets with the same value
+                                                of it are near each other.
+                                              type: string
+                                          type: object
+                                        weight:
+                                          description: weight is from 1 to 100.
+                                          format: int32
+                                          type: integer
+                                      required:
+                                      - podAffinityTerm
+                                      type: object
+                                    maxItems: 32
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  requiredDuringSchedulingIgnoredDuringExecution:
+                                    description: requiredDuringSchedulingIgnoredDuringExecution
+                                      lists terms that must all hold.
+                                    items:
+                                      description: AffinityTerm names some Pools,
+                                        and says what counts as near them.
+                                      properties:
+                                        labelSelector:
+                                          description: labelSelector picks the Pools
+                                            by their labels. {} picks all of them.
+                                          properties:
+                                            matchExpressions:
+                                              description: matchExpressions is a list
+                                                of label selector requirements. The
+                                                requirements are ANDed.
+                                              items:
+                                                description: |-
+                                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                                  relates the key and values.
+                                                properties:
+                                                  key:
+                                                    description: key is the label
+                                                      key that the selector applies
+                                                      to.
+                                                    type: string
+                                                  operator:
+                                                    description: |-
+                                                      operator represents a key's relationship to a set of values.
+                                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                                    type: string
+                                                  values:
+                                                    description: |-
+                                                      values is an array of string values. If the operator is In or NotIn,
+                                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                      the values array must be empty. This array is replaced during a strategic
+                                                      merge patch.
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                    x-kubernetes-list-type: atomic
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              description: |-
+                                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                              type: object
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        namespaces:
+                                          description: |-
+                                            namespaces is where to look for them. The default is this Pool's own, which
+                                            is the only one that a Pool with an accountRef may name.
+                                          items:
+                                            type: string
+                                          maxItems: 32
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        topologyKey:
+                                          description: topologyKey is a target label.
+                                            Targets with the same value of it are
+                                            near each other.
+                                          type: string
+                                      type: object
+                                    maxItems: 32
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                type: object
+                              podAntiAffinity:
+                                description: podAntiAffinity keeps the Pool away from
+                                  other Pools, and them away from it.
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution:
+                                    description: preferredDuringSchedulingIgnoredDuringExecution
+                                      lists terms that InterPodAffinity scores.
+                                    items:
+                                      description: WeightedAffinityTerm is a preference.
+                                      properties:
+                                        podAffinityTerm:
+                                          description: podAffinityTerm is what is
+                                            preferred.
+                                          properties:
+                                            labelSelector:
+                                              description: labelSelector picks the
+                                                Pools by their labels. {} picks all
+                                                of them.
+                                              properties:
+                                                matchExpressions:
+                                                  description: matchExpressions is
+                                                    a list of label selector requirements.
+                                                    The requirements are ANDed.
+                                                  items:
+                                                    description: |-
+                                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                                      relates the key and values.
+                                                    properties:
+                                                      key:
+                                                        description: key is the label
+                                                          key that the selector applies
+                                                          to.
+                                                        type: string
+                                                      operator:
+                                                        description: |-
+                                                          operator represents a key's relationship to a set of values.
+                                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                                        type: string
+                                                      values:
+                                                        description: |-
+                                                          values is an array of string values. If the operator is In or NotIn,
+                                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                          the values array must be empty. This array is replaced during a strategic
+                                                          merge patch.
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                        x-kubernetes-list-type: atomic
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  type: array
+                                                  x-kubernetes-list-type: atomic
+                                                matchLabels:
+                                                  additionalProperties:
+                                                    type: string
+                                                  description: |-
+                                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                                  type: object
+                                              type: object
+                                              x-kubernetes-map-type: atomic
+                                            namespaces:
+                                              description: |-
+                                                namespaces is where to look for them. The default is this Pool's own, which
+                                                is the only one that a Pool with an accountRef may name.
+                                              items:
+                                                type: string
+                                              maxItems: 32
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                            topologyKey:
+                                              description: topologyKey is a target
+                                                label. Targets with the same value
+                                                of it are near each other.
+                                              type: string
+                                          type: object
+                                        weight:
+                                          description: weight is from 1 to 100.
+                                          format: int32
+                                          type: integer
+                                      required:
+                                      - podAffinityTerm
+                                      type: object
+                                    maxItems: 32
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  requiredDuringSchedulingIgnoredDuringExecution:
+                                    description: requiredDuringSchedulingIgnoredDuringExecution
+                                      lists terms that must all hold.
+                                    items:
+                                      description: AffinityTerm names some Pools,
+                                        and says what counts as near them.
+                                      properties:
+                                        labelSelector:
+                                          description: labelSelector picks the Pools
+                                            by their labels. {} picks all of them.
+                                          properties:
+                                            matchExpressions:
+                                              description: matchExpressions is a list
+                                                of label selector requirements. The
+                                                requirements are ANDed.
+                                              items:
+                                                description: |-
+                                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                                  relates the key and values.
+                                                properties:
+                                                  key:
+                                                    description: key is the label
+                                                      key that the selector applies
+                                                      to.
+                                                    type: string
+                                                  operator:
+                                                    description: |-
+                                                      operator represents a key's relationship to a set of values.
+                                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                                    type: string
+                                                  values:
+                                                    description: |-
+                                                      values is an array of string values. If the operator is In or NotIn,
+                                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                      the values array must be empty. This array is replaced during a strategic
+                                                      merge patch.
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                    x-kubernetes-list-type: atomic
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              description: |-
+                                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                              type: object
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        namespaces:
+                                          description: |-
+                                            namespaces is where to look for them. The default is this Pool's own, which
+                                            is the only one that a Pool with an accountRef may name.
+                                          items:
+                                            type: string
+                                          maxItems: 32
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        topologyKey:
+                                          description: topologyKey is a target label.
+                                            Targets with the same value of it are
+                                            near each other.
+                                          type: string
+                                      type: object
+                                    maxItems: 32
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                type: object
+                            type: object
+                          extendedResources:
+                            additionalProperties:
+                              format: int64
+                              type: integer
+                            description: |-
+                              extendedResources asks for things that vSphere does not reserve, such as example.com/gpu.
+                              A target has as many as its label of that name says. Only placement counts them.
+                            maxProperties: 32
+                            type: object
+                          floor:
+                            description: floor is the reservation that a preemptible
+                              Pool never lends. The default is none.
+                            properties:
+                              cpuReservation:
+                                description: cpuReservation is in MHz.
+                                format: int64
+                                type: integer
+                              memoryReservation:
+                                description: memoryReservation is in MB.
+                                format: int64
+                                type: integer
+                            type: object
+                          nodeSelector:
+                            additionalProperties:
+                              type: string
+                            description: nodeSelector lists labels that the target
+                              must have.
+                            maxProperties: 32
+                            type: object
+                          policyRef:
+                            description: policyRef names the PlacementPolicy, in this
+                              namespace. Leave it out for the default policy.
+                            properties:
+                              name:
+                                description: name is that object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          preemptible:
+                            description: |-
+                              preemptible lets a Pool of higher priority, in any namespace, borrow the reservation
+                              that this pool's VMs have not reserved themselves. Leave it out to lend nothing.
+                            type: boolean
+                          priority:
+                            description: |-
+                              priority orders the Pools that wait for room, highest first, and decides who may
+                              borrow from whom. The default is 0.
+                            format: int32
+                            type: integer
+                          storageGB:
+                            additionalProperties:
+                              format: int64
+                              type: integer
+                            description: |-
+                              storageGB asks for free space, in GB, on one datastore of each class. A class is a
+                              datastore's type, such as vsan, or one of its tags. The space is checked, not reserved.
+                            maxProperties: 32
+                            type: object
+                          topologySpreadConstraints:
+                            description: topologySpreadConstraints even Pools out
+                              over the values of a target label.
+                            items:
+                              description: TopologySpreadConstraint has the shape
+                                of a Pod's.
+                              properties:
+                                labelSelector:
+                                  description: labelSelector picks the Pools of this
+                                    namespace that are counted.
+                                  properties:
+                                    matchExpressions:
+                                      description: matchExpressions is a list of label
+                                        selector requirements. The requirements are
+                                        ANDed.
+                                      items:
+                                        description: |-
+                                          A label selector requirement is a selector that contains values, a key, and an operator that
+                                          relates the key and values.
+                                        properties:
+                                          key:
+                                            description: key is the label key that
+                                              the selector applies to.
+                                            type: string
+                                          operator:
+                                            description: |-
+                                              operator represents a key's relationship to a set of values.
+                                              Valid operators are In, NotIn, Exists and DoesNotExist.
+                                            type: string
+                                          values:
+                                            description: |-
+                                              values is an array of string values. If the operator is In or NotIn,
+                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                              the values array must be empty. This array is replaced during a strategic
+                                              merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      description: |-
+                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                        map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                        operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                maxSkew:
+                                  description: 'maxSkew is how many more Pools one
+                                    domain may hold than the emptiest: 1 or more.'
+                                  format: int32
+                                  type: integer
+                                topologyKey:
+                                  description: topologyKey is the target label whose
+                                    values are the domains.
+                                  type: string
+                                whenUnsatisfiable:
+                                  description: whenUnsatisfiable is DoNotSchedule,
+                                    for a rule, or ScheduleAnyway, for a preference.
+                                  type: string
+                              type: object
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
+                      providerRef:
+                        description: |-
+                          providerRef names the Secret, in this namespace, with vCenter's address and
+                          credentials. Set this or accountRef.
+                        properties:
+                          name:
+                            default: ""
+                            description: |-
+                              Name of the referent.
+                              This field is effectively required, but due to backwards compatibility is
+                              allowed to be empty. Instances of this type with an empty value here are
+                              almost certainly wrong.
+                              More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                            type: string
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-validations:
+                        - fieldPath: .name
+                          message: name the Secret that holds the vCenter credentials
+                          rule: self.?name.orValue('') != ''
+                      resource:
+                        description: |-
+                          resource is the pool's name and settings. A setting that is left out has
+                          vSphere's default, so removing a line undoes it.
+                        properties:
+                          cpuExpandable:
+                            description: |-
+                              cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
+                              by borrowing from the parent. The default is true.
+                            type: boolean
+                          cpuLimit:
+                            description: |-
+                              cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
+                              Leave it out, or give -1, for no cap.
+                            format: int64
+                            type: integer
+                          cpuReservation:
+                            description: |-
+                              cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
+                              parent even while the pool is empty. The default is 0.
+                            format: int64
+                            type: integer
+                          cpuShareLevel:
+                            description: |-
+                              cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
+                              normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                            type: string
+                          cpuShares:
+                            description: cpuShares is the number of shares when cpuShareLevel
+                              is custom. Normal is 4000.
+                            format: int64
+                            type: integer
+                          customAttributes:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              customAttributes are values for existing custom attributes, at most 64, by name or
+                              numeric key. An empty value clears one. Those never listed here are left alone.
+                            type: object
+                          id:
+                            description: |-
+                              id names an existing pool to take over, such as resgroup-42. With it, a pool that
+                              is removed in vCenter is not created again. Leave it out to create a pool.
+                            type: string
+                          memoryExpandable:
+                            description: |-
+                              memoryExpandable lets what is inside the pool reserve more memory than
+                              memoryReservation, by borrowing from the parent. The default is true.
+                            type: boolean
+                          memoryLimit:
+                            description: |-
+                              memoryLimit caps the host memory that the pool's VMs can use together, in MB.
+                              It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
+                            format: int64
+                            type: integer
+                          memoryReservation:
+                            description: |-
+                              memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
+                              the parent even while the pool is empty. The default is 0.
+                            format: int64
+                            type: integer
+                          memoryShareLevel:
+                            description: |-
+                              memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
+                              normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                            type: string
+                          memoryShares:
+                            description: memoryShares is the number of shares when
+                              memoryShareLevel is custom. Normal is 163840.
+                            format: int64
+                            type: integer
+                          name:
+                            description: |-
+                              name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
+                              escapes. It is required. A change renames the pool in place.
+                            type: string
+                          parentResourcePoolID:
+                            description: |-
+                              parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
+                              spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
+                            type: string
+                          scaleDescendantsShares:
+                            description: |-
+                              scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
+                              below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
+                              value is left alone until this is first set; removing it later means disabled.
+                            type: string
+                          tags:
+                            description: |-
+                              tags are existing tags to attach, at most 64, each as category/name or as an id.
+                              Tags that were never listed here are left alone.
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .name
+                          message: give the pool a name of 1 to 79 characters
+                          rule: has(self.name) && size(self.name) > 0 && size(self.name)
+                            < 80
+                        - fieldPath: .parentResourcePoolID
+                          message: give an id such as resgroup-8, or remove the line
+                            and set spec.parentPath
+                          rule: '!has(self.parentResourcePoolID) || size(self.parentResourcePoolID)
+                            > 0'
+                        - fieldPath: .cpuReservation
+                          message: must be 0 or more MHz; leave it out to reserve
+                            nothing
+                          rule: self.?cpuReservation.orValue(0) >= 0
+                        - fieldPath: .memoryReservation
+                          message: must be 0 or more MB; leave it out to reserve nothing
+                          rule: self.?memoryReservation.orValue(0) >= 0
+                        - fieldPath: .cpuLimit
+                          message: must be 0 or more MHz, or -1 for no limit
+                          rule: self.?cpuLimit.orValue(-1) >= -1
+                        - fieldPath: .memoryLimit
+                          message: must be 0 or more MB, or -1 for no limit
+                          rule: self.?memoryLimit.orValue(-1) >= -1
+                        - fieldPath: .cpuLimit
+                          message: is below cpuReservation; raise the limit, lower
+                            the reservation, or give -1 for no limit
+                          rule: self.?cpuLimit.orValue(-1) < 0 || self.cpuLimit >=
+                            self.?cpuReservation.orValue(0)
+                        - fieldPath: .memoryLimit
+                          message: is below memoryReservation; raise the limit, lower
+                            the reservation, or give -1 for no limit
+                          rule: self.?memoryLimit.orValue(-1) < 0 || self.memoryLimit
+                            >= self.?memoryReservation.orValue(0)
+                        - fieldPath: .cpuShareLevel
+                          message: must be low, normal, high or custom
+                          rule: '!has(self.cpuShareLevel) || self.cpuShareLevel.lowerAscii()
+                            in [''low'', ''normal'', ''high'', ''custom'']'
+                        - fieldPath: .memoryShareLevel
+                          message: must be low, normal, high or custom
+                          rule: '!has(self.memoryShareLevel) || self.memoryShareLevel.lowerAscii()
+                            in [''low'', ''normal'', ''high'', ''custom'']'
+                        - fieldPath: .cpuShares
+                          message: must be from 0 to 2147483647
+                          rule: '!has(self.cpuShares) || (self.cpuShares >= 0 && self.cpuShares
+                            <= 2147483647)'
+                        - fieldPath: .memoryShares
+                          message: must be from 0 to 2147483647
+                          rule: '!has(self.memoryShares) || (self.memoryShares >=
+                            0 && self.memoryShares <= 2147483647)'
+                        - fieldPath: .cpuShares
+                          message: is needed with cpuShareLevel custom; give a number,
+                            or choose low, normal or high
+                          rule: has(self.cpuShares) || !has(self.cpuShareLevel) ||
+                            self.cpuShareLevel.lowerAscii() != 'custom'
+                        - fieldPath: .memoryShares
+                          message: is needed with memoryShareLevel custom; give a
+                            number, or choose low, normal or high
+                          rule: has(self.memoryShares) || !has(self.memoryShareLevel)
+                            || self.memoryShareLevel.lowerAscii() != 'custom'
+                        - fieldPath: .cpuShares
+                          message: contradicts cpuShareLevel; set cpuShareLevel to
+                            custom, or remove cpuShares
+                          rule: 'self.?cpuShares.orValue(0) <= 0 || (has(self.cpuShareLevel)
+                            ? {''low'': 2000, ''normal'': 4000, ''high'': 8000}[?self.cpuShareLevel.lowerAscii()].orValue(self.cpuShares)
+                            : 4000) == self.cpuShares'
+                        - fieldPath: .memoryShares
+                          message: contradicts memoryShareLevel; set memoryShareLevel
+                            to custom, or remove memoryShares
+                          rule: 'self.?memoryShares.orValue(0) <= 0 || (has(self.memoryShareLevel)
+                            ? {''low'': 81920, ''normal'': 163840, ''high'': 327680}[?self.memoryShareLevel.lowerAscii()].orValue(self.memoryShares)
+                            : 163840) == self.memoryShares'
+                        - fieldPath: .scaleDescendantsShares
+                          message: must be disabled or scaleCpuAndMemoryShares
+                          rule: '!has(self.scaleDescendantsShares) || self.scaleDescendantsShares
+                            in [''disabled'', ''scaleCpuAndMemoryShares'']'
+                        - fieldPath: .tags
+                          message: list at most 64 tags
+                          rule: '!has(self.tags) || size(self.tags) <= 64'
+                        - fieldPath: .customAttributes
+                          message: list at most 64 attributes
+                          rule: '!has(self.customAttributes) || size(self.customAttributes)
+                            <= 64'
+                        - fieldPath: .customAttributes
+                          message: attributes named poolwright.* belong to the operator;
+                            remove the line
+                          rule: '!has(self.customAttributes) || self.customAttributes.all(key,
+                            !key.lowerAscii().startsWith(''poolwright.''))'
+                      state:
+                        description: |-
+                          state is what Kubeform last applied. Only its id is read, to find the pool
+                          that Kubeform made. Leave it out of new manifests.
+                        properties:
+                          cpuExpandable:
+                            description: |-
+                              cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
+                              by borrowing from the parent. The default is true.
+                            type: boolean
+                          cpuLimit:
+                            description: |-
+                              cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
+                              Leave it out, or give -1, for no cap.
+                            format: int64
+                            type: integer
+                          cpuReservation:
+                            description: |-
+                              cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
+                              parent even while the pool is empty. The default is 0.
+                            format: int64
+                            type: integer
+                          cpuShareLevel:
+                            description: |-
+                              cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
+                              normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                            type: string
+                          cpuShares:
+                            description: cpuShares is the number of shares when cpuShareLevel
+                              is custom. Normal is 4000.
+                            format: int64
+                            type: integer
+                          customAttributes:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              customAttributes are values for existing custom attributes, at most 64, by name or
+                              numeric key. An empty value clears one. Those never listed here are left alone.
+                            type: object
+                          id:
+                            description: |-
+                              id names an existing pool to take over, such as resgroup-42. With it, a pool that
+                              is removed in vCenter is not created again. Leave it out to create a pool.
+                            type: string
+                          memoryExpandable:
+                            description: |-
+                              memoryExpandable lets what is inside the pool reserve more memory than
+                              memoryReservation, by borrowing from the parent. The default is true.
+                            type: boolean
+                          memoryLimit:
+                            description: |-
+                              memoryLimit caps the host memory that the pool's VMs can use together, in MB.
+                              It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
+                            format: int64
+                            type: integer
+                          memoryReservation:
+                            description: |-
+                              memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
+                              the parent even while the pool is empty. The default is 0.
+                            format: int64
+                            type: integer
+                          memoryShareLevel:
+                            description: |-
+                              memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
+                              normal or high (1:2:4), or custom, in any letter case. The default is normal.
+                            type: string
+                          memoryShares:
+                            description: memoryShares is the number of shares when
+                              memoryShareLevel is custom. Normal is 163840.
+                            format: int64
+                            type: integer
+                          name:
+                            description: |-
+                              name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
+                              escapes. It is required. A change renames the pool in place.
+                            type: string
+                          parentResourcePoolID:
+                            description: |-
+                              parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
+                              spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
+                            type: string
+                          scaleDescendantsShares:
+                            description: |-
+                              scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
+                              below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
+                              value is left alone until this is first set; removing it later means disabled.
+                            type: string
+                          tags:
+                            description: |-
+                              tags are existing tags to attach, at most 64, each as category/name or as an id.
+                              Tags that were never listed here are left alone.
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
+                      takeoverPolicy:
+                        description: |-
+                          takeoverPolicy says what to do if the parent already has a pool of this name.
+                          Never, the default, stops. ByName takes it over if that would change nothing.
+                        enum:
+                        - Never
+                        - ByName
+                        type: string
+                      terminationPolicy:
+                        description: |-
+                          terminationPolicy says what deleting this object does. Delete, the default,
+                          destroys the pool once it is empty. DoNotTerminate refuses. Orphan leaves the
+                          pool in vCenter, and can be set on a Pool whose deletion is stuck.
+                        enum:
+                        - Delete
+                        - DoNotTerminate
+                        - Orphan
+                        type: string
+                      updatePolicy:
+                        description: |-
+                          updatePolicy says what happens when the parent is in another cluster, where a
+                          pool cannot be moved. DoNotDestroy, the default, stops and says so. Destroy
+                          replaces the pool, if it is empty and terminationPolicy is Delete.
+                        enum:
+                        - Destroy
+                        - DoNotDestroy
+                        type: string
+                    required:
+                    - resource
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a template has no parent, as each member's is its cluster;
+                        remove parentPath, parentRef, placement and resource.parentResourcePoolID
+                      rule: '!has(self.parentPath) && !has(self.parentRef) && !has(self.placement)
+                        && !has(self.resource.parentResourcePoolID)'
+                    - message: 'an id names one pool, and a template is for many;
+                        remove resource.id and state, and take over with takeoverPolicy:
+                        ByName'
+                      rule: '!has(self.resource.id) && !has(self.state)'
+                    - fieldPath: .providerRef
+                      message: set exactly one of providerRef (a Secret) and accountRef
+                        (a VSphereAccount)
+                      rule: has(self.providerRef) != has(self.accountRef)
+                required:
+                - spec
+                type: object
+              weights:
+                description: |-
+                  weights are the clusters' weights under divideBy: Weights. A cluster has the largest
+                  that matches it, and gets no Pool if none does. If none matches any, all weigh 1.
+                items:
+                  description: ClusterWeight gives some clusters a weight.
+                  properties:
+                    clusterAffinity:
+                      description: clusterAffinity selects the clusters, among those
+                        of the set.
+                      properties:
+                        clusterNames:
+                          description: clusterNames lists the clusters to choose from,
+                            each by its name or its inventory path.
+                          items:
+                            type: string
+                          maxItems: 1024
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        exclude:
+                          description: exclude lists clusters never to choose, in
+                            the same way.
+                          items:
+                            type: string
+                          maxItems: 1024
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        fieldSelector:
+                          description: fieldSelector picks clusters by provider (always
+                            vsphere), region and zone.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions must all hold. A key is
+                                provider, region or zone, and an operator In or NotIn.
+                              items:
+                                description: |-
+                                  A node selector requirement is a selector that contains values, a key, and an operator
+                                  that relates the key and values.
+                                properties:
+                                  key:
+                                    description: The label key that the selector applies
+                                      to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      Represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      An array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. If the operator is Gt or Lt, the values
+                                      array must have a single element, which will be interpreted as an integer.
+                                      This array is replaced during a strategic merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          type: object
+                        labelSelector:
+                          description: |-
+                            labelSelector picks clusters by their vSphere tags, as category: tag, and by
+                            vsphere.kubeform.com/datacenter and vsphere.kubeform.com/cluster.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    weight:
+                      description: weight is each one's part of the whole, relative
+                        to the others'.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                  required:
+                  - clusterAffinity
+                  - weight
+                  type: object
+                maxItems: 128
+                type: array
+                x-kubernetes-list-type: atomic
+            required:
+            - clusterAffinity
+            - selector
+            - template
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .clusters
+              message: say how many clusters policyRef should pick, or remove policyRef
+              rule: '!has(self.policyRef) || has(self.clusters)'
+            - fieldPath: .minMember
+              message: is more than spec.clusters, so it can never be met; lower it
+              rule: '!has(self.clusters) || self.?minMember.orValue(0) <= self.clusters'
+            - fieldPath: .divideBy
+              message: 'counts only with division: Divided; set that, or remove the
+                line'
+              rule: '!has(self.divideBy) || self.?division.orValue(''Duplicated'')
+                == ''Divided'''
+            - fieldPath: .weights
+              message: 'count only with division: Divided and divideBy: Weights; set
+                those, or remove weights'
+              rule: '!has(self.weights) || size(self.weights) == 0 || (self.?division.orValue(''Duplicated'')
+                == ''Divided'' && self.?divideBy.orValue(''Weights'') == ''Weights'')'
+          status:
+            default: {}
+            description: status lists the members, with each one's share and state.
+            properties:
+              clusters:
+                description: clusters is how many members the set should have.
+                format: int32
+                type: integer
+              conditions:
+                description: conditions has Ready, whose message says what is wrong
+                  and what to do.
+                items:
+                  description: Condition defines an observation of a object operational
+                    state.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        Last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed. If that is not known, then using the time when
+                        the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        A human-readable message indicating details about the transition.
+                        This field may be empty.
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        If set, this represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.condition[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: |-
+                        The reason for the condition's last transition in CamelCase.
+                        The specific API may choose whether this field is considered a guaranteed API.
+                        This field may not be empty.
+                      type: string
+                    severity:
+                      description: |-
+                        Severity provides an explicit classification of Reason code, so the users or machines can immediately
+                        understand the current situation and act accordingly.
+                        The Severity field MUST be set only when Status=False.
+                      type: string
+                    status:
+                      description: Status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: |-
+                        Type of condition in CamelCase or in foo.example.com/CamelCase.
+                        Many .condition.type values are consistent across resources like Available, but because arbitrary util
+                        can be useful (see .node.status.util), the ability to deconflict is important.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              members:
+                description: |-
+                  members has an entry for each chosen cluster, and for each member on its way out,
+                  ordered by cluster. An entry is recorded before its Pool is created.
+                items:
+                  description: Member is one cluster's part in a PoolSet.
+                  properties:
+                    cluster:
+                      description: cluster is the cluster's inventory path.
+                      type: string
+                    leaving:
+                      description: leaving says that the cluster is no longer chosen.
+                      type: boolean
+                    name:
+                      description: name is the Pool's.
+                      type: string
+                    phase:
+                      description: phase is the Pool's. It is left out while there
+                        is no Pool.
+                      type: string
+                    reason:
+                      description: reason is that of the Pool's Ready condition.
+                      type: string
+                    share:
+                      description: share is what the member should have, which it
+                        may not have yet.
+                      properties:
+                        cpuLimit:
+                          description: cpuLimit is in MHz, or -1 for none.
+                          format: int64
+                          type: integer
+                        cpuReservation:
+                          description: cpuReservation is in MHz.
+                          format: int64
+                          type: integer
+                        memoryLimit:
+                          description: memoryLimit is in MB, or -1 for none.
+                          format: int64
+                          type: integer
+                        memoryReservation:
+                          description: memoryReservation is in MB.
+                          format: int64
+                          type: integer
+                      required:
+                      - cpuLimit
+                      - cpuReservation
+                      - memoryLimit
+                      - memoryReservation
+                      type: object
+                    updated:
+                      description: updated says that the Pool is written as the template
+                        and share say.
+                      type: boolean
+                  required:
+                  - cluster
+                  - name
+                  - share
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                default: -1
+                description: observedGeneration is the metadata.generation that this
+                  status speaks of.
+                format: int64
+                type: integer
+              phase:
+                default: InProgress
+                description: phase is Current, InProgress (clears by itself), Failed
+                  (needs a person) or Terminating.
+                type: string
+              readyMembers:
+                description: readyMembers is how many of them are Ready.
+                format: int32
+                type: integer
+              updatedMembers:
+                description: updatedMembers is how many of them are written as the
+                  template and their share say.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name may have at most 180 characters, as the members'
+            names begin with it
+          rule: size(self.metadata.name) <= 180
+    served: true
+    storage: true
+    subresources:
+      status: {}
