@@ -5,7 +5,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/problem"
@@ -117,11 +116,10 @@ func (p *planner) account() string {
 
 // pause says what stops writes to vCenter, given the path that carries the pause attribute, if any.
 func (p *planner) pause(pausedAt string) string {
-	value, annotated := p.Pool.Annotations[api.PausedAnnotation]
 	switch {
 	case p.ReadOnly:
 		return "The operator runs with --read-only."
-	case annotated && !strings.EqualFold(value, "false"):
+	case api.Paused(p.Pool):
 		return fmt.Sprintf("The annotation %s is set. Remove it to go on.", api.PausedAnnotation)
 	case pausedAt != "":
 		return fmt.Sprintf("The custom attribute %s is set on %s. Clear it in vCenter to go on.", providers.PausedAttribute, pausedAt)

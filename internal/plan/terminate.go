@@ -130,7 +130,7 @@ func (p *planner) orphan() {
 	blind := p.Unavailable != nil || p.Record.VCenterUUID != "" && p.Record.VCenterUUID != p.Server.UUID
 	var pool *Found
 	if !blind {
-		if pool = p.own(); pool == nil && len(p.Seen.Marked) > 0 {
+		if pool = p.own(); pool == nil && len(p.Seen.Marked) > 0 && p.Seen.Marked[0].Kind == providers.KindPool {
 			pool = p.Seen.Marked[0]
 		}
 	}

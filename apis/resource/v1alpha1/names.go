@@ -1,5 +1,11 @@
 package v1alpha1
 
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
 // Annotations that a Pool obeys.
 const (
 	// PausedAnnotation, with any value but "false", stops every write to vCenter.
@@ -7,6 +13,12 @@ const (
 	// ConfirmAnnotation takes the token that a condition printed, and confirms that one situation.
 	ConfirmAnnotation = "vsphere.kubeform.com/confirm"
 )
+
+// Paused says that PausedAnnotation is in force on an object.
+func Paused(obj metav1.Object) bool {
+	value, set := obj.GetAnnotations()[PausedAnnotation]
+	return set && !strings.EqualFold(value, "false")
+}
 
 // Finalizers.
 const (

@@ -85,7 +85,8 @@ func (r Reason) Phase() status.Status {
 	case ReasonConnecting, ReasonUnreachable, ReasonSecretNotFound, ReasonAccountNotFound,
 		ReasonParentNotReady, ReasonParentNotFound, ReasonTagNotFound, ReasonAttributeNotFound,
 		ReasonRoleNotFound, ReasonUnschedulable, ReasonCreatePending, ReasonDriftBackoff, ReasonPaused,
-		ReasonPolicyNotFound, ReasonExtenderFailed, ReasonFinalizing, ReasonNotEmpty, ReasonInUse:
+		ReasonPolicyNotFound, ReasonExtenderFailed, ReasonFinalizing, ReasonNotEmpty, ReasonInUse,
+		ReasonMembersNotReady, ReasonRollingOut, ReasonNotEnoughClusters, ReasonClusterNotVisible:
 		return status.InProgressStatus
 	default:
 		return status.FailedStatus
