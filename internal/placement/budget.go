@@ -1,5 +1,7 @@
 package placement
 
+import "fmt"
+
 // Budget is the room for reservations of one resource in one resource pool: what vCenter
 // reported, less what has been promised since. Expandable pools share their ancestors'
 // room, so a promise to one shrinks the others.
@@ -40,6 +42,8 @@ type Amount struct {
 	CPU    int64 `json:"cpuMHz"`
 	Memory int64 `json:"memoryMB"`
 }
+
+func (a Amount) String() string { return fmt.Sprintf("%d MHz and %d MB", a.CPU, a.Memory) }
 
 // Plus gives the sum.
 func (a Amount) Plus(b Amount) Amount { return Amount{a.CPU + b.CPU, a.Memory + b.Memory} }

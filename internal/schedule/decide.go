@@ -18,8 +18,6 @@ type Outcome struct {
 	Decision *placement.Decision
 	// Preemption is set if no target fits and loans would make one.
 	Preemption *placement.Candidate
-	// Unsettled says that the room was changing, so that loans should wait for another reading.
-	Unsettled bool
 
 	request  *Request
 	profile  *placement.Profile
@@ -34,6 +32,11 @@ func (o *Outcome) Best() *placement.Target {
 		return nil
 	}
 	return o.Decision.Ranked()[0].Target
+}
+
+// Unsettled says that a target which lacked room was changing, so that another reading may find more.
+func (o *Outcome) Unsettled() bool {
+	return slices.ContainsFunc(o.Decision.Verdicts, func(v *placement.Verdict) bool { return v.Short() && o.tally.site(v.Target.ID).unsettled })
 }
 
 // Problem says why no target won.

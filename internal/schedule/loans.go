@@ -16,17 +16,17 @@ func (s *Survey) preempt(ctx context.Context, o *Outcome) error {
 	var lenders []*placement.Pool
 	var ids []providers.ID
 	for _, v := range o.Decision.Verdicts {
-		site := s.tally.site(v.Target.ID)
-		o.Unsettled = o.Unsettled || (site.unsettled && v.Short())
-		for _, p := range site.pools {
+		for _, p := range o.tally.site(v.Target.ID).pools {
 			p.Lendable = placement.Amount{}
 			if spec := p.Object.Spec.Placement; v.Short() && spec != nil && spec.Preemptible && p.Priority < newcomer.Priority && Obeys(p.Object) {
 				lenders, ids = append(lenders, p), append(ids, providers.ID(p.Object.Status.ID))
 			}
 		}
 	}
-	if _, err := s.read(ctx, ids); err != nil {
+	if fresh, err := s.read(ctx, ids); err != nil {
 		return err
+	} else if fresh {
+		s.tally = nil
 	}
 	for i, p := range lenders {
 		live, exists := s.inventory.Pool(ids[i])
@@ -35,7 +35,7 @@ func (s *Survey) preempt(ctx context.Context, o *Outcome) error {
 			continue
 		}
 		used := placement.Amount{CPU: inside.CPU.Reserved, Memory: inside.Memory.Reserved}.AtLeast(inside.counted)
-		if site := s.tally.sites[ids[i]]; site != nil {
+		if site := o.tally.sites[ids[i]]; site != nil {
 			used = used.Plus(site.assumed)
 		}
 		floor := p.Object.Spec.Placement.Floor
