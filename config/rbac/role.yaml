@@ -76,6 +76,14 @@ rules:
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:
+  - placementpolicies/status
+  - poolsets/finalizers
+  - vsphereaccounts/status
+  verbs:
+  - update
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
   - pools
   verbs:
   - create
@@ -101,13 +109,6 @@ rules:
   - list
   - patch
   - watch
-- apiGroups:
-  - resource.vsphere.kubeform.com
-  resources:
-  - poolsets/finalizers
-  - vsphereaccounts/status
-  verbs:
-  - update
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:

@@ -45,18 +45,18 @@ cluster:
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:
+  - vsphereaccounts/status
+  verbs:
+  - update
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
   - vsphereaccounts
   verbs:
   - get
   - list
   - patch
   - watch
-- apiGroups:
-  - resource.vsphere.kubeform.com
-  resources:
-  - vsphereaccounts/status
-  verbs:
-  - update
 own:
 - apiGroups:
   - ""
@@ -128,6 +128,13 @@ watched:
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:
+  - placementpolicies/status
+  - poolsets/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
   - pools
   verbs:
   - create
@@ -152,12 +159,6 @@ watched:
   - list
   - patch
   - watch
-- apiGroups:
-  - resource.vsphere.kubeform.com
-  resources:
-  - poolsets/finalizers
-  verbs:
-  - update
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:
