@@ -67,8 +67,8 @@ type Pools interface {
 	// Read asks vCenter, in one request, and brings the Inventory up to date.
 	// NotFound means gone: a pool that the account cannot see is PermissionDenied.
 	Read(context.Context, ID) (Pool, error)
-	// Find is Inventory.Child, asked of vCenter. With no such child it gives false
-	// and no error; NotFound means that the parent is gone.
+	// Find is Inventory.Child, asked of vCenter, in one request for each page of siblings.
+	// With no such child it gives false and no error; NotFound means that the parent is gone.
 	Find(ctx context.Context, parent ID, name string) (Pool, bool, error)
 	// Names reads the names of VMs, vApps and pools, leaving out any that is gone.
 	Names(context.Context, []ID) (map[ID]string, error)

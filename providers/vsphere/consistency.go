@@ -71,21 +71,22 @@ func (inv *inventory) created(id providers.ID, s state) {
 	})
 }
 
-// read shows the answer to a read, unless something newer may have come while it was under way.
-// Then the watch brings whatever the read would have added.
-func (inv *inventory) read(id providers.ID, started tick, s state) (pool providers.Pool) {
+// read shows the answer to a read. It says false, and shows nothing, if other news of the pool came
+// while the read was under way and differs: there is no telling which is newer.
+func (inv *inventory) read(id providers.ID, started tick, s state) (pool providers.Pool, shown bool) {
 	inv.edit(func() {
 		pool = s.pool(id, &inv.attributes)
-		n := inv.nodes[id]
-		switch {
-		case n == nil && (!s.exists || inv.ledger.settled > started):
-		case n != nil && s.exists && n.touched > started:
-		case n != nil && s.exists && n.shown != nil && sameExceptVersion(n.shown, &pool) && n.shown.Version == pool.Version:
-		default:
+		crossed := inv.ledger.settled > started
+		if n := inv.nodes[id]; n != nil {
+			crossed = n.touched > started
+		}
+		before := inv.shown(id)
+		same := before != nil && sameExceptVersion(before, &pool)
+		if shown = same || !crossed; !crossed && (!same || before.Version != pool.Version) {
 			inv.patch(id, func(current *state) { *current = s })
 		}
 	})
-	return pool
+	return pool, shown
 }
 
 func (inv *inventory) bornWithin(id providers.ID, age time.Duration) bool {

@@ -136,7 +136,7 @@ func fromFault(fault types.BaseMethodFault, message string, written bool) *provi
 	case *types.ConcurrentAccess:
 		err.Fault = providers.Conflict
 	case types.BaseNotSupported, types.BaseInvalidState, types.BaseNotEnoughLicenses,
-		*types.MethodDisabled, *types.MethodNotFound, *types.NotImplemented:
+		*types.RestrictedVersion, *types.MethodDisabled, *types.MethodNotFound, *types.NotImplemented:
 		err.Fault = providers.NotSupported
 	case *types.InvalidType:
 		err.Fault = providers.NotManageable

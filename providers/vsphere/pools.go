@@ -11,42 +11,28 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
+// readAttempts bounds the repeats of a read that an edit of the same pool keeps crossing.
+const readAttempts = 3
+
 func (s *session) Read(ctx context.Context, id providers.ID) (providers.Pool, error) {
 	if id == "" {
 		return providers.Pool{}, notFound(id)
 	}
 	ref := s.referenceTo(id)
-	started, end := s.inventory.begin()
-	defer end()
-	objects, err := s.retrieve(ctx, func(l *login) types.PropertyFilterSpec {
-		if !isPool(ref) {
-			return query(ref.Type, []string{"name"}, ref)
+	pool, _, err := s.readPool(func() (*types.ObjectContent, error) {
+		objects, err := s.retrieve(ctx, func(l *login) types.PropertyFilterSpec {
+			if !isPool(ref) {
+				return query(ref.Type, []string{"name"}, ref)
+			}
+			return poolQuery(l, ref)
+		})
+		if err != nil {
+			return nil, err
 		}
-		return query(poolType, append(poolProperties(l), "resourcePool"), ref)
+		return objectIn(objects, id)
 	})
-	if isGone(err, id) || err == nil && len(objects) == 0 {
-		s.inventory.read(id, started, state{})
-		return providers.Pool{}, notFound(id)
-	}
-	if err == nil {
-		err = unreadable(objects[0].MissingSet)
-	}
-	if err != nil {
-		return providers.Pool{}, err
-	}
-	if !isPool(objects[0].Obj) {
-		return providers.Pool{ID: id, Kind: providers.KindOther}, nil
-	}
-	return s.take(objects[0], started), nil
-}
-
-// take gives vCenter's own list of children, which may hold some that the watch has yet to report.
-func (s *session) take(object types.ObjectContent, started tick) providers.Pool {
-	pool := s.inventory.read(idOf(object.Obj), started, stateOf(object))
-	for _, child := range valueOf[types.ArrayOfManagedObjectReference](object, "resourcePool").ManagedObjectReference {
-		pool.Children = append(pool.Children, idOf(child))
-	}
-	return pool
+	s.forgetIfGone(err, id)
+	return pool, err
 }
 
 func (s *session) Find(ctx context.Context, parent providers.ID, name string) (providers.Pool, bool, error) {
@@ -54,33 +40,61 @@ func (s *session) Find(ctx context.Context, parent providers.ID, name string) (p
 	if !isPool(ref) {
 		return providers.Pool{}, false, notManageable(parent, providers.KindOther)
 	}
-	started, end := s.inventory.begin()
-	defer end()
-	objects, err := s.retrieve(ctx, func(l *login) types.PropertyFilterSpec {
-		spec := query(poolType, append(poolProperties(l), "resourcePool"), ref)
-		spec.ObjectSet[0].SelectSet = []types.BaseSelectionSpec{follow(poolType, "resourcePool")}
-		return spec
-	})
-	if err != nil {
-		return providers.Pool{}, false, err
-	}
-	at := slices.IndexFunc(objects, func(o types.ObjectContent) bool { return idOf(o.Obj) == parent })
-	if at < 0 {
-		s.inventory.read(parent, started, state{})
-		return providers.Pool{}, false, notFound(parent)
-	}
-	if err := unreadable(objects[at].MissingSet); err != nil {
-		return providers.Pool{}, false, err
-	}
-	for _, object := range slices.Delete(objects, at, at+1) {
-		if providers.UnescapeName(valueOf[string](object, "name")) == name {
-			if err := unreadable(object.MissingSet); err != nil {
-				return providers.Pool{}, false, err
+	pool, found, err := s.readPool(func() (*types.ObjectContent, error) {
+		objects, err := s.retrieve(ctx, func(l *login) types.PropertyFilterSpec {
+			spec := poolQuery(l, ref)
+			spec.ObjectSet[0].SelectSet = []types.BaseSelectionSpec{follow(poolType, "resourcePool")}
+			return spec
+		})
+		if err != nil {
+			return nil, err
+		}
+		if _, err := objectIn(objects, parent); err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			if idOf(object.Obj) != parent && providers.UnescapeName(valueOf[string](object, "name")) == name {
+				return &object, unreadable(object.MissingSet)
 			}
-			return s.take(object, started), true, nil
+		}
+		return nil, nil
+	})
+	s.forgetIfGone(err, parent)
+	return pool, found, err
+}
+
+func poolQuery(l *login, ref reference) types.PropertyFilterSpec {
+	return query(poolType, append(poolProperties(l), "resourcePool"), ref)
+}
+
+func objectIn(objects []types.ObjectContent, id providers.ID) (*types.ObjectContent, error) {
+	for _, object := range objects {
+		if idOf(object.Obj) == id {
+			return &object, unreadable(object.MissingSet)
 		}
 	}
-	return providers.Pool{}, false, nil
+	return nil, notFound(id)
+}
+
+// readPool brings the inventory up to date with the object that ask gives, if any.
+func (s *session) readPool(ask func() (*types.ObjectContent, error)) (providers.Pool, bool, error) {
+	for attempt := 1; ; attempt++ {
+		started, end := s.inventory.begin()
+		defer end()
+		object, err := ask()
+		if err != nil || object == nil {
+			return providers.Pool{}, false, err
+		}
+		if !isPool(object.Obj) {
+			return providers.Pool{ID: idOf(object.Obj), Kind: providers.KindOther}, true, nil
+		}
+		pool, shown := s.inventory.read(idOf(object.Obj), started, stateOf(*object))
+		if shown || attempt == readAttempts {
+			// vCenter's own list may hold children that the watch has yet to report.
+			pool.Children = idsOf(valueOf[types.ArrayOfManagedObjectReference](*object, "resourcePool").ManagedObjectReference)
+			return pool, true, nil
+		}
+	}
 }
 
 func (s *session) Names(ctx context.Context, ids []providers.ID) (map[providers.ID]string, error) {

@@ -1,0 +1,121 @@
+package vsphere
+
+import (
+	"fmt"
+	"runtime"
+	"strconv"
+	"testing"
+
+	"github.com/vmware/govmomi/vim25/types"
+	"pgregory.net/rapid"
+
+	"github.com/poolwright/poolwright/providers"
+)
+
+func report(id providers.ID, kind types.ObjectUpdateKind, name string) types.ObjectUpdate {
+	return types.ObjectUpdate{Obj: poolReference(id), Kind: kind, ChangeSet: []types.PropertyChange{
+		{Name: "name", Val: name},
+		{Name: "parent", Val: poolReference("root")},
+		{Name: "owner", Val: reference{Type: clusterType, Value: "cluster"}},
+		{Name: "config", Val: types.DefaultResourceConfigSpec()},
+	}}
+}
+
+// Each edit gives the pool the next number for a name, so a name tells its age. Writes, reads and
+// rounds each have a start, a moment at the server and an end, which the test interleaves freely.
+func TestTheInventoryNeverFallsBehindOurWritesAndAlwaysCatchesUp(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const id = "pool"
+		inv := newInventory(func(providers.Change) {})
+		var server, reported, written int
+		round := func() []func() {
+			var started tick
+			var updates []types.ObjectUpdate
+			return []func(){
+				func() { started, _ = inv.startRound() },
+				func() {
+					if reported != server {
+						reported, updates = server, []types.ObjectUpdate{report(id, types.ObjectUpdateKindModify, strconv.Itoa(server))}
+					}
+				},
+				func() { inv.apply(updates, started, true) },
+			}
+		}
+		write := func() []func() {
+			var value int
+			return []func(){
+				func() { server++; value = server },
+				func() { written = value; inv.wrote(id, func(s *state) { s.name = strconv.Itoa(value) }) },
+			}
+		}
+		read := func() []func() {
+			var started tick
+			var seen state
+			return []func(){
+				func() { started, _ = inv.begin() },
+				func() { seen.update(report(id, types.ObjectUpdateKindEnter, strconv.Itoa(server))) },
+				func() { inv.read(id, started, seen) },
+			}
+		}
+		edit := func() []func() { return []func(){func() { server++ }} }
+		shown := func() int {
+			pool, _ := inv.Pool(id)
+			number, _ := strconv.Atoi(pool.Name)
+			return number
+		}
+
+		inv.apply([]types.ObjectUpdate{report(id, types.ObjectUpdateKindEnter, "0")}, inv.ledger.next(), true)
+		actors := []func() []func(){write, read, edit, round}
+		steps := make([][]func(), len(actors))
+		for _, actor := range rapid.SliceOfN(rapid.IntRange(0, len(actors)-1), 30, 200).Draw(t, "turns") {
+			if len(steps[actor]) == 0 {
+				steps[actor] = actors[actor]()
+			}
+			steps[actor][0]()
+			steps[actor] = steps[actor][1:]
+			if shown() < written {
+				t.Fatalf("shows %d after our write of %d", shown(), written)
+			}
+		}
+		for _, remaining := range append(steps, round()) {
+			for _, step := range remaining {
+				step()
+			}
+		}
+		if shown() != server || len(inv.ledger.patched) > 0 {
+			t.Fatalf("at rest it shows %d with %d patches, and the server holds %d", shown(), len(inv.ledger.patched), server)
+		}
+	})
+}
+
+// BenchmarkInventory creates and marks pools under one parent, and reports the memory that each then holds.
+func BenchmarkInventory(b *testing.B) {
+	for _, pools := range []int{1000, 10_000} {
+		b.Run(strconv.Itoa(pools), func(b *testing.B) {
+			heap := func() float64 {
+				var stats runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&stats)
+				return float64(stats.HeapAlloc)
+			}
+			var inv *inventory
+			before := heap()
+			for b.Loop() {
+				inv = newInventory(func(providers.Change) {})
+				inv.define([]types.CustomFieldDef{{Name: providers.OwnerAttribute}}, 0)
+				for i := range pools {
+					id := providers.ID(fmt.Sprint("resgroup-", i))
+					inv.created(id, state{exists: true, name: string(id), parent: "root", cluster: "cluster"})
+					echo := report(id, types.ObjectUpdateKindEnter, string(id))
+					echo.ChangeSet = append(echo.ChangeSet, types.PropertyChange{Name: "customValue", Val: types.ArrayOfCustomFieldValue{
+						CustomFieldValue: []types.BaseCustomFieldValue{&types.CustomFieldStringValue{Value: "instance/shop/" + string(id)}},
+					}})
+					inv.apply([]types.ObjectUpdate{echo}, inv.ledger.next(), true)
+				}
+			}
+			b.ReportMetric((heap()-before)/float64(pools), "B/pool")
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*pools), "ns/pool")
+			runtime.KeepAlive(inv)
+		})
+	}
+}
