@@ -121,7 +121,7 @@ func (s *subject) act(ctx context.Context, step plan.Step, pass *plan.Pass) (err
 		return nil
 	case plan.ReadFresh:
 		pass.Fresh = append(pass.Fresh, plan.Place{ID: step.ID, Name: step.Name})
-		if _, err := s.session.Read(ctx, step.ID); providers.FaultOf(err) != providers.NotFound {
+		if pass.Read, err = s.session.Read(ctx, step.ID); providers.FaultOf(err) != providers.NotFound {
 			return err
 		}
 		return nil

@@ -1,0 +1,209 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/plan"
+	"github.com/poolwright/poolwright/internal/plugin/term"
+	"github.com/poolwright/poolwright/providers"
+)
+
+// sheet is a column of labelled facts.
+type sheet struct{ *term.Table }
+
+// add leaves out a fact that is empty.
+func (s sheet) add(label, fact string) {
+	if fact != "" {
+		s.Row(term.Plain, label+":", fact)
+	}
+}
+
+// PrintDetail describes an object.
+func PrintDetail(out *term.Printer, d *Detail) {
+	facts := sheet{term.NewTable()}
+	facts.add(string(d.Kind), d.Namespace+"/"+d.Name)
+	facts.add("Labels", labels.Set(d.Labels).String())
+	facts.add("Age", age(d.CreationTimestamp))
+	facts.Row(colorOf(d.Phase), "Phase:", string(d.Phase))
+	facts.add("Reason", d.Reason)
+	facts.add("Message", d.Message)
+	section := func(title string, table *term.Table) {
+		if table != nil {
+			table.Indent = "  "
+			out.Blank()
+			out.Linef(term.Plain, "%s:", title)
+			out.Table(table)
+		}
+	}
+	switch d.Kind {
+	case Pool:
+		d.poolFacts(facts)
+		out.Table(facts.Table)
+		section("Settings", d.Pool.settings())
+		section("Parent and children", tableOf(Pool, d.Related, false))
+	case Set:
+		d.setFacts(facts)
+		out.Table(facts.Table)
+		section("Members", d.members())
+	case Policy:
+		d.Policy.facts(facts)
+		out.Table(facts.Table)
+		section("Pools that use it", tableOf(Pool, d.Related, false))
+	}
+	section(map[Kind]string{Pool: "Member of", Policy: "Sets that use it"}[d.Kind], tableOf(Set, d.Related, false))
+	section("Scheduled by", tableOf(Policy, d.Related, false))
+	section("Other conditions", d.otherConditions())
+	section("Events", d.eventTable())
+	if len(d.Errors) > 0 {
+		out.Blank()
+		printErrors(out, d.Errors)
+	}
+}
+
+func (d *Detail) poolFacts(facts sheet) {
+	p, spec := d.Pool, d.Pool.Spec
+	facts.add("Path", p.Path)
+	facts.add("ID", p.ID)
+	switch {
+	case spec.ParentRef != nil:
+		facts.add("Parent", "Pool "+spec.ParentRef.Name)
+	case spec.Placement != nil:
+		facts.add("Parent", fmt.Sprintf("chosen by the policy %s, at priority %d", cmp.Or(d.PolicyRef, "(default)"), spec.Placement.Priority))
+	default:
+		facts.add("Parent", cmp.Or(spec.ParentPath, ptr.Deref(spec.Resource.ParentResourcePoolID, "")))
+	}
+	facts.add("Secret", spec.ProviderRef.Name)
+	facts.add("Account", ptr.Deref(spec.AccountRef, api.Reference{}).Name)
+	facts.add("Management", string(cmp.Or(spec.ManagementPolicy, api.ManagementPolicyManage)))
+	facts.add("Termination", string(cmp.Or(spec.TerminationPolicy, api.TerminationPolicyDelete)))
+	facts.add("Set", p.SetRef)
+	if p.VMs != nil {
+		facts.add("VMs", fmt.Sprint(*p.VMs))
+	}
+	if p.Loan != nil {
+		facts.add("Lent out", fmt.Sprintf("%d MHz, %d MB", p.Loan.CpuReservation, p.Loan.MemoryReservation))
+	}
+	facts.add("Tags", strings.Join(spec.Resource.Tags, ", "))
+	attributes := spec.Resource.Attributes()
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		facts.add("Attribute", name+"="+attributes[name])
+	}
+	for _, permission := range spec.Permissions {
+		facts.add("Permission", fmt.Sprintf("%s has %s (group: %t, propagate: %t)", permission.Principal, permission.Role, permission.Group, permission.Propagate))
+	}
+}
+
+func (p *PoolView) settings() *term.Table {
+	table := term.NewTable("", "RESERVATION", "LIMIT", "EXPANDABLE", "SHARES")
+	row := func(label string, a providers.Allocation) {
+		shares := string(a.Level)
+		if a.Level == providers.SharesCustom {
+			shares = fmt.Sprint(a.Shares)
+		}
+		table.Row(term.Plain, label, fmt.Sprint(a.Reservation), limit(a.Limit), fmt.Sprint(a.Expandable), shares)
+	}
+	wanted := plan.SettingsOf(&p.Spec.Resource)
+	seen := plan.SettingsOf(cmp.Or(p.Observed, &p.Spec.Resource))
+	row("CPU MHz", wanted.CPU)
+	if seen.CPU != wanted.CPU {
+		row("  in vCenter", seen.CPU)
+	}
+	row("Memory MB", wanted.Memory)
+	if seen.Memory != wanted.Memory {
+		row("  in vCenter", seen.Memory)
+	}
+	return table
+}
+
+func (d *Detail) setFacts(facts sheet) {
+	s := d.Set
+	facts.add("Cluster affinity", s.clusters())
+	if s.Best != nil {
+		facts.add("Policy", cmp.Or(d.PolicyRef, "(default)"))
+	}
+	facts.add("Division", s.Division)
+	for _, w := range s.Weights {
+		facts.add("Weight", fmt.Sprintf("%d for %s", w.Weight, affinity(w.ClusterAffinity)))
+	}
+	facts.add("Template", fmt.Sprintf("reserves %d MHz and %d MB; CPU limit %s, memory limit %s",
+		s.Template.CpuReservation, s.Template.MemoryReservation, limit(s.Template.CpuLimit), limit(s.Template.MemoryLimit)))
+	facts.add("Members", fmt.Sprintf("%d wanted, %d ready, %d updated; at least %d", s.Clusters, s.ReadyMembers, s.UpdatedMembers, s.MinMember))
+	facts.add("ConfigMap", s.ConfigMap)
+}
+
+// members takes shares from the set's status and, if the user may read them, states from the Pools.
+func (d *Detail) members() *term.Table {
+	if len(d.Set.Members) == 0 {
+		return nil
+	}
+	table := term.NewTable("POOL", "CLUSTER", "MHZ", "LIMIT", "MB", "LIMIT", "UPDATED", "PHASE", "REASON", "MESSAGE")
+	for _, m := range d.Set.Members {
+		state := Item{Phase: m.Phase, Reason: string(m.Reason)}
+		if at := slices.IndexFunc(d.Related, func(i Item) bool { return i.Kind == Pool && i.Name == m.Name }); at >= 0 {
+			state = d.Related[at]
+		}
+		if state.Reason == string(api.ReasonSynced) {
+			state.Message = ""
+		}
+		updated := fmt.Sprint(m.Updated)
+		if m.Leaving {
+			updated = "leaving"
+		}
+		table.Row(colorOf(state.Phase), m.Name, m.Cluster, fmt.Sprint(m.Share.CpuReservation), limit(m.Share.CpuLimit),
+			fmt.Sprint(m.Share.MemoryReservation), limit(m.Share.MemoryLimit), updated, dash(string(state.Phase)), dash(state.Reason), state.Message)
+	}
+	return table
+}
+
+func (p *PolicyView) facts(facts sheet) {
+	facts.add("Cluster affinity", affinity(p.Spec.ClusterAffinity))
+	if s := p.Spec.ParentSelector; s != nil {
+		facts.add("Parents", "Pools with "+cmp.Or(selector(s), "any labels"))
+	}
+	if len(p.Spec.Plugins) == 0 {
+		facts.add("Plugins", "(defaults)")
+	}
+	for _, plugin := range p.Spec.Plugins {
+		text := fmt.Sprintf("%s, weight %d", plugin.Name, ptr.Deref(plugin.Weight, 1))
+		if plugin.Args != nil {
+			text += " " + string(plugin.Args.Raw)
+		}
+		facts.add("Plugin", text)
+	}
+	for _, extender := range p.Spec.Extenders {
+		facts.add("Extender", extender.URLPrefix)
+	}
+	facts.add("Preemption", string(cmp.Or(p.Spec.Preemption, api.PreemptionNever)))
+	facts.add("Used by", fmt.Sprintf("Pools: %s, sets: %s", count(p.Pools), count(p.Sets)))
+}
+
+// otherConditions leaves out those that only repeat the phase.
+func (d *Detail) otherConditions() *term.Table {
+	var table *term.Table
+	for _, c := range d.Conditions {
+		if c.Type != api.ConditionReady && c.Type != api.ConditionReconciling && c.Type != api.ConditionStalled {
+			table = cmp.Or(table, term.NewTable("TYPE", "STATUS", "AGE", "MESSAGE"))
+			table.Row(term.Plain, string(c.Type), string(c.Status), age(c.LastTransitionTime), c.Message)
+		}
+	}
+	return table
+}
+
+func (d *Detail) eventTable() *term.Table {
+	if len(d.Events) == 0 {
+		return nil
+	}
+	table := term.NewTable("AGE", "TYPE", "REASON", "MESSAGE")
+	for _, e := range d.Events {
+		table.Row(term.Plain, age(e.Time), e.Type, e.Reason, e.Message)
+	}
+	return table
+}
