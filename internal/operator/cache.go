@@ -5,11 +5,13 @@ import (
 
 	core "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/kube"
 )
@@ -27,7 +29,10 @@ func cacheOptions(o *Options) cache.Options {
 			secrets.Namespaces[name] = cache.Config{}
 		}
 	}
-	options.ByObject = map[client.Object]cache.ByObject{&core.Secret{}: secrets}
+	options.ByObject = map[client.Object]cache.ByObject{
+		&core.Secret{}:    secrets,
+		&core.ConfigMap{}: {Label: labels.SelectorFromSet(labels.Set{api.PoolSetLabel: "true"})},
+	}
 	return options
 }
 
