@@ -1,0 +1,150 @@
+// Package bench measures the real operator against a bare client and OpenTofu, on a real API server
+// and a simulated vCenter. It reads CPU and memory from /proc, so it runs on Linux only.
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+// Phase is one step in the life of all the Pools.
+type Phase string
+
+// The phases. Create always runs, as the others need its pools.
+const (
+	Create Phase = "create"
+	Rest   Phase = "rest"
+	Update Phase = "update"
+	// Drift edits every pool in vCenter at once, and Repair edits them one by one and times each repair.
+	Drift   Phase = "drift"
+	Repair  Phase = "repair"
+	Restart Phase = "restart"
+	// Newcomer applies one Pool while a restarted operator works through all the others.
+	Newcomer Phase = "newcomer"
+	Delete   Phase = "delete"
+)
+
+// Phases are in the order that they run.
+var Phases = []Phase{Create, Rest, Update, Drift, Repair, Restart, Newcomer, Delete}
+
+// Tool is what keeps the pools.
+type Tool string
+
+// The tools.
+const (
+	Poolwright Tool = "poolwright"
+	Floor      Tool = "floor"
+	// Tofu has the operator's concurrency, and TofuDefault its own.
+	Tofu        Tool = "opentofu"
+	TofuDefault Tool = "opentofu-default"
+)
+
+// Tools are in the order that they run.
+var Tools = []Tool{Poolwright, Floor, Tofu, TofuDefault}
+
+// Config says what to measure.
+type Config struct {
+	Sizes     []int
+	Latencies []time.Duration
+	Phases    []Phase
+	Tools     []Tool
+	// Concurrency caps each tool's requests to vCenter.
+	Concurrency int
+	// Rest is how long that phase lasts.
+	Rest time.Duration
+	// Provider is the binary of OpenTofu's vSphere provider. Without it OpenTofu is left out.
+	Provider string
+	// TofuLimit is the largest size that OpenTofu is given.
+	TofuLimit int
+	// Placement adds the placement benchmark and a PoolSet over 100 clusters.
+	Placement bool
+	// Profiles, if set, is a folder for the operator's CPU and heap profiles.
+	Profiles string
+	Progress io.Writer
+}
+
+// step runs a phase, and returns when the tool says that it is done.
+type step func(context.Context, *Result) error
+
+// contender is a tool that is ready to keep the pools of one scene.
+type contender interface {
+	// steps leaves out the phases that the tool has nothing like.
+	steps() map[Phase]step
+	// begin starts the meters. Finish waits for the tool to fall idle, and reads them.
+	begin(ctx context.Context, phase Phase) (finish func(*Result) error, err error)
+	stop() error
+}
+
+// Run measures everything. After a failure or an interrupt, the report holds what was finished.
+func Run(ctx context.Context, c Config) (*Report, error) {
+	report, err := newReport(c)
+	if err != nil {
+		return nil, err
+	}
+	for _, size := range c.Sizes {
+		for _, latency := range c.Latencies {
+			for _, tool := range c.toolsFor(size) {
+				results, err := c.compete(ctx, Case{tool, size, int(latency.Milliseconds())})
+				if report.Results = append(report.Results, results...); err != nil {
+					return report, fmt.Errorf("%s with %d pools at %s: %w", tool, size, latency, err)
+				}
+			}
+		}
+	}
+	if c.Placement {
+		report.Placement, err = c.measurePlacement(ctx)
+	}
+	return report, err
+}
+
+func (c Config) toolsFor(size int) []Tool {
+	return slices.DeleteFunc(slices.Clone(c.Tools), func(tool Tool) bool {
+		return (tool == Tofu || tool == TofuDefault) && (c.Provider == "" || size > c.TofuLimit)
+	})
+}
+
+// compete takes one tool through the phases, on a vCenter and a cluster that nothing has used.
+func (c Config) compete(ctx context.Context, of Case) (results []Result, err error) {
+	c.say("==> %s, %d pools, %d ms", of.Tool, of.Pools, of.LatencyMS)
+	s, err := newScene(c, of)
+	if err != nil {
+		return nil, err
+	}
+	defer s.vcenter.Close()
+	tool, err := startContender(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, tool.stop()) }()
+
+	for _, phase := range Phases {
+		run := tool.steps()[phase]
+		if run == nil || phase != Create && !slices.Contains(c.Phases, phase) {
+			continue
+		}
+		result, err := s.measure(ctx, tool, phase, run)
+		if err != nil {
+			return results, fmt.Errorf("%s: %w", phase, err)
+		}
+		c.say("    %-9s %7.2f s, %d requests", phase, result.Seconds, total(result.Requests))
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+func startContender(ctx context.Context, s *scene) (contender, error) {
+	switch s.Tool {
+	case Poolwright:
+		return startOperator(ctx, s)
+	case Floor:
+		return startFloor(ctx, s)
+	default:
+		return startTofu(ctx, s)
+	}
+}
+
+func (c Config) say(format string, args ...any) { _, _ = fmt.Fprintf(c.Progress, format+"\n", args...) }

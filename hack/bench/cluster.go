@@ -1,0 +1,195 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	core "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/hack/sandbox"
+)
+
+const (
+	namespace  = "default"
+	secretName = "vcenter"
+)
+
+// cluster is an API server and its user, who applies the Pools and watches them turn Ready.
+// The operator and the floor both serve this user.
+type cluster struct {
+	*scene
+	sandbox   *sandbox.Sandbox
+	stopWatch context.CancelFunc
+
+	mu sync.Mutex
+	// present counts the Pools, and ready those that are Ready, by their CPU limit.
+	present int
+	ready   map[int64]int
+}
+
+func startCluster(ctx context.Context, s *scene) (*cluster, error) {
+	box, err := sandbox.Start(ctx, sandbox.Options{NoOperator: true, NoControllerManager: true, NoVCenter: true})
+	if err != nil {
+		return nil, err
+	}
+	life, cancel := context.WithCancel(ctx)
+	c := &cluster{scene: s, sandbox: box, stopWatch: cancel, ready: map[int64]int{}}
+	if err := errors.Join(box.Client.Create(ctx, sandbox.Secret(namespace, secretName, s.vcenter)), c.watch(life)); err != nil {
+		return nil, errors.Join(err, c.stop())
+	}
+	return c, nil
+}
+
+func (c *cluster) stop() error {
+	c.stopWatch()
+	return c.sandbox.Stop()
+}
+
+func (c *cluster) watch(ctx context.Context) error {
+	pools, err := cache.New(c.sandbox.Config, cache.Options{Scheme: c.sandbox.Client.Scheme(), DefaultTransform: cache.TransformStripManagedFields()})
+	if err != nil {
+		return err
+	}
+	informer, err := pools.GetInformer(ctx, &api.Pool{})
+	if err != nil {
+		return err
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(pool any) { c.count(pool, 1) },
+		UpdateFunc: func(old, pool any) { c.count(old, -1); c.count(pool, 1) },
+		DeleteFunc: func(pool any) { c.count(pool, -1) },
+	})
+	if err != nil {
+		return err
+	}
+	go func() { _ = pools.Start(ctx) }()
+	pools.WaitForCacheSync(ctx)
+	return ctx.Err()
+}
+
+func (c *cluster) count(object any, n int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.present += n
+	pool, ok := object.(*api.Pool)
+	if ok && pool.Spec.Resource.CpuLimit != nil && pool.Status.Phase == status.CurrentStatus && pool.Status.ObservedGeneration == pool.Generation {
+		c.ready[*pool.Spec.Resource.CpuLimit] += n
+	}
+}
+
+func (c *cluster) awaitReady(ctx context.Context, want int, limit int64) error {
+	return c.await(ctx, want, func() int {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return c.ready[limit]
+	})
+}
+
+func (c *cluster) awaitPresent(ctx context.Context, want int) error {
+	return c.await(ctx, want, func() int {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return c.present
+	})
+}
+
+func newPool(name, parent string, limit int64) *api.Pool {
+	return &api.Pool{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		Spec: api.PoolSpec{
+			ProviderRef: core.LocalObjectReference{Name: secretName},
+			ParentPath:  parent,
+			Resource:    api.PoolSpecResource{Name: &name, CpuLimit: &limit},
+		},
+	}
+}
+
+// userStep makes the user's one write to each Pool, hands the Pool to written, and waits for the outcome.
+func (c *cluster) userStep(phase Phase, written func(i int, pool *api.Pool)) step {
+	return func(ctx context.Context, _ *Result) error {
+		patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"resource":{"cpuLimit":%d}}}`, c.limit))
+		err := each(ctx, c.Pools, c.config.Concurrency, func(ctx context.Context, i int) (err error) {
+			pool := newPool(poolName(i), c.clusterPath(i), c.limit)
+			switch phase {
+			case Create:
+				err = c.sandbox.Client.Create(ctx, pool)
+			case Update:
+				err = c.sandbox.Client.Patch(ctx, pool, patch)
+			default:
+				err = c.sandbox.Client.Delete(ctx, pool)
+			}
+			if err == nil {
+				written(i, pool)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if phase == Delete {
+			return c.awaitPresent(ctx, 0)
+		}
+		return c.awaitReady(ctx, c.Pools, c.limit)
+	}
+}
+
+// meterAPIServer counts the writes that the API server takes, less the user's own, and its CPU time.
+func (c *cluster) meterAPIServer(ctx context.Context, phase Phase) (func(*Result) error, error) {
+	before, err := c.scrape(ctx)
+	return func(r *Result) error {
+		after, err := c.scrape(ctx)
+		if err != nil {
+			return err
+		}
+		before.writes["pools"] += map[Phase]int{Create: c.Pools, Update: c.Pools, Delete: c.Pools, Newcomer: 2}[phase]
+		r.APIServerCPUSeconds, r.Writes = float64(int(100*(after.cpu-before.cpu)))/100, map[string]int{}
+		for resource, n := range after.writes {
+			if n -= before.writes[resource]; n != 0 {
+				r.Writes[resource] = n
+			}
+		}
+		return nil
+	}, err
+}
+
+type apiServerReading struct {
+	writes map[string]int
+	cpu    float64
+}
+
+func (c *cluster) scrape(ctx context.Context) (reading apiServerReading, err error) {
+	httpClient, err := rest.HTTPClientFor(c.sandbox.Config)
+	if err != nil {
+		return reading, err
+	}
+	var text strings.Builder
+	if err := download(ctx, httpClient, c.sandbox.Config.Host+"/metrics", &text); err != nil {
+		return reading, err
+	}
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(text.String()))
+	if err != nil {
+		return reading, err
+	}
+	metrics := sandbox.Metrics{Families: families}
+	reading = apiServerReading{writes: map[string]int{}, cpu: metrics.Sum("process_cpu_seconds_total", nil)}
+	for _, resource := range []string{"pools", "events", "secrets"} {
+		for _, verb := range []string{"POST", "PUT", "PATCH", "APPLY", "DELETE"} {
+			reading.writes[resource] += int(metrics.Sum("apiserver_request_total", sandbox.Labels{"resource": resource, "verb": verb}))
+		}
+	}
+	return reading, nil
+}
