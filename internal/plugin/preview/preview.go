@@ -75,6 +75,9 @@ func Files(ctx context.Context, env *cli.Env, documents []manifest.Document, opt
 			continue
 		}
 		p.report.Items = append(p.report.Items, item)
+		if item.Action == Store && o.GetKind() == "PoolSet" {
+			item.Notes = append(item.Notes, "What this does to the set's members is not previewed.")
+		}
 		if item.Action == Store {
 			edited = append(edited, o.Applied)
 		}
@@ -152,6 +155,7 @@ func (p *preview) run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.orderSubjects()
 	for round, progress := 0, true; progress && round <= len(p.subjects)+1; round++ {
 		progress = false
 		for i, s := range p.subjects {
@@ -165,6 +169,7 @@ func (p *preview) run(ctx context.Context) (*Report, error) {
 	}
 	for _, s := range p.subjects {
 		s.conclude()
+		p.explainPlacement(ctx, s)
 		if err := s.warn(ctx); err != nil {
 			return nil, err
 		}

@@ -81,7 +81,7 @@ func (p *preview) converge(ctx context.Context, observer observe.Observer, s *su
 
 func (p *preview) observe(ctx context.Context, observer observe.Observer, s *subject) (plan.Input, error) {
 	access, err := observe.AccessOf(ctx, p.env.Objects, p.env.OperatorNamespace, s.pool.Namespace, &s.pool.Spec)
-	if denied := access.Denied(); denied != nil && s.pool.DeletionTimestamp == nil {
+	if denied := access.Denied(); denied != nil && (s.pool.DeletionTimestamp == nil || s.pool.Status.ID == "") {
 		err = denied
 	}
 	if err == nil {
@@ -90,6 +90,9 @@ func (p *preview) observe(ctx context.Context, observer observe.Observer, s *sub
 	if unavailable := problem.From(err); unavailable != nil {
 		return observer.Blind(s.pool, unavailable), nil
 	} else if err != nil {
+		return plan.Input{}, err
+	}
+	if err := p.place(ctx, s, access, observer.Instance); err != nil {
 		return plan.Input{}, err
 	}
 	return observer.Observe(ctx, s.pool, access, s.session)
