@@ -10,7 +10,8 @@ CONTROLLER_GEN ?= .tools/controller-gen
 # The race detector needs a C compiler. RACE=0 turns it off.
 RACE ?= $(if $(shell command -v $(firstword $(shell go env CC))),1,0)
 RACE_OFF := Race detector off: RACE=0, or no C compiler was found
-GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test)
+# make lint runs vet, which here would analyse every dependency once more.
+GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -vet=off
 
 # Narrow a run with, say, PKGS=./internal/plan or TESTFLAGS=-ginkgo.focus=drift.
 PKGS ?=
@@ -53,7 +54,7 @@ test: ## Run the unit and end-to-end tests, with the race detector (RACE=0 turns
 .PHONY: test-integrations
 test-integrations: ## Test against Argo CD, Helm, OpenTofu, PostgreSQL and S3 (needs micromamba)
 	@bin=$(call programs,integrations); \
-		PATH="$$bin:$$PATH" hack/with-progress go test -p 1 -count 1 -timeout 30m $(or $(PKGS),./test/integration/...) $(TESTFLAGS)
+		PATH="$$bin:$$PATH" hack/with-progress go test -vet=off -p 1 -count 1 -timeout 30m $(or $(PKGS),./test/integration/...) $(TESTFLAGS)
 
 .PHONY: lint
 lint: ## Run golangci-lint on all code, tests included

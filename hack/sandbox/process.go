@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -147,22 +144,6 @@ func (p *Process) explain(err error) error {
 	}
 	lines := strings.Split(strings.TrimSpace(p.Log()), "\n")
 	return fmt.Errorf("%s: %w\nIts log ends:\n%s", p.name, err, strings.Join(lines[max(0, len(lines)-30):], "\n"))
-}
-
-// FreeAddress gives a loopback host:port that nothing listens on. The port is below
-// the range that the kernel hands out, so no outgoing connection can take it meanwhile.
-func FreeAddress() string {
-	for {
-		address := net.JoinHostPort("127.0.0.1", strconv.Itoa(10_000+rand.IntN(22_000)))
-		listener, err := net.Listen("tcp", address)
-		if errors.Is(err, syscall.EADDRINUSE) {
-			continue
-		}
-		if err == nil {
-			_ = listener.Close()
-		}
-		return address // Whoever listens next reports any other fault, and in context.
-	}
 }
 
 // get returns the body of a 200 answer.

@@ -1,0 +1,226 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - ginkgolinter
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+
+  exclusions:
+    presets: [std-error-handling]
+
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    staticcheck:
+      checks:
+        - all
+        - -ST1000 # package comments
+        - -ST1003 # names such as CpuLimit are Kubeform's
+        - -ST1005 # messages for people are whole sentences
+        - -QF1008 # an embedded field may be named for clarity
+      dot-import-whitelist:
+        - github.com/onsi/ginkgo/v2
+        - github.com/onsi/gomega
+        - github.com/poolwright/poolwright/test/harness
+
+    # Imports point one way; docs/architecture.md has the picture. In a lax list the
+    # longer match wins, so each rule denies this module and allows some of it back.
+    # A final $ means that package and not those below it. Tests may import anything.
+    depguard:
+      rules:
+        apis:
+          list-mode: lax
+          files: ["**/apis/resource/**", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: the API imports nothing else of ours
+        providers:
+          list-mode: lax
+          files: ["**/providers/*.go", "**/providers/providertest/**", "**/providers/vsphere/*.go", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/providers$
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: a provider imports only the boundary
+            - pkg: k8s.io
+              desc: providers know nothing of Kubernetes
+            - pkg: sigs.k8s.io
+              desc: providers know nothing of Kubernetes
+        simulator:
+          list-mode: lax
+          files: ["**/providers/vsphere/sim/**", "!$test"]
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: the simulator shares no code with what it tests
+        leaves:
+          list-mode: lax
+          files: ["**/internal/{netguard,text}/**", "!$test"]
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: a leaf imports nothing of ours
+        problem:
+          list-mode: lax
+          files: ["**/internal/problem/**", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+            - github.com/poolwright/poolwright/providers$
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: problem only maps provider errors to reasons
+        decisions:
+          list-mode: lax
+          files: ["**/internal/{division,placement,plan}/**", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+            - github.com/poolwright/poolwright/providers$
+            - github.com/poolwright/poolwright/internal/division
+            - github.com/poolwright/poolwright/internal/placement
+            - github.com/poolwright/poolwright/internal/plan
+            - github.com/poolwright/poolwright/internal/problem
+            - github.com/poolwright/poolwright/internal/text
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: decisions import only values and other decisions
+            - pkg: net
+              desc: decisions do no I/O
+            - pkg: os
+              desc: decisions do no I/O
+            - pkg: sigs.k8s.io/controller-runtime
+              desc: decisions do no I/O
+        connect:
+          list-mode: lax
+          files: ["**/internal/connect/**", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+            - github.com/poolwright/poolwright/providers$
+            - github.com/poolwright/poolwright/internal/netguard
+            - github.com/poolwright/poolwright/internal/problem
+            - github.com/poolwright/poolwright/internal/text
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: connect lies below observe and the controllers
+        capabilities:
+          list-mode: lax
+          files: ["**/internal/{extender,observe,schedule,tfstate}/**", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+            - github.com/poolwright/poolwright/providers$
+            - github.com/poolwright/poolwright/internal/
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: the plugin shares these, so they know nothing of the operator
+            - pkg: github.com/poolwright/poolwright/internal/kube
+              desc: this lies above the capabilities
+            - pkg: github.com/poolwright/poolwright/internal/operator
+              desc: this lies above the capabilities
+            - pkg: github.com/poolwright/poolwright/internal/plugin
+              desc: this lies above the capabilities
+        kube:
+          list-mode: lax
+          files: ["**/internal/kube/**", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+            - github.com/poolwright/poolwright/providers$
+            - github.com/poolwright/poolwright/internal/connect
+            - github.com/poolwright/poolwright/internal/problem
+            - github.com/poolwright/poolwright/internal/text
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: kube holds only what all controllers share
+        controllers:
+          list-mode: lax
+          files: ["**/controllers/*/*.go", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+            - github.com/poolwright/poolwright/providers$
+            - github.com/poolwright/poolwright/internal/
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: controllers do not import each other, or a provider
+            - pkg: github.com/poolwright/poolwright/internal/operator
+              desc: this lies above the controllers
+            - pkg: github.com/poolwright/poolwright/internal/plugin
+              desc: this lies above the controllers
+        webhooks:
+          list-mode: lax
+          files: ["**/webhooks/*.go", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: admission needs only the API
+        operator:
+          list-mode: lax
+          files: ["**/internal/operator/**", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+            - github.com/poolwright/poolwright/providers$
+            - github.com/poolwright/poolwright/controllers
+            - github.com/poolwright/poolwright/internal/
+            - github.com/poolwright/poolwright/webhooks
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: only main.go chooses the provider
+            - pkg: github.com/poolwright/poolwright/internal/plugin
+              desc: the operator does not carry the plugin
+        plugin:
+          list-mode: lax
+          files: ["**/internal/plugin/**", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+            - github.com/poolwright/poolwright/providers$
+            - github.com/poolwright/poolwright/internal/
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: the plugin has no controllers, and only its main chooses the provider
+            - pkg: github.com/poolwright/poolwright/internal/operator
+              desc: the plugin has no controllers
+        plugin-main:
+          list-mode: lax
+          files: ["**/cmd/kubectl-pool/**", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+            - github.com/poolwright/poolwright/providers$
+            - github.com/poolwright/poolwright/internal/plugin
+            - github.com/poolwright/poolwright/providers/vsphere$
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: the plugin has no controllers and no simulator
+        product:
+          list-mode: lax
+          files: ["$all", "!**/hack/{bench,chart,cmd,conda,filelock,image,sandbox}/**", "!**/test/{harness,integration}/**", "!$test"]
+          deny:
+            - pkg: github.com/poolwright/poolwright/hack
+              desc: only tests and tools use this
+            - pkg: github.com/poolwright/poolwright/test
+              desc: only tests use this
+            - pkg: github.com/poolwright/poolwright/providers/vsphere/sim
+              desc: the simulator is never shipped
+        govmomi:
+          list-mode: lax
+          files: ["$all", "!**/providers/vsphere/**", "!**/hack/{bench,cmd}/**", "!**/test/{harness,integration}/**", "!$test"]
+          deny:
+            - pkg: github.com/vmware/govmomi
+              desc: govmomi stays behind the provider boundary
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
