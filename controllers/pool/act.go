@@ -64,6 +64,7 @@ func (p *pass) take(ctx context.Context, step plan.Step) error {
 	case plan.Release:
 		return p.setFinalizer(ctx, false)
 	case plan.Save:
+		p.withdrawReady()
 		return p.save(ctx)
 	case plan.ReadFresh:
 		return p.readFresh(ctx, plan.Place{ID: step.ID, Name: step.Name})

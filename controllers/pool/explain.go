@@ -27,6 +27,10 @@ func (p *pass) explain(ctx context.Context, step plan.Step, err error) *problem.
 		if path := inventory.Path(failure.Object); path != "" && !strings.Contains(err.Error(), path) {
 			err = fmt.Errorf("%w (%s)", err, path)
 		}
+	case providers.Invalid:
+		if step.Action == plan.AttachTag {
+			return problem.New(api.ReasonTagConflict, "%s: %v. Detach any other tag of its category if that allows one, and check that the category applies to resource pools.", what, err)
+		}
 	case providers.DuplicateName:
 		return problem.New(api.ReasonAlreadyExists, "%s: a pool of that name has just appeared there. To take it over, add takeoverPolicy: ByName to spec; or choose another name.", what)
 	}

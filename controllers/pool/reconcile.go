@@ -8,6 +8,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	kmapi "kmodules.xyz/client-go/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -45,7 +46,9 @@ type pass struct {
 	pool *api.Pool
 	// stored is the status as the API server has it.
 	stored api.PoolStatus
-	memo   *memo
+	// found are the conditions from before the pass.
+	found []kmapi.Condition
+	memo  *memo
 	// reads notes the Kubernetes objects that the pass depends on.
 	reads *notingReader
 
@@ -78,6 +81,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{RequeueAfter: wait}, nil
 	}
 	p.adopt(pool)
+	p.found = p.stored.Conditions
 	defer p.letGo()
 
 	err := p.converge(ctx)

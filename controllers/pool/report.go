@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kmapi "kmodules.xyz/client-go/api/v1"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/plan"
@@ -24,7 +25,6 @@ func (p *pass) report(ctx context.Context) error {
 	if ready.Reason == api.ReasonSynced && observing {
 		ready.Message = "The pool is observed, and never written to."
 	}
-	was := p.stored.Conditions
 	p.pool.SetReady(ready.Reason, shorten(ready.Message))
 	// A pass that failed before its first plan knows nothing new.
 	if p.planned {
@@ -34,14 +34,22 @@ func (p *pass) report(ctx context.Context) error {
 		return err
 	}
 
-	if last := api.FindCondition(was, api.ConditionReady); !slices.Contains(quiet, ready.Reason) &&
+	if last := api.FindCondition(p.found, api.ConditionReady); !slices.Contains(quiet, ready.Reason) &&
 		(last == nil || last.Reason != string(ready.Reason) || last.ObservedGeneration != p.pool.Generation) {
 		p.tell(ctx, plan.Event{Warning: ready.Reason != api.ReasonPaused, Reason: ready.Reason, Message: ready.Message})
 	}
-	if p.plan.Displaced != "" && api.FindCondition(was, api.ConditionVMsDisplaced) == nil {
+	if p.plan.Displaced != "" && api.FindCondition(p.found, api.ConditionVMsDisplaced) == nil {
 		p.tell(ctx, plan.Event{Warning: true, Reason: api.ReasonVMsDisplaced, Message: p.plan.Displaced})
 	}
 	return nil
+}
+
+// withdrawReady keeps a write in the middle of a pass from showing a healthy Pool that has no pool.
+func (p *pass) withdrawReady() {
+	if p.plan.Gone && p.pool.Status.Phase == status.CurrentStatus {
+		p.pool.SetReady(api.ReasonCreatePending, "The pool is being created.")
+		p.reportPool(false)
+	}
 }
 
 func (p *pass) reportPool(observing bool) {

@@ -21,10 +21,6 @@ func (p *planner) extras(pool *Found, managed api.Managed) ([]Step, api.Managed)
 	if len(conflicts) > 0 {
 		p.refuse(api.ReasonTagConflict, "The pool can carry one tag of a category, and has %s, which this Pool did not set. Detach it in vCenter, or take %s out of spec.resource.tags.",
 			conflicts[0].Old, conflicts[0].New)
-		next.Tags = slices.DeleteFunc(next.Tags, func(id string) bool {
-			return !slices.Contains(managed.Tags, id) && !hasTag(pool.Tags, id) &&
-				!slices.ContainsFunc(steps, func(s Step) bool { return s.Tag.ID == id })
-		})
 	}
 	// A claim outlives the line in the manifest until the thing is seen to be off.
 	next.Tags = union(next.Tags, managed.Tags, func(id string) bool { return pool.Unread != nil || hasTag(pool.Tags, id) })
@@ -102,15 +98,15 @@ func (p *planner) attributeSteps(pool *Found, claimed []int32) []Step {
 
 // tagSteps detaches before it attaches, as a category of single cardinality demands.
 func (p *planner) tagSteps(pool *Found, claimed []string) (steps []Step, conflicts []Diff) {
-	detach := func(tag providers.Tag) {
-		if !slices.ContainsFunc(steps, func(s Step) bool { return s.Tag.ID == tag.ID }) {
+	var staying []providers.Tag
+	for _, tag := range pool.Tags {
+		// While the list is partial, ours comes off only to make way for another of its category.
+		displaced := slices.ContainsFunc(p.Wanted.Tags, func(t providers.Tag) bool { return t.Single && t.Category == tag.Category })
+		if slices.Contains(claimed, tag.ID) && !hasTag(p.Wanted.Tags, tag.ID) && (displaced || !p.Wanted.TagsPartial) {
 			steps = append(steps, Step{Action: DetachTag, ID: pool.ID, Tag: tag,
 				Diffs: []Diff{{Field: "tags", Old: strconv.Quote(tag.String()), New: absent, Fix: fmt.Sprintf("%q in tags", tag)}}})
-		}
-	}
-	for _, tag := range pool.Tags {
-		if !p.Wanted.TagsPartial && slices.Contains(claimed, tag.ID) && !hasTag(p.Wanted.Tags, tag.ID) {
-			detach(tag)
+		} else {
+			staying = append(staying, tag)
 		}
 	}
 	for _, tag := range p.Wanted.Tags {
@@ -118,15 +114,10 @@ func (p *planner) tagSteps(pool *Found, claimed []string) (steps []Step, conflic
 			continue
 		}
 		diff := Diff{Field: "tags", Old: absent, New: strconv.Quote(tag.String()), Fix: fmt.Sprintf("no %q in tags", tag)}
-		if i := slices.IndexFunc(pool.Tags, func(t providers.Tag) bool { return tag.Single && t.Category == tag.Category }); i >= 0 {
-			// Where ours was swapped for another, that is drift. Where we never had one, the other is not ours to remove.
-			other := pool.Tags[i]
-			if !slices.Contains(claimed, other.ID) && !slices.Contains(claimed, tag.ID) {
-				diff.Old = strconv.Quote(other.String())
-				conflicts = append(conflicts, diff)
-				continue
-			}
-			detach(other)
+		if i := slices.IndexFunc(staying, func(t providers.Tag) bool { return tag.Single && t.Category == tag.Category }); i >= 0 {
+			diff.Old = strconv.Quote(staying[i].String())
+			conflicts = append(conflicts, diff)
+			continue
 		}
 		steps = append(steps, Step{Action: AttachTag, ID: pool.ID, Tag: tag, Diffs: []Diff{diff}})
 	}

@@ -33,15 +33,12 @@ var _ = Describe("Tags, attributes and permissions", func() {
 			claimed(api.Managed{Tags: []string{prod.ID}, Attributes: []int32{0}, Principals: []string{`user:corp\ann`}})), steps{plan.SetAttribute, plan.DetachTag, plan.RemovePermission}),
 		Entry("kept while a listed tag cannot be looked up", all(has(prod), claimed(api.Managed{Tags: []string{prod.ID}}), func(in *plan.Input) { in.Wanted.TagsPartial = true }), nil),
 		Entry("swapped by detaching first", all(has(test), wants(prod), claimed(api.Managed{Tags: []string{test.ID}})), steps{plan.Save, plan.DetachTag, plan.AttachTag}),
-		Entry("swapped back after an edit", all(has(test), wants(prod), claimed(api.Managed{Tags: []string{prod.ID}})), steps{plan.DetachTag, plan.AttachTag}),
 		Entry("matched to a principal in any letter case", all(annHas, annWants(false), annClaimed), nil),
 		Entry("set again when propagation differs", all(annHas, annWants(true), annClaimed), steps{plan.SetPermission}),
 	)
 
-	It("never displaces someone else's tag, however often it looks", func() {
-		in := given(bound, has(test), wants(prod))
-		in.Pool.Status.Record = plan.Plan(in).Record
-		expectRefusal(func(next *plan.Input) { *next = in }, api.ReasonTagConflict, `"env/test"`)
+	It("never displaces someone else's tag, even for one that it has claimed", func() {
+		expectRefusal(all(bound, has(test), wants(prod), claimed(api.Managed{Tags: []string{prod.ID}})), api.ReasonTagConflict, `"env/test"`)
 	})
 
 	It("drops a claim once the thing is off", func() {
