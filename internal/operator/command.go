@@ -4,22 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
-	"log/slog"
 	"os"
 	"runtime"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/poolwright/poolwright/providers"
 )
-
-// logLevels maps --log-level to slog, where logr's V(1) is -1.
-var logLevels = map[string]slog.Level{"info": slog.LevelInfo, "debug": slog.LevelInfo - 1}
 
 // command is a parsed command line.
 type command struct {
@@ -81,20 +74,4 @@ func parse(args []string, help io.Writer) (*command, error) {
 		err = errors.Join(err, fmt.Errorf("--log-level: %q must be info or debug", c.logLevel))
 	}
 	return c, err
-}
-
-// logToJSON sends the logs of every library in the process to w, one JSON object a line.
-func logToJSON(w io.Writer, level slog.Level) logr.Logger {
-	handler := slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
-		if l, ok := a.Value.Any().(slog.Level); ok && l < slog.LevelInfo {
-			a.Value = slog.AnyValue(slog.LevelDebug)
-		}
-		return a
-	}})
-	logger := logr.FromSlogHandler(handler)
-	ctrl.SetLogger(logger)
-	klog.SetLogger(logger)
-	log.SetFlags(0)
-	log.SetOutput(slog.NewLogLogger(handler, slog.LevelInfo).Writer())
-	return logger
 }

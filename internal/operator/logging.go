@@ -1,0 +1,49 @@
+package operator
+
+import (
+	"context"
+	"io"
+	"log"
+	"log/slog"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+)
+
+// logLevels maps --log-level to slog, where logr's V(1) is -1.
+var logLevels = map[string]slog.Level{"info": slog.LevelInfo, "debug": slog.LevelInfo - 1}
+
+// logToJSON sends the logs of every library in the process to w, one JSON object a line.
+func logToJSON(w io.Writer, level slog.Level) logr.Logger {
+	handler := slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if l, ok := a.Value.Any().(slog.Level); ok && l < slog.LevelInfo {
+			a.Value = slog.AnyValue(slog.LevelDebug)
+		}
+		return a
+	}})
+	logger := logr.FromSlogHandler(quietRelease{handler})
+	ctrl.SetLogger(logger)
+	klog.SetLogger(logger)
+	log.SetFlags(0)
+	log.SetOutput(slog.NewLogLogger(handler, slog.LevelInfo).Writer())
+	return logger
+}
+
+// quietRelease drops the error that controller-runtime logs at every clean shutdown,
+// when it takes the release of its own lease for a loss.
+type quietRelease struct{ slog.Handler }
+
+func (h quietRelease) Handle(ctx context.Context, record slog.Record) error {
+	released := false
+	if record.Message == "error received after stop sequence was engaged" {
+		record.Attrs(func(a slog.Attr) bool {
+			released = a.Value.String() == "leader election lost"
+			return !released
+		})
+	}
+	if released {
+		return nil
+	}
+	return h.Handler.Handle(ctx, record)
+}

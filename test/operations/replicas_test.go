@@ -1,0 +1,83 @@
+package operations
+
+import (
+	"sync"
+	"syscall"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	coordination "k8s.io/api/coordination/v1"
+
+	"github.com/poolwright/poolwright/hack/sandbox"
+	"github.com/poolwright/poolwright/providers/vsphere/sim"
+	. "github.com/poolwright/poolwright/test/harness"
+)
+
+var _ = Describe("replicas", func() {
+	It("end with exactly 200 pools when the leader is killed amid 200 creates", func() {
+		e := suite.NewEnv()
+		leader := startOperator()
+		awaitLeading(leader)
+		standby := startOperator(sandbox.NoWebhook)
+
+		// From the 80th on, a create is carried out, and the leader dies before it hears so.
+		dead := make(chan struct{})
+		unanswered := e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Skip: 80, After: func(sim.Call) { <-dead }})
+		release := sync.OnceFunc(func() { close(dead) })
+		DeferCleanup(release)
+		for i := range 200 {
+			e.Create(e.Pool(numbered(i)).CPUReservation(10))
+		}
+		Eventually(unanswered.Hits).Should(BeNumerically(">", 0))
+		Expect(e.VC.Stats().Logins).To(Equal(1), "a standby stays away from vCenter")
+		Expect(Must(standby.Metrics(ctx)).Families).NotTo(HaveKey("poolwright_pools"), "a sum over replicas counts each Pool once")
+		By("killing the leader")
+		leader.Kill()
+		release()
+		Expect(len(e.VC.Pools())).To(And(BeNumerically(">=", 80), BeNumerically("<", 200)))
+
+		// This spares the suite the 15 seconds until the dead leader's lease runs out.
+		Edit(e.Client, &heldLeases()[0], func(l *coordination.Lease) { l.Spec.LeaseDurationSeconds = new(int32(1)) })
+		awaitLeading(standby)
+
+		By("waiting for the standby to finish")
+		Eventually(func() (ready int) {
+			for _, pool := range poolsOf(e) {
+				if Must(BeReady().Match(&pool)) {
+					ready++
+				}
+			}
+			return ready
+		}, 3*time.Minute, time.Second).Should(Equal(200))
+		live := e.VC.Pools()
+		Expect(live).To(HaveLen(200))
+		for _, pool := range poolsOf(e) {
+			Expect(live).To(HaveKeyWithValue("DC0_C0/"+pool.Name, pool.Status.ID))
+			Expect(e.Sim.Attribute(sim.PoolRef(pool.Status.ID), OwnerAttribute)).To(HaveSuffix("/%s/%s", e.Namespace, pool.Name))
+		}
+		Expect(e.VC.Stats().Requests).NotTo(HaveKey("Destroy_Task"))
+	})
+
+	It("finish a write in flight on SIGTERM, give up the lease and log out", func() {
+		e := suite.NewEnv()
+		operator := startOperator(sandbox.NoWebhook)
+		create := e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Hang: true})
+		pool := e.Create(e.Pool("web"))
+		Eventually(create.Hits).Should(Equal(1))
+
+		Expect(syscall.Kill(operator.PID(), syscall.SIGTERM)).To(Succeed())
+		Eventually(operator.Log).Should(ContainSubstring("waiting for all workers to finish"))
+		Consistently(operator.Running).Should(BeTrue())
+		Expect(heldLeases()).To(HaveLen(1), "no other replica may start while this one writes")
+		create.Release()
+		Eventually(operator.Exited()).Should(BeClosed())
+
+		pool = Must(e.Get(pool)())
+		Expect(pool).To(BeReady())
+		Expect(e.VC.Pool(pool.Status.ID).Owner()).To(HaveSuffix("/web"))
+		Expect(heldLeases()).To(BeEmpty())
+		Expect(e.VC.Stats()).To(And(HaveField("Sessions", 0), HaveField("Views", 0), HaveField("Collectors", 0)))
+		Expect(operator.Log()).NotTo(ContainSubstring(`"level":"ERROR"`))
+	})
+})
