@@ -162,22 +162,23 @@ var _ = Describe("backendRef", func() {
 
 	DescribeTable("leaves the entry, and does not wait for a back end that hangs", func(leave func(*harness.PoolBuilder)) {
 		pool := web()
-		hanging, done := make(chan struct{}, 1), make(chan struct{})
+		hanging, done := make(chan context.Context, 1), make(chan struct{})
 		defer close(done)
-		server.Intercept(func(http.ResponseWriter, *http.Request) bool {
+		server.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 			select {
-			case hanging <- struct{}{}:
+			case hanging <- r.Context():
 			default:
 			}
 			<-done
 			return false
 		})
 		e.Edit(pool, func(b *harness.PoolBuilder) { b.OnUpdate(api.UpdatePolicyDestroy) })
-		Eventually(hanging).Should(Receive())
+		var request context.Context
+		Eventually(hanging).Should(Receive(&request))
 		e.Edit(pool, leave)
 		e.Delete(pool)
 		e.AwaitGone(pool)
-		Expect(hanging).NotTo(Receive(), "the first request is still unanswered")
+		Expect(request.Err()).NotTo(HaveOccurred(), "the operator is still waiting for its answer")
 		Expect(entries()).To(HaveKey("web"))
 	},
 		Entry("under Orphan", func(b *harness.PoolBuilder) { b.OnDelete(api.TerminationPolicyOrphan) }),
