@@ -69,6 +69,8 @@ func (im *Importer) locate(instance tfstate.Instance) (candidatePool, error) {
 	if err := recorded.UnmarshalAttributes(instance.Attributes); err != nil || recorded.ID == "" || recorded.PoolName() == "" {
 		return candidatePool{}, fmt.Errorf("its attributes are not those of a resource pool; save the output of `terraform state pull` unedited")
 	}
+	// The provider records a name as vCenter spells it.
+	recorded.Name = new(providers.UnescapeName(recorded.PoolName()))
 	inventory := im.Session.Inventory()
 	parentID := providers.ID(ptr.Deref(recorded.ParentResourcePoolID, ""))
 	pool, ok := inventory.Pool(providers.ID(recorded.ID))

@@ -174,6 +174,9 @@ func (p *preview) run(ctx context.Context) (*Report, error) {
 			return nil, err
 		}
 	}
+	if err := p.fromStatus(ctx); err != nil {
+		return nil, err
+	}
 	if err := p.warnOfKubeform(ctx); err != nil {
 		return nil, err
 	}

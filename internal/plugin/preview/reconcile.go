@@ -47,7 +47,6 @@ func (p *preview) reconcile(ctx context.Context, observer observe.Observer, s *s
 	switch {
 	case apierrors.IsForbidden(err):
 		s.blind = true
-		s.fromStatus(&p.report)
 	case failure != nil:
 		s.refuse(failure)
 	case err != nil:
