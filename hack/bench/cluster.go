@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -25,6 +26,8 @@ import (
 const (
 	namespace  = "default"
 	secretName = "vcenter"
+	// crdHold is how long after a CRD is installed the API server delays each create by two seconds.
+	crdHold = 5 * time.Second
 )
 
 // cluster is an API server and its user, who applies the Pools and watches them turn Ready.
@@ -47,7 +50,7 @@ func startCluster(ctx context.Context, s *scene) (*cluster, error) {
 	}
 	life, cancel := context.WithCancel(ctx)
 	c := &cluster{scene: s, sandbox: box, stopWatch: cancel, ready: map[int64]int{}}
-	if err := errors.Join(box.Client.Create(ctx, sandbox.Secret(namespace, secretName, s.vcenter)), c.watch(life)); err != nil {
+	if err := errors.Join(box.Client.Create(ctx, sandbox.Secret(namespace, secretName, s.vcenter)), c.watch(life), sleep(ctx, crdHold)); err != nil {
 		return nil, errors.Join(err, c.stop())
 	}
 	return c, nil

@@ -57,7 +57,7 @@ func targets() []target {
 		atMost(3.1, "delete: vCenter requests a pool", requests(Delete, pools)),
 		atMost(3, "create: writes to each Pool", writes(Create, pools)),
 		atMost(1, "update: writes to each Pool", writes(Update, pools)),
-		atMost(0, "rest: requests beside the watch", requests(Rest, 1)),
+		atMost(11, "rest: requests beside the watch (a usage poll is 10, a keep-alive 1)", requests(Rest, 1)),
 		atMost(0, "rest: writes to Pools", writes(Rest, 1)),
 		atMost(25, "restart: requests, the watch's included", func(get lookup) float64 {
 			return requests(Restart, 1)(get) + float64(get(targetCase, Restart).WatchReplies)
