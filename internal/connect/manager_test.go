@@ -252,6 +252,8 @@ func TestRotationToAWrongPasswordIsReported(t *testing.T) {
 		w.connect(0, "a")
 		w.write("a", "password", "typo")
 		pass(time.Minute)
+		_, err := w.manager.Get(context.Background(), userOf(0), types.NamespacedName{Name: "a"})
+		w.Expect(err).To(MatchError(HavePrefix(`Cannot connect to vc.example:443 with Secret "a"`)))
 		w.Expect(w.get(0, "a")).To(BeEquivalentTo(api.ReasonLoginFailed))
 	})
 }

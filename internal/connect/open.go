@@ -5,6 +5,7 @@ package connect
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 
 	core "k8s.io/api/core/v1"
@@ -41,17 +42,17 @@ func Dialer(guard *netguard.Guard) providers.DialFunc {
 func Open(ctx context.Context, open providers.Opener, credentials providers.Credentials, options providers.Options) (*Conn, error) {
 	session, err := open(ctx, credentials, options)
 	if err != nil {
-		return nil, explain(err)
+		return nil, explain(credentials.Server, err)
 	}
 	return &Conn{Session: session, Address: credentials.Server}, nil
 }
 
-// explain gives the problem in an error of a connection.
-func explain(err error) *problem.Problem {
+// explain gives the problem in an error of the connection to target.
+func explain(target string, err error) *problem.Problem {
 	if providers.FaultOf(err) == "" {
 		err = &providers.Error{Fault: providers.Unreachable, Err: err}
 	}
-	return problem.From(err)
+	return problem.From(fmt.Errorf("Cannot connect to %s: %w", target, err)) //nolint:staticcheck // It opens a sentence in a condition.
 }
 
 // ReadSecret reads and parses a provider Secret. It fails with the
