@@ -32,7 +32,7 @@ var _ = Describe("the model", func() {
 		It(fmt.Sprintf("holds for seed %d", seed), func() {
 			AddReportEntry("To run this again", fmt.Sprintf("make soak SEED=%d RUNS=1 STEPS=%d", seed, *steps), ReportEntryVisibilityFailureOrVerbose)
 			config := operatorConfig()
-			before := goleak.IgnoreCurrent()
+			expected := append(slices.Clone(libraryGoroutines), goleak.IgnoreCurrent())
 			m := newModel(seed, config)
 			for range *steps {
 				m.step()
@@ -40,18 +40,20 @@ var _ = Describe("the model", func() {
 			m.expectConverged()
 			m.expectNothingLeft()
 			m.Sim.Close()
-			Eventually(func() error { return goleak.Find(before, sharedConnections, stoppedFilters) }).Should(Succeed())
+			Eventually(func() error { return goleak.Find(expected...) }).Should(Succeed())
 		})
 	}
 })
 
-// Goroutines of Kubernetes' own libraries, which outlive any operator.
-var (
+// libraryGoroutines are those that Kubernetes' own libraries leave, whoever uses them.
+var libraryGoroutines = []goleak.Option{
 	// client-go shares its transports, and keeps them for the life of the process.
-	sharedConnections = goleak.IgnoreAnyFunction("golang.org/x/net/http2.(*ClientConn).readLoop")
+	goleak.IgnoreAnyFunction("golang.org/x/net/http2.(*ClientConn).readLoop"),
 	// A metadata informer that stops leaves its filter holding the watch's last event.
-	stoppedFilters = goleak.IgnoreTopFunction("k8s.io/apimachinery/pkg/watch.(*filteredWatch).loop")
-)
+	goleak.IgnoreTopFunction("k8s.io/apimachinery/pkg/watch.(*filteredWatch).loop"),
+	// A cache that is stopped before it has synced goes on waiting for that.
+	goleak.IgnoreTopFunction("sigs.k8s.io/controller-runtime/pkg/cache.newMultiNamespaceInformerHandlerRegistration.func1"),
+}
 
 // The Pools of a run. A leaf may have a trunk for its parent.
 var (

@@ -115,6 +115,7 @@ func (v *VCenter) listen() error {
 	mux.HandleFunc("GET "+vim25.Path+"/vimServiceVersions.xml", v.model.Service.ServiceVersions)
 	if !v.options.ESXi {
 		mux.HandleFunc(restPrefix, v.serveREST)
+		mux.HandleFunc("POST /pbm", v.serveStoragePolicies)
 	}
 	v.server = &http.Server{
 		Handler:           mux,

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/vmware/govmomi/find"
 	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/pbm"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
@@ -92,6 +93,13 @@ var _ = Describe("the simulator", func() {
 		Expect(used).To(BeEquivalentTo(1000))
 		Expect(compute.Datastore).To(ContainElement(ds))
 		Expect(store.Summary.FreeSpace).To(BeEquivalentTo(40))
+	})
+
+	It("says that it has a storage policy service", func() {
+		l := start(sim.Options{})
+		Expect(pbm.NewClient(ctx, l.client.Client)).To(HaveField("ServiceContent.AboutInfo.Name", "PBM"))
+		Expect(l.Stats(sim.DefaultUser).Requests).To(HaveKeyWithValue("PbmRetrieveServiceContent", 1))
+		Expect(l.Writes()).To(BeEmpty())
 	})
 
 	It("serves a certificate that verifies, and matches its thumbprint", func() {

@@ -37,10 +37,7 @@ func (v *VCenter) serveSOAP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	var key string
-	if cookie, err := r.Cookie(soap.SessionCookieName); err == nil {
-		key = cookie.Value
-	}
+	key := sessionKey(r)
 	call := Call{Method: method.Name, Target: targetOf(method), Body: method.Body}
 	var admitted *session
 	v.locked(func() {
@@ -65,6 +62,13 @@ func (v *VCenter) serveSOAP(w http.ResponseWriter, r *http.Request) {
 		start := xml.StartElement{Name: xml.Name{Space: "urn:vim25", Local: method.Name + "Response"}}
 		return reply{status: http.StatusOK, body: envelope("", start, res, ""), cookie: req.cookie, failed: req.failed}
 	}})
+}
+
+func sessionKey(r *http.Request) string {
+	if cookie, err := r.Cookie(soap.SessionCookieName); err == nil {
+		return cookie.Value
+	}
+	return ""
 }
 
 func targetOf(method *simulator.Method) Ref {

@@ -35,7 +35,7 @@ func (c Call) IsWrite() bool {
 var readPrefixes = []string{
 	"Retrieve", "ContinueRetrieve", "CancelRetrieve", "Fetch", "Find", "Query", "Read", "Has", "Get", "List",
 	"WaitFor", "CancelWaitFor", "CheckFor", "CreateCollectorFor", "Refresh",
-	"Login", "Logout", "Session", "CurrentTime", "REST",
+	"Login", "Logout", "Session", "CurrentTime", "REST", "PbmRetrieve",
 }
 
 // Stats counts since the start or ResetStats. The open things are as of now.
