@@ -48,7 +48,7 @@ included_in is empty.`,
 				Items []top.Row `json:"items"`
 			}{rows}, func() { top.Print(env.Out, rows) })
 		}
-		return cmp.Or(err, admitBlindness(env, blind, "use, which the operator's metrics also have"))
+		return cmp.Or(err, admitBlindness(env, blind, "present use, which the operator's metrics have"))
 	}
 	return cmd
 }

@@ -62,7 +62,7 @@ a sibling with fewer shares.`,
 		err = output.Print(env.Out, struct {
 			Trees []tree.Tree `json:"trees"`
 		}{trees}, func() { tree.Print(env.Out, trees, output.Value == "wide") })
-		return cmp.Or(err, admitBlindness(env, blind, "capacity, use, and pools that no Pool of yours has"))
+		return cmp.Or(err, admitBlindness(env, blind, "capacity, present use and all other pools"))
 	}
 	return cmd
 }
@@ -103,7 +103,7 @@ func liveTrees(ctx context.Context, env *cli.Env, sites []survey.Site, paths []s
 func admitBlindness(env *cli.Env, blind []survey.Blind, lacking string) error {
 	var failed error
 	for _, group := range blind {
-		env.Warnf("%s from status only, without %s: %s", term.Count(len(group.Pools), "Pool"), lacking, group.Cause())
+		env.Warnf("for %s this is from status, and lacks %s. Cause: %s", term.Count(len(group.Pools), "Pool"), lacking, group.Cause())
 		if !group.Forbidden() {
 			failed = exitCode(1)
 		}

@@ -57,12 +57,16 @@ var _ = Describe("import", func() {
 
 	It("brings in 200 pools with awkward names, and changes nothing but the marks", func() {
 		settings := [][]harness.Setting{
-			nil, {harness.CPULimit(0)}, {customShares(1234), harness.MemoryLimit(4096)}, {level(types.SharesLevelHigh), harness.MemoryReservation(1)}, {harness.CPUReservation(10)},
+			nil, {harness.CPULimit(9000)}, {customShares(1234), harness.MemoryLimit(4096)}, {level(types.SharesLevelHigh), harness.MemoryReservation(1)}, {harness.CPUReservation(10)},
 		}
 		ids := []string{e.VC.Root(cluster0)}
 		for i := range 200 {
 			name := providers.EscapeName(awkwardNames[i%len(awkwardNames)])
-			ids = append(ids, e.VC.CreatePool(ids[i/len(awkwardNames)*19], name, settings[i%len(settings)]...))
+			own := settings[i%len(settings)]
+			if i == 199 {
+				own = []harness.Setting{harness.CPULimit(0)} // a limit, not "unset"
+			}
+			ids = append(ids, e.VC.CreatePool(ids[i/len(awkwardNames)*19], name, own...))
 		}
 		e.VC.AttachTag(ids[1], e.Sim.AddTag(e.Sim.AddCategory("env", "SINGLE"), "prod"))
 		Expect(e.Sim.SetAttribute(sim.PoolRef(ids[2]), "cost center", "yes")).To(Succeed())

@@ -34,9 +34,7 @@ var _ = Describe("plan", func() {
 		for _, pool := range pools {
 			objects = append(objects, pool)
 		}
-		e.Sim.ResetStats()
 		report := decode[preview.Report](e.run(code, manifests(objects...), "plan", "-f", "-", "-o", "json").Stdout)
-		Expect(e.VC.Writes()).To(BeEmpty())
 		Expect(report.Items).To(HaveLen(len(pools)))
 		harness.Must(e.Kubectl(manifests(objects...), "apply", "-f", "-"))
 		items := map[string]*preview.Item{}
@@ -76,12 +74,14 @@ var _ = Describe("plan", func() {
 		pool := e.Pool("web").CPULimit(2000).MemoryLimit(4096)
 		harness.Must(e.Kubectl(manifests(pool), append([]string{"apply", "-f", "-"}, flags...)...))
 		stored := e.Await(pool.Build(), harness.BeReady())
+		e.Sim.ResetStats()
 		Expect(e.plan(0, pool)).To(Equal("No changes: 1 object checked.\n"))
 		Expect(e.plan(1, e.Pool("web").CPULimit(3000).OnDelete(api.TerminationPolicyOrphan))).To(Equal(
 			"~ Pool " + e.Namespace + "/web: update " + root0 + "/web\n" +
 				"    cpuLimit: 2000 -> 3000\n    memoryLimit: 4096 -> -1\n    spec.terminationPolicy: unset -> \"Orphan\"\n\nPlan: 1 to update.\n"))
 		Expect(e.plan(1, pool.Label("team", "shop"))).To(And(haveLine("vCenter stays as it is"), haveLine(`metadata.labels.team: unset -> "shop"`)))
 		Expect(e.Get(stored)()).To(HaveField("ResourceVersion", stored.ResourceVersion))
+		Expect(e.VC.Writes()).To(BeEmpty())
 	},
 		Entry("after kubectl apply"),
 		Entry("after a server-side apply", "--server-side", "--field-manager=argocd-controller"),

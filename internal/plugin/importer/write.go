@@ -1,6 +1,7 @@
 package importer
 
 import (
+	core "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -9,9 +10,21 @@ import (
 
 // manifest is a Pool without what only the server fills in.
 type manifest struct {
-	metav1.TypeMeta `json:",inline"`
-	Metadata        metav1.ObjectMeta `json:"metadata"`
-	Spec            api.PoolSpec      `json:"spec"`
+	APIVersion string            `json:"apiVersion"`
+	Kind       string            `json:"kind"`
+	Metadata   metav1.ObjectMeta `json:"metadata"`
+	Spec       spec              `json:"spec"`
+}
+
+// spec has the fields of api.PoolSpec that an import sets, in the order in which people write them.
+type spec struct {
+	ProviderRef       core.LocalObjectReference `json:"providerRef"`
+	ParentPath        string                    `json:"parentPath,omitempty"`
+	ParentRef         *api.Reference            `json:"parentRef,omitempty"`
+	TakeoverPolicy    api.TakeoverPolicy        `json:"takeoverPolicy"`
+	TerminationPolicy api.TerminationPolicy     `json:"terminationPolicy"`
+	Resource          api.PoolSpecResource      `json:"resource"`
+	Permissions       []api.Permission          `json:"permissions,omitempty"`
 }
 
 type manifestList struct {
@@ -39,7 +52,9 @@ func WriteJSON(out *term.Printer, pools []api.Pool, namespace string) error {
 func list(pools []api.Pool, namespace string) manifestList {
 	l := manifestList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "List"}, Items: []manifest{}}
 	for _, pool := range pools {
-		l.Items = append(l.Items, manifest{pool.TypeMeta, metav1.ObjectMeta{Name: pool.Name, Namespace: namespace}, pool.Spec})
+		s := pool.Spec
+		l.Items = append(l.Items, manifest{pool.APIVersion, pool.Kind, metav1.ObjectMeta{Name: pool.Name, Namespace: namespace},
+			spec{s.ProviderRef, s.ParentPath, s.ParentRef, s.TakeoverPolicy, s.TerminationPolicy, s.Resource, s.Permissions}})
 	}
 	return l
 }

@@ -46,6 +46,11 @@ func (d Document) Decode(into runtime.Object) error {
 
 // Parse splits YAML or JSON into objects as kubectl does. It skips empty documents and opens Lists.
 func Parse(source string, data []byte) ([]Document, error) {
+	if before, _, invalid := bytes.Cut(bytes.ToValidUTF8(data, []byte{0}), []byte{0}); invalid {
+		return nil, fmt.Errorf("%s: line %d is not UTF-8; save the file as UTF-8", source, bytes.Count(before, []byte("\n"))+1)
+	}
+	// cat leaves each file's byte order mark at the start of a line.
+	data = bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n"))
 	if !yaml.IsJSONBuffer(data) {
 		if err := checkYAML(data); err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)

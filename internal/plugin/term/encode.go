@@ -5,11 +5,10 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"strconv"
+	"regexp"
 	"strings"
-	"unicode"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
 )
 
 // JSON writes a value as indented JSON.
@@ -28,30 +27,60 @@ func (p *Printer) YAML(value any) error {
 	if err != nil {
 		return err
 	}
-	if data, err = yaml.JSONToYAML(data); err != nil {
+	// JSON is YAML, so this keeps the order of the fields.
+	var document yaml.Node
+	if err := yaml.Unmarshal(data, &document); err != nil {
 		return err
 	}
-	p.write(string(data))
+	restyle(&document)
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(&document); err != nil {
+		return err
+	}
+	p.write(escape(out.String()))
 	return p.err
 }
 
-// marshal also escapes the controls that JSON allows in a string, and YAML's parser does not.
+// bare matches text that every YAML parser reads as that text without quotes, but for the words.
+var (
+	bare  = regexp.MustCompile(`^[\pL/][\pL\pN/\\_.%()+-]*( [\pL\pN/\\_.%()+-]+)*$`)
+	words = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
+)
+
+// restyle turns JSON's braces into blocks, and takes off the quotes that are not needed.
+func restyle(node *yaml.Node) {
+	if node.Kind != yaml.ScalarNode || bare.MatchString(node.Value) && !words.MatchString(node.Value) {
+		node.Style = 0
+	}
+	for _, child := range node.Content {
+		restyle(child)
+	}
+}
+
 func marshal(value any) ([]byte, error) {
-	var raw, safe bytes.Buffer
+	var raw bytes.Buffer
 	encoder := json.NewEncoder(&raw)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(value); err != nil {
 		return nil, err
 	}
-	for _, r := range raw.String() {
-		if r != '\n' && Obeyed(r) {
+	return []byte(escape(raw.String())), nil
+}
+
+// escape spells out, in JSON or YAML, the controls that the encoders leave in quoted strings, and what YAML forbids.
+func escape(encoded string) string {
+	var safe strings.Builder
+	for _, r := range encoded {
+		if r != '\n' && Obeyed(r) || r == 0xfffe || r == 0xffff {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)
 		}
 	}
-	return safe.Bytes(), nil
+	return safe.String()
 }
 
 // CSV writes rows. Pass each cell that is not a figure through Text.
@@ -64,17 +93,12 @@ func (p *Printer) CSV(rows [][]string) error {
 	return p.err
 }
 
-// Text gives a CSV cell that a spreadsheet keeps as text. What it would take for a formula,
-// a number, a date or a truth value gets an apostrophe in front.
+// computed matches what a spreadsheet would take for a formula, a number, a truth value or a date.
+var computed = regexp.MustCompile(`^\s*(?i:[=+\-@＝＋－＠'(.\pN]|(true|false)\s*$|(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)[-/. ]?\d+$)`)
+
+// Text gives a CSV cell that a spreadsheet keeps as text, with an apostrophe in front if it needs one.
 func Text(cell string) string {
-	cell = Safe(cell)
-	trimmed := strings.TrimSpace(cell)
-	if trimmed == "" {
-		return cell
-	}
-	first := []rune(trimmed)[0]
-	_, notBool := strconv.ParseBool(strings.ToLower(trimmed))
-	if strings.ContainsRune("=+-@＝＋－＠'(.", first) || unicode.IsDigit(first) || notBool == nil && len(trimmed) > 1 {
+	if cell = Safe(cell); computed.MatchString(cell) {
 		return "'" + cell
 	}
 	return cell

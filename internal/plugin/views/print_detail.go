@@ -55,11 +55,17 @@ func PrintDetail(out *term.Printer, d *Detail) {
 		section("Members", d.members())
 	case Policy:
 		d.Policy.facts(facts)
+		facts.add("Used by", fmt.Sprintf("Pools: %s, sets: %s", count(d.Policy.Pools), count(d.Policy.Sets)))
 		out.Table(facts.Table)
 		section("Pools that use it", tableOf(Pool, d.Related, false))
 	}
 	section(map[Kind]string{Pool: "Member of", Policy: "Sets that use it"}[d.Kind], tableOf(Set, d.Related, false))
-	section("Scheduled by", tableOf(Policy, d.Related, false))
+	if at := slices.IndexFunc(d.Related, func(i Item) bool { return i.Kind == Policy }); at >= 0 {
+		policy, about := d.Related[at], sheet{term.NewTable()}
+		about.add("Policy", fmt.Sprintf("%s (%s)", policy.Name, policy.Phase))
+		policy.Policy.facts(about)
+		section("Scheduled by", about.Table)
+	}
 	section("Other conditions", d.otherConditions())
 	section("Events", d.eventTable())
 	if len(d.Errors) > 0 {
@@ -135,7 +141,10 @@ func (d *Detail) setFacts(facts sheet) {
 	}
 	facts.add("Template", fmt.Sprintf("reserves %d MHz and %d MB; CPU limit %s, memory limit %s",
 		s.Template.CpuReservation, s.Template.MemoryReservation, limit(s.Template.CpuLimit), limit(s.Template.MemoryLimit)))
-	facts.add("Members", fmt.Sprintf("%d wanted, %d ready, %d updated; at least %d", s.Clusters, s.ReadyMembers, s.UpdatedMembers, s.MinMember))
+	facts.add("Members", fmt.Sprintf("%d wanted, %d ready, %d updated", s.Clusters, s.ReadyMembers, s.UpdatedMembers))
+	if s.MinMember > 0 {
+		facts.add("Min member", fmt.Sprint(s.MinMember))
+	}
 	facts.add("ConfigMap", s.ConfigMap)
 }
 
@@ -182,7 +191,6 @@ func (p *PolicyView) facts(facts sheet) {
 		facts.add("Extender", extender.URLPrefix)
 	}
 	facts.add("Preemption", string(cmp.Or(p.Spec.Preemption, api.PreemptionNever)))
-	facts.add("Used by", fmt.Sprintf("Pools: %s, sets: %s", count(p.Pools), count(p.Sets)))
 }
 
 // otherConditions leaves out those that only repeat the phase.

@@ -5,16 +5,16 @@ metadata:
   name: shop
   namespace: NAMESPACE
 spec:
-  parentPath: /DC0/host/DC0_C0
   providerRef:
     name: vcenter
-  resource:
-    cpuExpandable: false
-    cpuReservation: 4000
-    name: Shop
-    scaleDescendantsShares: scaleCpuAndMemoryShares
+  parentPath: /DC0/host/DC0_C0
   takeoverPolicy: ByName
   terminationPolicy: Orphan
+  resource:
+    name: Shop
+    cpuReservation: 4000
+    cpuExpandable: false
+    scaleDescendantsShares: scaleCpuAndMemoryShares
 ---
 apiVersion: resource.vsphere.kubeform.com/v1alpha1
 kind: Pool
@@ -22,22 +22,22 @@ metadata:
   name: web-api
   namespace: NAMESPACE
 spec:
-  parentRef:
-    name: shop
-  permissions:
-  - group: true
-    principal: CORP\shop-devs
-    propagate: true
-    role: PoolUser
   providerRef:
     name: vcenter
-  resource:
-    cpuShareLevel: custom
-    cpuShares: 3000
-    customAttributes:
-      team: shop
-    name: Web/API
-    tags:
-    - env/prod
+  parentRef:
+    name: shop
   takeoverPolicy: ByName
   terminationPolicy: Orphan
+  resource:
+    name: Web/API
+    cpuShareLevel: custom
+    cpuShares: 3000
+    tags:
+      - env/prod
+    customAttributes:
+      team: shop
+  permissions:
+    - principal: CORP\shop-devs
+      group: true
+      role: PoolUser
+      propagate: true
