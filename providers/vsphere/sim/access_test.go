@@ -59,6 +59,15 @@ var _ = Describe("an account", func() {
 		Expect(l.Pools()).To(HaveLen(1))
 	})
 
+	It("is told which privileges it holds, in the order asked", func() {
+		l.Deny(sim.DefaultUser, "Resource.EditPool", l.root.Reference())
+		key := must(l.client.SessionManager.UserSession(ctx)).Key
+		manager, asked := object.NewAuthorizationManager(l.client.Client), []string{"Resource.EditPool", "Resource.MovePool"}
+		Expect(manager.HasPrivilegeOnEntity(ctx, l.root.Reference(), key, asked)).To(Equal([]bool{false, true}))
+		Expect(manager.HasUserPrivilegeOnEntities(ctx, []sim.Ref{l.root.Reference()}, sim.DefaultUser, asked)).To(
+			ConsistOf(HaveField("PrivAvailability", HaveExactElements(HaveField("IsGranted", false), HaveField("IsGranted", true)))))
+	})
+
 	It("needs each pool privilege on the objects that VMware names", func() {
 		parent := create(l.root, "parent")
 		a, target := create(parent, "a"), create(l.root, "target")

@@ -75,13 +75,19 @@ func (v *VCenter) permissionCall(r *request) (response, types.BaseMethodFault) {
 		}
 		return &types.RetrieveEntityPermissionsResponse{Returnval: v.permissionsOn(body.Entity, body.Inherited)}, v.require(by, "System.Read", body.Entity)
 	case *types.HasPrivilegeOnEntity:
-		res := &types.HasPrivilegeOnEntityResponse{}
+		res := &answers{}
 		for _, privilege := range body.PrivId {
 			res.Returnval = append(res.Returnval, v.require(by, privilege, body.Entity) == nil)
 		}
 		return res, nil
 	case *types.HasPrivilegeOnEntities:
 		return &types.HasPrivilegeOnEntitiesResponse{Returnval: v.privilegesOn(by, body.Entity, body.PrivId)}, nil
+	case *types.HasUserPrivilegeOnEntities:
+		user := v.accounts[strings.ToLower(body.UserName)]
+		if user == nil {
+			return nil, &types.UserNotFound{Principal: body.UserName}
+		}
+		return &types.HasUserPrivilegeOnEntitiesResponse{Returnval: v.privilegesOn(user, body.Entities, body.PrivId)}, nil
 	case *types.AddAuthorizationRole:
 		if slices.ContainsFunc(v.authorization().RoleList, func(role types.AuthorizationRole) bool { return role.Name == body.Name }) {
 			return nil, &types.AlreadyExists{Name: body.Name}
@@ -94,6 +100,11 @@ func (v *VCenter) permissionCall(r *request) (response, types.BaseMethodFault) {
 		v.changed(r.This, "roleList") // vcsim does the work, and says nothing.
 	}
 	return nil, nil
+}
+
+// answers stands in for types.HasPrivilegeOnEntityResponse, whose omitempty drops each false.
+type answers struct {
+	Returnval []bool `xml:"returnval"`
 }
 
 func (v *VCenter) privilegesOn(by *account, refs []Ref, privileges []string) (all []types.EntityPrivilege) {
