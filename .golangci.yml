@@ -20,6 +20,10 @@ linters:
     presets: [std-error-handling]
 
   settings:
+    ginkgolinter:
+      suppress-err-assertion: true # a refusal is an error value, and a nil pointer to one is not a nil error
+      suppress-len-assertion: true
+
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -203,7 +207,7 @@ linters:
               desc: the plugin has no controllers and no simulator
         product:
           list-mode: lax
-          files: ["$all", "!**/hack/{bench,chart,cmd,conda,filelock,image,sandbox}/**", "!**/test/{harness,integration}/**", "!$test"]
+          files: ["$all", "!**/hack/**", "!**/test/**", "!$test"]
           deny:
             - pkg: github.com/poolwright/poolwright/hack
               desc: only tests and tools use this
@@ -213,7 +217,7 @@ linters:
               desc: the simulator is never shipped
         govmomi:
           list-mode: lax
-          files: ["$all", "!**/providers/vsphere/**", "!**/hack/{bench,cmd}/**", "!**/test/{harness,integration}/**", "!$test"]
+          files: ["$all", "!**/providers/vsphere/**", "!**/hack/**", "!**/test/**", "!$test"]
           deny:
             - pkg: github.com/vmware/govmomi
               desc: govmomi stays behind the provider boundary
