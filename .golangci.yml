@@ -23,6 +23,7 @@ linters:
     ginkgolinter:
       suppress-err-assertion: true # a refusal is an error value, and a nil pointer to one is not a nil error
       suppress-len-assertion: true
+      suppress-async-assertion: true # it misreads helpers that return an Eventually
 
     nolintlint:
       require-explanation: true
