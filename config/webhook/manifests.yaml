@@ -33,6 +33,11 @@ webhooks:
       namespace: poolwright-system
       path: /validate-resource-vsphere-kubeform-com-v1alpha1-pool
   failurePolicy: Ignore
+  matchConditions:
+  - expression: 'request.operation == ''CREATE'' || (request.operation == ''UPDATE''
+      ? object.metadata.generation != oldObject.metadata.generation : has(oldObject.spec.terminationPolicy)
+      && oldObject.spec.terminationPolicy == ''DoNotTerminate'')'
+    name: could-be-refused
   name: pools.resource.vsphere.kubeform.com
   rules:
   - apiGroups:

@@ -10,8 +10,9 @@ import (
 )
 
 // The webhook may be skipped when it is down: the schema has most rules, and the controller has all of them.
+// It is not called for what it could not refuse: an edit that leaves spec alone, or an unprotected delete.
 // +kubebuilder:webhookconfiguration:mutating=false,name=poolwright
-// +kubebuilder:webhook:name=pools.resource.vsphere.kubeform.com,path=/validate-resource-vsphere-kubeform-com-v1alpha1-pool,mutating=false,failurePolicy=ignore,sideEffects=None,timeoutSeconds=5,groups=resource.vsphere.kubeform.com,resources=pools,verbs=create;update;delete,versions=v1alpha1,admissionReviewVersions=v1,serviceName=poolwright-webhook,serviceNamespace=poolwright-system
+// +kubebuilder:webhook:name=pools.resource.vsphere.kubeform.com,path=/validate-resource-vsphere-kubeform-com-v1alpha1-pool,mutating=false,failurePolicy=ignore,sideEffects=None,timeoutSeconds=5,groups=resource.vsphere.kubeform.com,resources=pools,verbs=create;update;delete,versions=v1alpha1,admissionReviewVersions=v1,serviceName=poolwright-webhook,serviceNamespace=poolwright-system,patch=`{"matchConditions":[{"name":"could-be-refused","expression":"request.operation == 'CREATE' || (request.operation == 'UPDATE' ? object.metadata.generation != oldObject.metadata.generation : has(oldObject.spec.terminationPolicy) && oldObject.spec.terminationPolicy == 'DoNotTerminate')"}]}`
 
 // SetupWebhookWithManager registers the validating webhook for Pools.
 func (p *Pool) SetupWebhookWithManager(mgr ctrl.Manager) error { return setupWebhook(mgr, p) }
