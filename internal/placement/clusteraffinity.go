@@ -16,7 +16,7 @@ func SelectsByLabel(a *api.ClusterAffinity) bool {
 }
 
 // Selects says that the affinity takes in a cluster with these labels. It takes in no standalone host.
-func Selects(a *api.ClusterAffinity, cluster providers.Cluster, l Labels) bool {
+func Selects(a *api.ClusterAffinity, cluster providers.Cluster, l TargetLabels) bool {
 	names := func(name string) bool {
 		return name == cluster.Name || (strings.Contains(name, "/") && providers.CleanPath(name) == cluster.Path)
 	}
@@ -25,11 +25,11 @@ func Selects(a *api.ClusterAffinity, cluster providers.Cluster, l Labels) bool {
 		return false
 	case len(a.ClusterNames) > 0 && !slices.ContainsFunc(a.ClusterNames, names):
 		return false
-	case a.LabelSelector != nil && !l.Match(a.LabelSelector):
+	case a.LabelSelector != nil && !l.match(a.LabelSelector):
 		return false
 	case a.FieldSelector == nil:
 		return true
 	}
-	fields := Labels{"provider": {"vsphere"}, "region": l[core.LabelTopologyRegion], "zone": l[core.LabelTopologyZone]}
+	fields := TargetLabels{"provider": {"vsphere"}, "region": l[core.LabelTopologyRegion], "zone": l[core.LabelTopologyZone]}
 	return meetsTerm(a.FieldSelector.MatchExpressions)(fields)
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Decision is how each target fared for one Pool.
@@ -48,13 +50,33 @@ type cycle struct {
 	pool    *Pool
 	// targets has the hidden and excluded ones too, as their Pools still count.
 	targets []*Target
+	// service picks the Pools of the same service, and is nil for a Pool that is of none.
+	service poolSelector
 	padding map[*Target]Amount
+}
+
+// peer says that a placed Pool is of the same namespace, matches, and is not being deleted.
+func (c *cycle) peer(p *Pool, selector poolSelector) bool {
+	return p.namespace == c.pool.namespace && !p.leaving && selector.matches(p)
+}
+
+func (c *cycle) countPeers(t *Target, selector poolSelector) int64 {
+	var n int64
+	for _, p := range t.Pools {
+		if c.peer(p, selector) {
+			n++
+		}
+	}
+	return n
 }
 
 // Filter rules targets out. Room is checked last, so a target that fails for want of it passed all else.
 func (p *Profile) Filter(pool *Pool, targets []*Target) *Decision {
 	targets = slices.SortedFunc(slices.Values(targets), func(a, b *Target) int { return cmp.Compare(a.Name, b.Name) })
 	d := &Decision{cycle: &cycle{profile: p, pool: pool, targets: targets, padding: map[*Target]Amount{}}}
+	if name, ok := pool.Object.Labels[p.serviceLabel]; ok {
+		d.cycle.service = newPoolSelector(&metav1.LabelSelector{MatchLabels: map[string]string{p.serviceLabel: name}})
+	}
 	for _, t := range targets {
 		if !t.Hidden {
 			d.Verdicts = append(d.Verdicts, &Verdict{Target: t, Rejection: cmp.Or(t.Excluded, t.Unfit)})

@@ -15,12 +15,12 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-// Labels are a target's labels. A key has several values, in order, when the cluster has
+// TargetLabels are a target's labels. A key has several values, in order, when the cluster has
 // several tags of one category.
-type Labels map[string][]string
+type TargetLabels map[string][]string
 
 // Value gives the one value that stands for a key where there can be only one, as in a topology.
-func (l Labels) Value(key string) (string, bool) {
+func (l TargetLabels) Value(key string) (string, bool) {
 	if values := l[key]; len(values) > 0 {
 		return values[0], true
 	}
@@ -28,7 +28,7 @@ func (l Labels) Value(key string) (string, bool) {
 }
 
 // Set gives each key with its Value.
-func (l Labels) Set() labels.Set {
+func (l TargetLabels) Set() labels.Set {
 	set := make(labels.Set, len(l))
 	for key := range l {
 		set[key], _ = l.Value(key)
@@ -36,8 +36,8 @@ func (l Labels) Set() labels.Set {
 	return set
 }
 
-// Meet says that every requirement holds. One value is enough to be in a list, and to be kept out by NotIn.
-func (l Labels) Meet(requirements labels.Requirements) bool {
+// meet says that every requirement holds. One value is enough to be in a list, and to be kept out by NotIn.
+func (l TargetLabels) meet(requirements labels.Requirements) bool {
 	for _, r := range requirements {
 		values := l[r.Key()]
 		holds := func(value string) bool { return r.Matches(labels.Set{r.Key(): value}) }
@@ -57,23 +57,19 @@ func (l Labels) Meet(requirements labels.Requirements) bool {
 	return true
 }
 
-// Match is Meet for a selector. As in Kubernetes, nil and invalid selectors match nothing.
-func (l Labels) Match(selector *metav1.LabelSelector) bool {
-	requirements, selectable := compileSelector(selector).Requirements()
-	return selectable && l.Meet(requirements)
-}
-
-func compileSelector(selector *metav1.LabelSelector) labels.Selector {
+// match is meet for a selector. As in Kubernetes, nil and invalid selectors match nothing.
+func (l TargetLabels) match(selector *metav1.LabelSelector) bool {
 	compiled, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
-		return labels.Nothing()
+		return false
 	}
-	return compiled
+	requirements, selectable := compiled.Requirements()
+	return selectable && l.meet(requirements)
 }
 
 // ClusterLabels gives a cluster's tags as category=tag, with its name and its datacenter's.
-func ClusterLabels(cluster providers.Cluster, tags []providers.Tag) Labels {
-	l := Labels{}
+func ClusterLabels(cluster providers.Cluster, tags []providers.Tag) TargetLabels {
+	l := TargetLabels{}
 	for _, tag := range tags {
 		key := tag.Category
 		if len(validation.IsQualifiedName(key)) > 0 {

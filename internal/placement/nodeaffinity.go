@@ -43,7 +43,7 @@ func (nodeAffinity) score(c *cycle, feasible []*Target) []int64 {
 
 // admits prepares the test of whether a target is a candidate whose labels the Pool accepts.
 func (c *cycle) admits() func(*Target) bool {
-	var terms []func(Labels) bool
+	var terms []func(TargetLabels) bool
 	if a := c.pool.spec.Affinity.NodeAffinity; a != nil && a.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		for _, term := range a.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
 			terms = append(terms, meetsTerm(term.MatchExpressions))
@@ -56,7 +56,7 @@ func (c *cycle) admits() func(*Target) bool {
 			}
 		}
 		return !t.Hidden && !t.Excluded.isSet() &&
-			(len(terms) == 0 || slices.ContainsFunc(terms, func(meets func(Labels) bool) bool { return meets(t.Labels) }))
+			(len(terms) == 0 || slices.ContainsFunc(terms, func(meets func(TargetLabels) bool) bool { return meets(t.Labels) }))
 	}
 }
 
@@ -67,14 +67,14 @@ var operators = map[core.NodeSelectorOperator]selection.Operator{
 }
 
 // meetsTerm prepares the test of all the expressions. Kubernetes' own matcher knows one value for each key.
-func meetsTerm(expressions []core.NodeSelectorRequirement) func(Labels) bool {
+func meetsTerm(expressions []core.NodeSelectorRequirement) func(TargetLabels) bool {
 	var requirements labels.Requirements
 	for _, e := range expressions {
 		r, err := labels.NewRequirement(e.Key, operators[e.Operator], e.Values)
 		if err != nil {
-			return func(Labels) bool { return false }
+			return func(TargetLabels) bool { return false }
 		}
 		requirements = append(requirements, *r)
 	}
-	return func(l Labels) bool { return l.Meet(requirements) }
+	return func(l TargetLabels) bool { return l.meet(requirements) }
 }

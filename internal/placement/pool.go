@@ -3,8 +3,8 @@ package placement
 import (
 	"cmp"
 	"slices"
+	"unique"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -28,8 +28,9 @@ type Pool struct {
 	// Lendable is what a placed Pool could do without.
 	Lendable Amount
 
-	namespace string
-	labels    labels.Set
+	namespace word
+	labels    poolLabels
+	leaving   bool
 	spec      *api.Placement
 	terms     []term
 }
@@ -41,7 +42,8 @@ func NewPool(obj *api.Pool) *Pool {
 	spec := cmp.Or(obj.Spec.Placement, &noPlacement)
 	return &Pool{
 		Object: obj, Request: Reservation(obj).Over(Lent(obj)), Priority: spec.Priority, Extended: spec.ExtendedResources,
-		namespace: obj.Namespace, labels: obj.Labels, spec: spec, terms: compileTerms(obj, &spec.Affinity),
+		namespace: unique.Make(obj.Namespace), labels: internLabels(obj.Labels), leaving: obj.DeletionTimestamp != nil,
+		spec: spec, terms: compileTerms(obj, &spec.Affinity),
 	}
 }
 
@@ -69,7 +71,7 @@ func ByImportance(a, b *Pool) int {
 
 func byAge(a, b *Pool) int {
 	return cmp.Or(a.Object.CreationTimestamp.Compare(b.Object.CreationTimestamp.Time),
-		cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.Object.Name, b.Object.Name))
+		cmp.Compare(a.Object.Namespace, b.Object.Namespace), cmp.Compare(a.Object.Name, b.Object.Name))
 }
 
 // standIn is scored in place of a reservation of zero, or such Pools would all go to one target.
@@ -84,28 +86,29 @@ func (p *Pool) standIn() Amount {
 	return extra
 }
 
-func (p *Pool) leaving() bool { return p.Object.DeletionTimestamp != nil }
-
 // term is an affinity term, ready to match.
 type term struct {
 	anti, required bool
 	weight         int64
 	key            string
-	namespaces     []string
-	selector       labels.Selector
+	namespaces     []word
+	selector       poolSelector
 }
 
 func (t *term) matches(p *Pool) bool {
-	return slices.Contains(t.namespaces, p.namespace) && t.selector.Matches(p.labels)
+	return slices.Contains(t.namespaces, p.namespace) && t.selector.matches(p)
 }
 
 func compileTerms(obj *api.Pool, affinity *api.Affinity) []term {
 	var terms []term
 	add := func(from api.AffinityTerm, t term) {
-		t.key, t.selector, t.namespaces = from.TopologyKey, compileSelector(from.LabelSelector), from.Namespaces
+		t.key, t.selector = from.TopologyKey, newPoolSelector(from.LabelSelector)
 		// Validation refuses a tenant's other namespaces, but a stored Pool may have dodged it.
-		if len(t.namespaces) == 0 || obj.Spec.AccountRef != nil {
-			t.namespaces = []string{obj.Namespace}
+		if len(from.Namespaces) == 0 || obj.Spec.AccountRef != nil {
+			from.Namespaces = []string{obj.Namespace}
+		}
+		for _, namespace := range from.Namespaces {
+			t.namespaces = append(t.namespaces, unique.Make(namespace))
 		}
 		terms = append(terms, t)
 	}

@@ -7,10 +7,10 @@ type serviceAffinity struct{ keys []string }
 
 func (p serviceAffinity) filter(c *cycle) func(*Target) string {
 	var oldest *Pool
-	var home Labels
+	var home TargetLabels
 	for _, t := range c.targets {
 		for _, other := range t.Pools {
-			if c.inService(other) && (oldest == nil || byAge(other, oldest) < 0) {
+			if c.peer(other, c.service) && (oldest == nil || byAge(other, oldest) < 0) {
 				oldest, home = other, t.Labels
 			}
 		}
@@ -27,14 +27,4 @@ func (p serviceAffinity) filter(c *cycle) func(*Target) string {
 		}
 		return ""
 	}
-}
-
-// inService says that a placed Pool is of the same service as the one being placed.
-func (c *cycle) inService(other *Pool) bool {
-	if other.namespace != c.pool.namespace {
-		return false
-	}
-	mine, ok := c.pool.labels[c.profile.serviceLabel]
-	theirs, alsoOK := other.labels[c.profile.serviceLabel]
-	return ok && alsoOK && mine == theirs && !other.leaving()
 }

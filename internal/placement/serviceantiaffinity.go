@@ -7,12 +7,8 @@ func (p serviceAntiAffinity) score(c *cycle, feasible []*Target) []int64 {
 	var all int64
 	members := map[*Target]int64{}
 	for _, t := range feasible {
-		for _, other := range t.Pools {
-			if c.inService(other) {
-				members[t]++
-				all++
-			}
-		}
+		members[t] = c.countPeers(t, c.service)
+		all += members[t]
 	}
 	sums := map[*Target]float64{}
 	for _, key := range p.keys {

@@ -15,7 +15,7 @@ type Target struct {
 	ID      providers.ID
 	Path    string
 	Cluster providers.ID
-	Labels  Labels
+	Labels  TargetLabels
 
 	// Hidden targets are no candidates, and appear in no result.
 	Hidden bool

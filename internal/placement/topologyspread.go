@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	core "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 )
@@ -74,21 +73,21 @@ func (p topologySpread) score(c *cycle, feasible []*Target) []int64 {
 
 // count finds the domains that the Pool could be in, full ones included, and the matching Pools in each.
 func (p topologySpread) count(c *cycle, when core.UnsatisfiableConstraintAction) []spread {
-	constraints, service := c.pool.spec.TopologySpreadConstraints, labels.Selector(nil)
-	if value, ok := c.pool.labels[c.profile.serviceLabel]; ok && len(constraints) == 0 {
-		constraints, service = p.defaults, labels.SelectorFromValidatedSet(labels.Set{c.profile.serviceLabel: value})
+	constraints, service := c.pool.spec.TopologySpreadConstraints, poolSelector(nil)
+	if c.service != nil && len(constraints) == 0 {
+		constraints, service = p.defaults, c.service
 	}
 	var spreads []spread
-	var selectors []labels.Selector
+	var selectors []poolSelector
 	for _, constraint := range constraints {
 		if constraint.WhenUnsatisfiable != when {
 			continue
 		}
 		s, selector := spread{key: constraint.TopologyKey, maxSkew: int64(constraint.MaxSkew), counts: map[string]int64{}}, service
 		if selector == nil {
-			selector = compileSelector(constraint.LabelSelector)
+			selector = newPoolSelector(constraint.LabelSelector)
 		}
-		if selector.Matches(c.pool.labels) {
+		if selector.matches(c.pool) {
 			s.self = 1
 		}
 		spreads, selectors = append(spreads, s), append(selectors, selector)
@@ -110,17 +109,6 @@ func (p topologySpread) count(c *cycle, when core.UnsatisfiableConstraintAction)
 		}
 	}
 	return spreads
-}
-
-// countPeers counts the target's Pools of the same namespace that match, and are not being deleted.
-func (c *cycle) countPeers(t *Target, selector labels.Selector) int64 {
-	var n int64
-	for _, p := range t.Pools {
-		if p.namespace == c.pool.namespace && selector.Matches(p.labels) && !p.leaving() {
-			n++
-		}
-	}
-	return n
 }
 
 func hasKeys(t *Target, spreads []spread) bool {

@@ -27,7 +27,7 @@ func Clusters(ctx context.Context, session providers.Session, affinity *api.Clus
 	return selected, nil
 }
 
-func labelsOf(ctx context.Context, session providers.Session, cluster providers.Cluster, withTags bool) (placement.Labels, error) {
+func labelsOf(ctx context.Context, session providers.Session, cluster providers.Cluster, withTags bool) (placement.TargetLabels, error) {
 	if !withTags || cluster.Standalone {
 		return placement.ClusterLabels(cluster, nil), nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -112,7 +113,8 @@ func decoder[T any](defaults T, validate func(*field.Path, *T) field.ErrorList) 
 		unknown, err := strictjson.UnmarshalStrict(raw, &args, strictjson.DisallowUnknownFields)
 		var faults field.ErrorList
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-			faults = append(faults, field.TypeInvalid(path.Child(mismatch.Field), field.OmitValueType{}, "has the wrong type: found "+mismatch.Value))
+			name := strings.TrimPrefix(mismatch.Field, "ResourceWeights.") // the decoder names an embedded struct too
+			faults = append(faults, field.TypeInvalid(path.Child(name), field.OmitValueType{}, "has the wrong type: found "+mismatch.Value))
 		} else if err != nil {
 			return nil, field.ErrorList{field.TypeInvalid(path, field.OmitValueType{}, "must be an object")}
 		}

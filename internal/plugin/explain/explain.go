@@ -43,10 +43,10 @@ type Item struct {
 
 // Target is one candidate parent.
 type Target struct {
-	Name     string           `json:"name"`
-	Path     string           `json:"path"`
-	Labels   placement.Labels `json:"labels"`
-	Capacity placement.Amount `json:"capacity"`
+	Name     string                 `json:"name"`
+	Path     string                 `json:"path"`
+	Labels   placement.TargetLabels `json:"labels"`
+	Capacity placement.Amount       `json:"capacity"`
 	// Free leaves out what is promised to other Pools.
 	Free placement.Amount `json:"free"`
 	Fits bool             `json:"fits"`
