@@ -2,6 +2,8 @@ package placement
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -86,7 +88,7 @@ func (l *lanes) run(ctx context.Context, which lane) {
 	defer l.queue.Done(which)
 	log := ctrl.Log.WithName("placement").WithValues("vcenter", which.vcenter)
 	l.occupy(which, true)
-	result, err := l.pass(ctrl.LoggerInto(ctx, log), which)
+	result, err := l.guarded(ctrl.LoggerInto(ctx, log), which)
 	switch {
 	case ctx.Err() != nil:
 		return
@@ -99,6 +101,16 @@ func (l *lanes) run(ctx context.Context, which lane) {
 	}
 	l.queue.Forget(which)
 	l.occupy(which, !result.empty)
+}
+
+// guarded keeps a panic over one Pool from ending the operator, as a controller does.
+func (l *lanes) guarded(ctx context.Context, which lane) (result passResult, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("panic: %v\n%s", r, debug.Stack())
+		}
+	}()
+	return l.pass(ctx, which)
 }
 
 func (l *lanes) occupy(which lane, occupied bool) {

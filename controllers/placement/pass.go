@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -19,12 +20,16 @@ import (
 )
 
 const (
-	// poll is how often room is read while a Pool waits: vCenter does not announce what VMs release.
-	poll = 30 * time.Second
+	slowestPoll = 30 * time.Second
 	// retryFailed is the wait after a failed extender or reading, and retrySoon that after a reading in flux.
 	retryFailed = 10 * time.Second
 	retrySoon   = 2 * time.Second
 )
+
+// poll is how often room is read while a Pool waits for it: vCenter does not announce what VMs release.
+func (s *scheduler) poll() time.Duration {
+	return min(cmp.Or(s.env.UsagePoll, slowestPoll), slowestPoll)
+}
 
 // ticket is a Pool's place in a lane.
 type ticket struct {

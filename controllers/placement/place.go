@@ -10,7 +10,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/problem"
@@ -106,7 +105,7 @@ func (t turn) bind(ctx context.Context, request *schedule.Request, outcome *sche
 		return err
 	}
 	t.noteLoan(t.pool.UID, time.Time{})
-	ctrl.LoggerFrom(ctx).Info("Placed pool", "pool", client.ObjectKeyFromObject(t.pool), "parent", target.Path)
+	ctrl.LoggerFrom(ctx).Info("Placed pool", "namespace", t.pool.Namespace, "name", t.pool.Name, "parent", target.Path)
 	t.env.Events.Normal(t.pool, api.ReasonScheduled, fmt.Sprintf("Chose %s; %s.", target.Path, outcome.Decision.Summary()))
 	return nil
 }
@@ -116,7 +115,7 @@ func (t turn) retryAfter(why *problem.Problem, pool *api.Pool) {
 	case api.ReasonExtenderFailed, api.ReasonUnreachable:
 		t.result.within(retryFailed)
 	default:
-		t.result.within(poll)
+		t.result.within(t.poll())
 	}
 	for _, refusal := range cmp.Or(pool.Status.Placement, &api.PlacementStatus{}).RefusedBy {
 		t.result.within(time.Until(refusal.RetryAt.Time))

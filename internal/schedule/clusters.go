@@ -50,10 +50,14 @@ func (s *Survey) readLoads(ctx context.Context, clusters []providers.ID) error {
 	if len(missing) == 0 {
 		return nil
 	}
+	if s.loadFailure != nil {
+		return s.loadFailure
+	}
 	asked := time.Now()
 	loads, err := s.session.Load(ctx, missing)
 	if err != nil {
-		return fmt.Errorf("read the clusters' load: %w", err)
+		s.loadFailure = fmt.Errorf("read the clusters' load: %w", err)
+		return s.loadFailure
 	}
 	for _, id := range missing {
 		s.loads[id] = sample{taken: asked}

@@ -114,7 +114,7 @@ func (s *Survey) Reserve(ctx context.Context, o *Outcome) (*api.Pool, *placement
 	s.ledger.mu.Lock()
 	defer s.ledger.mu.Unlock()
 	r, ranked := o.request, o.Decision.Ranked()
-	if _, err := s.retally(ctx, r.Pool.UID); err != nil {
+	if err := s.retally(ctx, r.Pool.UID); err != nil {
 		return nil, nil, err
 	}
 	if s.tally != o.tally {
@@ -128,7 +128,7 @@ func (s *Survey) Reserve(ctx context.Context, o *Outcome) (*api.Pool, *placement
 		return nil, nil, nil
 	}
 	target := ranked[0].Target
-	placed := s.withPlacement(r.Pool, api.PlacementStatus{ParentID: string(target.ID)})
+	placed := s.withPlacement(r.Pool, api.PlacementStatus{ParentID: string(target.ID), Held: heldFor(r.Pool)})
 	s.ledger.promise(placed)
 	s.tally.count(placed, s.uuid)
 	s.tally.version, s.tally.without = s.ledger.versions[s.uuid], ""

@@ -38,8 +38,7 @@ func (s *Survey) preempt(ctx context.Context, o *Outcome) error {
 		if site := o.tally.sites[ids[i]]; site != nil {
 			used = used.Plus(site.assumed)
 		}
-		floor := p.Object.Spec.Placement.Floor
-		p.Lendable = p.Request.AtMost(reservationOf(live)).Over(used.AtLeast(placement.Amount{CPU: floor.CpuReservation, Memory: floor.MemoryReservation}))
+		p.Lendable = p.Request.AtMost(reservationOf(live)).Over(used.AtLeast(amountOf(p.Object.Spec.Placement.Floor)))
 	}
 	candidates, err := r.Extenders.Preempt(ctx, o.Decision, o.Decision.Candidates())
 	if err != nil {
@@ -65,7 +64,7 @@ func (s *Survey) Nominate(o *Outcome) *api.Pool {
 	}
 	target := o.Preemption.Verdict.Target
 	nominee := s.withPlacement(o.request.Pool, api.PlacementStatus{
-		NominatedParentID: string(target.ID), Reason: api.ReasonUnschedulable,
+		NominatedParentID: string(target.ID), Held: heldFor(o.request.Pool), Reason: api.ReasonUnschedulable,
 		Message: fmt.Sprintf("%s. It is borrowing from Pools of lower priority in %s, and is placed once they have shrunk.", o.Decision.Summary(), target.Path),
 	})
 	s.ledger.promise(nominee)
@@ -96,7 +95,7 @@ func (s *Survey) Repay(ctx context.Context, lender *api.Pool) (*api.Pool, error)
 	}
 	s.ledger.mu.Lock()
 	defer s.ledger.mu.Unlock()
-	if _, err := s.retally(ctx, ""); err != nil {
+	if err := s.retally(ctx, ""); err != nil {
 		return nil, err
 	}
 	site, kept := s.tally.site(live.Parent), placement.NewPool(lender).Request
@@ -119,6 +118,9 @@ func withLoan(pool *api.Pool, lent placement.Amount) *api.Pool {
 	}
 	if pool.Status.Loan = loan; lent.IsZero() {
 		pool.Status.Loan = nil
+	}
+	if placed := pool.Status.Placement; placed != nil {
+		placed.Held = heldFor(pool)
 	}
 	pool.Status.Binding.AppliedGeneration = 0 // or the change would be reported as drift
 	return pool

@@ -13,8 +13,9 @@ import (
 // reading is what vCenter said of one pool's room, and what the inventory says was in that figure.
 type reading struct {
 	providers.Usage
-	// counted is the reservation of the child pools that were there throughout the request.
-	counted placement.Amount
+	// children has what each child pool reserved throughout the request, and counted is the sum.
+	children map[providers.ID]placement.Amount
+	counted  placement.Amount
 	// moved says that a child came, went or changed meanwhile.
 	moved bool
 }
@@ -65,9 +66,10 @@ func (s *Survey) read(ctx context.Context, ids []providers.ID) (fresh bool, err 
 		if !ok {
 			continue
 		}
-		r, is := reading{Usage: u}, familyOf(s.inventory, id)
+		r, is := reading{Usage: u, children: map[providers.ID]placement.Amount{}}, familyOf(s.inventory, id)
 		for child, pool := range was.byID {
-			r.counted = r.counted.Plus(reservationOf(pool).AtMost(reservationOf(is.byID[child])))
+			r.children[child] = reservationOf(pool).AtMost(reservationOf(is.byID[child]))
+			r.counted = r.counted.Plus(r.children[child])
 		}
 		r.moved = r.counted != was.reserved || r.counted != is.reserved
 		s.readings[id] = r

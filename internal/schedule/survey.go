@@ -14,27 +14,32 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-// maxAge is how long one set of readings serves a run of decisions.
-const maxAge = 5 * time.Second
+// tallyAge is how long a run of decisions may go on without looking at the inventory and the Pools again.
+const tallyAge = time.Second
 
-// Survey is one session's view of its vCenter, for a run of decisions. It reads only what
-// they need, and each thing once. It is not safe for concurrent use; several can share a Ledger.
+// Survey is one session's view of its vCenter, for a run of decisions. It reads only what they
+// need, and each thing once: a later reading could give a less important Pool what was denied
+// to one before it. It is not safe for concurrent use; several can share a Ledger.
 type Survey struct {
 	session   providers.Session
 	inventory providers.Inventory
 	uuid      string
 	ledger    *Ledger
 
-	taken    time.Time
 	asked    map[providers.ID]bool
 	readings map[providers.ID]reading
 	loads    map[providers.ID]sample
 	tally    *tally
+	// A reading that failed is not tried again for each Pool.
+	failure, loadFailure error
 }
 
 // NewSurvey asks vCenter nothing yet.
 func NewSurvey(session providers.Session, ledger *Ledger) *Survey {
-	return &Survey{session: session, inventory: session.Inventory(), uuid: session.Server().UUID, ledger: ledger}
+	return &Survey{
+		session: session, inventory: session.Inventory(), uuid: session.Server().UUID, ledger: ledger,
+		asked: map[providers.ID]bool{}, readings: map[providers.ID]reading{}, loads: map[providers.ID]sample{},
+	}
 }
 
 // prepare makes sure of readings for those pools and for all that promises draw on, and of a tally without that Pool.
@@ -42,8 +47,11 @@ func (s *Survey) prepare(ctx context.Context, ids []providers.ID, without types.
 	if err := s.session.Health(); err != nil {
 		return err
 	}
-	if time.Since(s.taken) > maxAge {
-		s.taken, s.asked, s.readings, s.loads, s.tally = time.Now(), map[providers.ID]bool{}, map[providers.ID]reading{}, map[providers.ID]sample{}, nil
+	if s.failure != nil {
+		return s.failure
+	}
+	if s.tally == nil || time.Since(s.tally.taken) > tallyAge {
+		s.tally = nil
 		pools, err := s.Pools(ctx)
 		if err != nil {
 			return err
@@ -55,7 +63,7 @@ func (s *Survey) prepare(ctx context.Context, ids []providers.ID, without types.
 	}
 	fresh, err := s.read(ctx, ids)
 	if err != nil {
-		s.taken = time.Time{}
+		s.failure = err
 		return err
 	}
 	if fresh {
@@ -63,8 +71,7 @@ func (s *Survey) prepare(ctx context.Context, ids []providers.ID, without types.
 	}
 	s.ledger.mu.Lock()
 	defer s.ledger.mu.Unlock()
-	_, err = s.retally(ctx, without)
-	return err
+	return s.retally(ctx, without)
 }
 
 // Pools lists all Pools as the ledger knows them. They are shared with the cache: never change them.
@@ -78,14 +85,14 @@ func (s *Survey) Pools(ctx context.Context) ([]*api.Pool, error) {
 }
 
 // retally counts again if someone else has promised room, or the wrong Pool is left out. It needs the ledger's lock.
-func (s *Survey) retally(ctx context.Context, without types.UID) (changed bool, err error) {
+func (s *Survey) retally(ctx context.Context, without types.UID) error {
 	version := s.ledger.versions[s.uuid]
 	if t := s.tally; t != nil && t.version == version && (t.without == without || (t.without == "" && !t.counted[without])) {
-		return false, nil
+		return nil
 	}
 	pools, err := s.ledger.pools(ctx)
 	if err != nil {
-		return false, err
+		return err
 	}
 	s.tally = newTally(s.inventory, s.uuid, s.readings, pools, without)
 	s.tally.version = version
@@ -94,5 +101,5 @@ func (s *Survey) retally(ctx context.Context, without types.UID) (changed bool, 
 	}) {
 		s.tally.without = "" // it would not have counted anyway, so this tally serves the next Pool too
 	}
-	return true, nil
+	return nil
 }

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"cmp"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,6 +20,7 @@ type tally struct {
 	version int
 	without types.UID
 
+	taken    time.Time
 	pools    []*api.Pool
 	sites    map[providers.ID]*site
 	counted  map[types.UID]bool
@@ -39,7 +41,7 @@ type site struct {
 }
 
 func newTally(inventory providers.Inventory, uuid string, readings map[providers.ID]reading, pools []*api.Pool, without types.UID) *tally {
-	t := &tally{inventory: inventory, readings: readings, without: without, pools: pools, sites: map[providers.ID]*site{}, counted: map[types.UID]bool{}}
+	t := &tally{inventory: inventory, readings: readings, without: without, taken: time.Now(), pools: pools, sites: map[providers.ID]*site{}, counted: map[types.UID]bool{}}
 	for id := range readings {
 		t.site(id)
 	}
@@ -79,9 +81,14 @@ func (t *tally) site(id providers.ID) *site {
 		}
 	}
 	if wasRead {
-		// Children that came after the reading, or that vCenter's figure lags behind, are owed room too.
-		s.room.Promise(s.reserved.Over(r.counted.AtMost(reserved)))
-		s.unsettled = r.moved || s.reserved != r.counted
+		// Children that vCenter's figure lags behind, or that came after it, are owed room too. What
+		// has gone since is not free before the next reading, when the most important Pool has first pick.
+		var grown placement.Amount
+		for id, child := range s.byID {
+			grown = grown.Plus(reservationOf(child).Over(r.children[id]))
+		}
+		s.room.Promise(r.counted.Over(reserved).Plus(grown))
+		s.unsettled = r.moved || !grown.IsZero() || s.reserved != r.counted
 	}
 	return s
 }
@@ -106,17 +113,28 @@ func (t *tally) count(obj *api.Pool, uuid string) {
 		id = providers.ID(obj.Status.ID)
 	}
 	live, exists := s.byID[id]
+	// Growth that an edit asks for holds no room: it may never fit, and would keep everyone else out.
+	held := pool.Request.AtMost(amountOf(cmp.Or(obj.Status.Placement, &api.PlacementStatus{}).Held))
 	switch {
 	case !exists:
-		s.assume(name, pool.Request)
+		s.assume(name, held)
 		s.unsettled = s.unsettled || obj.Status.Intent != nil
-	case bound && obj.Spec.Placement != nil && obj.Status.Binding.AppliedGeneration == 0:
-		// A loan is on its way back. Growth that a manifest asks for holds no room: it may never fit.
-		s.room.Promise(pool.Request.Over(reservationOf(live)))
+	case bound && obj.Status.Binding.AppliedGeneration == 0: // a loan may be on its way back
+		s.room.Promise(held.Over(reservationOf(live)))
 	}
 	if exists && obj.Status.Loan != nil && Obeys(obj) {
 		s.releasing = s.releasing.Plus(reservationOf(live).Over(pool.Request))
 	}
+}
+
+func amountOf(r api.Reservation) placement.Amount {
+	return placement.Amount{CPU: r.CpuReservation, Memory: r.MemoryReservation}
+}
+
+// heldFor is the room to keep for a Pool as it is now.
+func heldFor(obj *api.Pool) api.Reservation {
+	request := placement.Reservation(obj).Over(placement.Lent(obj))
+	return api.Reservation{CpuReservation: request.CPU, MemoryReservation: request.Memory}
 }
 
 func (s *site) assume(name string, request placement.Amount) {

@@ -29,7 +29,7 @@ func (e env) countReasons() map[api.Reason]int {
 var _ = Describe("room", func() {
 	It("goes to exactly 200 of 300 Pools though the operator is killed, and then to the others by priority", func(ctx context.Context) {
 		e := newEnv(2)
-		// Half the room is taken at first. Creates hang after 70, so the kill finds choices, intents and pools.
+		// A third of the room is taken at first. Creates hang after 70, so the kill finds choices, intents and pools.
 		e.Sim.SetCapacity(e.Sim.MustFind(Cluster0), 15000, 15000)
 		e.Sim.SetCapacity(e.Sim.MustFind(Cluster1), 15000, 15000)
 		theirs := []string{e.fill(Cluster0, 5000), e.fill(Cluster1, 5000)}
@@ -41,10 +41,8 @@ var _ = Describe("room", func() {
 			pool := e.asking(fmt.Sprintf("p%03d", i), 100, fmt.Sprint("priority: ", i*7%300)).Build()
 			group.Go(func() error { return e.Client.Create(ctx, pool) })
 		}
-		Eventually(hang.Hits).Should(BeNumerically(">", 0))
-		suite.Operator.Kill()
+		e.killAt(hang)
 		Expect(group.Wait()).To(Succeed())
-		hang.Release()
 		Expect(suite.Operator.Start(context.Background())).To(Succeed())
 
 		Eventually(e.countReasons, "3m", "500ms").Should(Equal(map[api.Reason]int{api.ReasonSynced: 200, api.ReasonUnschedulable: 100}))
@@ -66,6 +64,16 @@ var _ = Describe("room", func() {
 		Eventually(e.countReasons, "3m", "500ms").Should(Equal(map[api.Reason]int{api.ReasonSynced: 300}))
 		Expect(e.VC.Pools()).To(HaveLen(300))
 		Expect(e.refusedWrites()).To(BeEmpty())
+	})
+
+	It("is not all taken by an edit of a Pool that is placed but not yet made", func() {
+		e := newEnv(1)
+		hang := e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Hang: true, Times: 1})
+		first := e.Create(e.asking("first", 1000, ""))
+		Eventually(hang.Hits).Should(Equal(1))
+		e.Edit(first, func(b *PoolBuilder) { b.CPUReservation(99000) })
+		e.Await(e.Create(e.asking("second", 9000, "")), HaveField("Status.Placement", HaveValue(HaveField("ParentID", Not(BeEmpty())))))
+		hang.Release()
 	})
 
 	It("is counted once for all namespaces and logins, and freed by a deletion", func() {

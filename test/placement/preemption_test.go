@@ -27,9 +27,7 @@ var _ = Describe("preemption", func() {
 
 		shrink := e.Sim.Inject(sim.Fault{Method: "UpdateConfig", Hang: true})
 		web := e.Create(e.asking("web", 5000, underPolicy+", priority: 10"))
-		Eventually(shrink.Hits).Should(BeNumerically(">", 0))
-		suite.Operator.Kill()
-		shrink.Release()
+		e.killAt(shrink)
 		small := e.Create(e.asking("small", 1000, ""))
 		Expect(suite.Operator.Start(context.Background())).To(Succeed())
 

@@ -99,6 +99,16 @@ func (e env) pools() []api.Pool {
 	return list.Items
 }
 
+// killAt kills the operator while calls hang, and forgets those calls, which the simulator lists as failed.
+func (e env) killAt(hang *sim.Injection) {
+	GinkgoHelper()
+	Eventually(hang.Hits).Should(BeNumerically(">", 0))
+	suite.Operator.Kill()
+	Eventually(func() int { return len(e.refusedWrites()) - hang.Hits() }).Should(BeZero())
+	hang.Release()
+	e.Sim.ResetStats()
+}
+
 // refusedWrites are those that vCenter turned down, which is what overbooking would show as.
 func (e env) refusedWrites() []string {
 	var methods []string

@@ -169,6 +169,11 @@ type PlacementStatus struct {
 	// +optional
 	NominatedParentID string `json:"nominatedParentID,omitempty"`
 
+	// held is the most room that is kept for this Pool while vCenter does not show it as reserved.
+	// An edit that asks for more does not raise it.
+	// +optional
+	Held Reservation `json:"held,omitzero"`
+
 	// refusedBy lists parents that refused this Pool, and are passed over for a while.
 	// +listType=atomic
 	// +optional

@@ -1546,6 +1546,20 @@ spec:
                 description: placement is the parent that was chosen for spec.placement,
                   or why there is none.
                 properties:
+                  held:
+                    description: |-
+                      held is the most room that is kept for this Pool while vCenter does not show it as reserved.
+                      An edit that asks for more does not raise it.
+                    properties:
+                      cpuReservation:
+                        description: cpuReservation is in MHz.
+                        format: int64
+                        type: integer
+                      memoryReservation:
+                        description: memoryReservation is in MB.
+                        format: int64
+                        type: integer
+                    type: object
                   message:
                     description: message says the same for people.
                     type: string

@@ -1,0 +1,5 @@
+.PHONY: bench-placement
+bench-placement: ## Time one placement decision over 100 targets and 10,000 Pools; `make bench` includes it
+	go test ./internal/placement ./internal/schedule -p 1 -run '^$$' -bench Decision
+
+bench: bench-placement
