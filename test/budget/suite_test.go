@@ -89,9 +89,9 @@ func (f *fleet) awaitReady() {
 }
 
 // passes is how many reconciles of Pools this operator process has ended.
-func (f *fleet) passes() int {
-	metrics := harness.Must(f.operator.Metrics(context.Background()))
-	return int(metrics.Sum("controller_runtime_reconcile_total", sandbox.Labels{"controller": "pool"}))
+func (f *fleet) passes() (int, error) {
+	metrics, err := f.operator.Metrics(context.Background())
+	return int(metrics.Sum("controller_runtime_reconcile_total", sandbox.Labels{"controller": "pool"})), err
 }
 
 // spent waits for the operator to finish what it is doing, then gives its requests and writes since the last call.
