@@ -43,11 +43,15 @@ type demo struct {
 }
 
 func run(ctx context.Context) (err error) {
-	s, err := sandbox.Start(ctx, sandbox.Options{Progress: os.Stdout, NoControllerManager: true})
+	s, err := sandbox.Start(ctx, sandbox.Options{Progress: os.Stdout})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Stop()) }()
+
+	if !s.HasControllerManager {
+		return errors.New("a cascading delete needs kube-controller-manager: unset KUBEBUILDER_ASSETS to have it installed")
+	}
 
 	fmt.Println("==> Starting Argo CD")
 	if err := argocd.Start(ctx, s); err != nil {
