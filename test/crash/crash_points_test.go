@@ -8,7 +8,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/hack/sandbox"
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
 	"github.com/poolwright/poolwright/test/harness"
@@ -65,7 +64,10 @@ var _ = Describe("a crash at any write", Ordered, ContinueOnFailure, func() {
 		for _, t := range trials {
 			if o.start != nil {
 				t.id = t.Await(t.pool, harness.BeReady()).Status.ID
-				harness.Await(t.Client, t.Secret(), HaveField("Finalizers", ConsistOf(api.InUseFinalizer)))
+				t.awaitSecretInUse()
+			}
+			if o.arrange != nil {
+				o.arrange(t)
 			}
 			t.Sim.ResetStats()
 		}
@@ -81,7 +83,7 @@ var _ = Describe("a crash at any write", Ordered, ContinueOnFailure, func() {
 			Eventually(func(g Gomega) { o.outcome(t, g) }).Should(Succeed())
 		} else {
 			t.Await(t.pool, harness.BeReady())
-			harness.Await(t.Client, t.Secret(), HaveField("Finalizers", ConsistOf(api.InUseFinalizer)))
+			t.awaitSecretInUse()
 		}
 		return t.fuse.writes()
 	}

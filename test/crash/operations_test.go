@@ -1,9 +1,12 @@
 package crash
 
 import (
+	"strings"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
@@ -15,7 +18,9 @@ type operation struct {
 	name string
 	// start is a Pool that is Ready before the operation begins.
 	start func(*trial) *harness.PoolBuilder
-	begin func(*trial)
+	// arrange does whatever else comes first.
+	arrange func(*trial)
+	begin   func(*trial)
 	// meanwhile happens while the operator is dead.
 	meanwhile func(*trial)
 	// outcome holds once the operator has finished.
@@ -81,6 +86,16 @@ var operations = []operation{
 		includes:  []string{create},
 	},
 	{
+		name: "a create where no mark can be set",
+		begin: func(t *trial) {
+			t.unmarked = true
+			t.Sim.Deny(sim.DefaultUser, "Global.ManageCustomFields")
+			t.pool = t.Create(bare(t))
+		},
+		outcome:  onePool("DC0_C0/web", madeOnce),
+		includes: []string{create},
+	},
+	{
 		name:  "an update",
 		start: dressed,
 		begin: edit(func(b *harness.PoolBuilder) {
@@ -117,10 +132,25 @@ var operations = []operation{
 		includes: []string{destroy, create, mark},
 	},
 	{
-		name:     "a repair of a pool that was removed by hand",
-		start:    bare,
-		begin:    func(t *trial) { Expect(t.Sim.Destroy(sim.PoolRef(t.id))).To(Succeed()) },
-		outcome:  onePool("DC0_C0/web", madeOnce),
+		name:      "a replacement that is then taken back",
+		start:     bare,
+		begin:     edit(func(b *harness.PoolBuilder) { b.ParentPath(harness.Cluster1).OnUpdate(api.UpdatePolicyDestroy) }),
+		meanwhile: edit(func(b *harness.PoolBuilder) { b.ParentPath(harness.Cluster0) }),
+		outcome:   onePool("DC0_C0/web", func(*trial, Gomega, string) {}),
+		includes:  []string{destroy, create},
+	},
+	{
+		name:  "a repair of a pool that was removed by hand, with a VM in it",
+		start: bare,
+		arrange: func(t *trial) {
+			Expect(t.Sim.Move(t.Sim.MustFind("/DC0/vm/DC0_C0_RP0_VM1"), sim.PoolRef(t.id))).To(Succeed())
+			t.Await(t.pool, HaveField("Status.VMs", HaveValue(BeEquivalentTo(1))))
+		},
+		begin: func(t *trial) { Expect(t.Sim.Destroy(sim.PoolRef(t.id))).To(Succeed()) },
+		outcome: func(t *trial, g Gomega) {
+			onePool("DC0_C0/web", madeOnce)(t, g)
+			g.Expect(t.Get(t.pool)()).To(harness.HaveCondition(api.ConditionVMsDisplaced, metav1.ConditionTrue))
+		},
 		includes: []string{create, mark},
 	},
 	{
@@ -131,6 +161,21 @@ var operations = []operation{
 		},
 		outcome:  onePool("DC0_C0/web", sameID),
 		includes: []string{mark},
+	},
+	{
+		name: "a confirmed takeover from another owner",
+		arrange: func(t *trial) {
+			theirs := t.handMade(t.Sim.MustFind(harness.Cluster0), "web", 1000)
+			Expect(t.Sim.SetAttribute(theirs, harness.OwnerAttribute, "other/shop/web")).To(Succeed())
+			t.id, t.pool = theirs.Value, t.Await(t.Create(bare(t)), harness.HaveReason(api.ReasonOwnedElsewhere))
+			t.awaitSecretInUse()
+		},
+		begin: func(t *trial) {
+			words := strings.Fields(harness.Message(t.pool, api.ConditionReady))
+			t.Edit(t.pool, func(b *harness.PoolBuilder) { b.Annotation(api.ConfirmAnnotation, words[len(words)-1]) })
+		},
+		outcome:  onePool("DC0_C0/web", sameID),
+		includes: []string{mark, "vCenter: UpdateConfig"},
 	},
 	{
 		name:     "a delete",
@@ -185,6 +230,11 @@ func (t *trial) expectReleased(g Gomega) {
 	pool, err := t.Get(t.pool)()
 	g.Expect(apierrors.IsNotFound(err)).To(BeTrue(), "the Pool is still there: %s", harness.Message(pool, api.ConditionReady))
 	g.Expect(harness.Latest(t.Client, t.Secret())()).To(HaveField("Finalizers", BeEmpty()))
+}
+
+func (t *trial) awaitSecretInUse() {
+	GinkgoHelper()
+	harness.Await(t.Client, t.Secret(), HaveField("Finalizers", ConsistOf(api.InUseFinalizer)))
 }
 
 func (t *trial) expectBystanderUntouched() {

@@ -22,6 +22,8 @@ type world struct {
 	*harness.Env
 	tagIDs map[string]string // by category/name
 	role   int32
+	// unmarked says that the operator lacks the privilege to mark pools.
+	unmarked bool
 }
 
 const (
@@ -75,7 +77,10 @@ func (w *world) expectAsWritten(g Gomega, pool *api.Pool, at string) (id string)
 
 	want, live := stored.Spec.Resource, w.VC.Pool(id)
 	g.Expect(live).NotTo(BeNil())
-	attributes := map[string]string{harness.OwnerAttribute: w.owner(pool.Name)}
+	attributes := map[string]string{}
+	if !w.unmarked {
+		attributes[harness.OwnerAttribute] = w.owner(pool.Name)
+	}
 	maps.Copy(attributes, or(want.CustomAttributes, nil))
 	g.Expect(live).To(And(
 		HaveField("CPU.Reservation", or(want.CpuReservation, 0)),
