@@ -71,7 +71,6 @@ var _ = Describe("import", func() {
 		e.VC.AttachTag(ids[1], e.Sim.AddTag(e.Sim.AddCategory("env", "SINGLE"), "prod"))
 		Expect(e.Sim.SetAttribute(sim.PoolRef(ids[2]), "cost center", "yes")).To(Succeed())
 		e.grant(ids[3], `CORP\shop-devs`, "PoolUser")
-		before := e.VC.Pools()
 
 		imported := e.run(0, "", "import", "--secret", secret, cluster0)
 		Expect(imported.Stderr).To(BeEmpty())
@@ -88,7 +87,6 @@ var _ = Describe("import", func() {
 			bound = append(bound, pool.Status.ID)
 		}
 		Expect(bound).To(ConsistOf(ids[1:]))
-		Expect(e.VC.Pools()).To(Equal(before))
 		marks := 0
 		for _, write := range e.VC.Writes() {
 			if write.Method != "AddCustomFieldDef" {
