@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/members"
 )
 
 const listKey = "pools.json"
@@ -32,7 +33,7 @@ func (p *pass) directory() map[string]string {
 	listings, namesakes := []listing{}, map[string]int{}
 	for _, m := range p.set.Status.Members {
 		namesakes[path.Base(m.Cluster)]++
-		if pool := p.members[m.Name]; pool != nil && !m.Leaving && pool.DeletionTimestamp == nil && pool.Status.ID != "" && pool.Status.Path != "" {
+		if pool := p.Members[m.Name]; pool != nil && !m.Leaving && pool.DeletionTimestamp == nil && pool.Status.ID != "" && pool.Status.Path != "" {
 			listings = append(listings, listing{Cluster: m.Cluster, Pool: m.Name, ID: pool.Status.ID, Path: pool.Status.Path})
 		}
 	}
@@ -72,7 +73,7 @@ func (p *pass) writeConfigMap(ctx context.Context, key client.ObjectKey, data ma
 		return err
 	}
 	wanted := stored.DeepCopy()
-	wanted.Data, wanted.OwnerReferences = data, append(p.otherOwners(stored), controllerRef(p.set))
+	wanted.Data, wanted.OwnerReferences = data, append(p.otherOwners(stored), members.ControllerRef(p.set))
 	metav1.SetMetaDataLabel(&wanted.ObjectMeta, api.PoolSetLabel, "true")
 	switch orphan := metav1.GetControllerOf(stored) == nil && stored.Labels[api.PoolSetLabel] == "true"; {
 	case err != nil:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +18,8 @@ import (
 	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/extender"
 	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/members"
+	"github.com/poolwright/poolwright/internal/observe"
 	"github.com/poolwright/poolwright/internal/problem"
 )
 
@@ -43,13 +44,10 @@ type pass struct {
 	set *api.PoolSet
 	// stored is the set as the API server has it.
 	stored *api.PoolSet
-	// members are the Pools that the set controls, by name.
-	members map[string]*api.Pool
-	// orphans match the selector and have no controller.
-	orphans []*api.Pool
+	members.Claim
+	members.Choice
 	// verified says that an uncached read has shown the set to be as we have it.
 	verified bool
-	choice
 	// failures are the writes that were refused. None of them ends the pass.
 	failures []*problem.Problem
 }
@@ -89,7 +87,7 @@ func userOf(key types.NamespacedName) connect.User {
 func (p *pass) key() types.NamespacedName { return client.ObjectKeyFromObject(p.set) }
 
 func (p *pass) run(ctx context.Context) (settled bool, err error) {
-	if err := p.findMembers(ctx); err != nil {
+	if p.Claim, err = members.Find(ctx, p.cache, p.set); err != nil {
 		return false, err
 	}
 	if p.set.DeletionTimestamp != nil {
@@ -103,10 +101,13 @@ func (p *pass) run(ctx context.Context) (settled bool, err error) {
 	if err != nil && obstacle == nil {
 		return false, err
 	}
-	if err := p.publish(ctx); err != nil {
-		return false, err
+	// A set that has yet to look at vCenter must not empty the list that it is about to adopt.
+	if obstacle == nil || len(p.set.Status.Members) > 0 {
+		if err := p.publish(ctx); err != nil {
+			return false, err
+		}
 	}
-	return obstacle == nil && p.shortfall == nil && len(p.failures) == 0, p.report(ctx, obstacle)
+	return obstacle == nil && p.Shortfall == nil && len(p.failures) == 0, p.report(ctx, obstacle)
 }
 
 // converge fails with a *problem.Problem if it can change nothing. The record then stays as it is.
@@ -118,16 +119,12 @@ func (p *pass) converge(ctx context.Context) error {
 	if err := p.release(ctx); err != nil {
 		return err
 	}
-	p.steerAll(ctx, p.inherit)
-	if paused(p.set) {
+	p.steerAll(ctx, members.Inherit)
+	if api.Paused(p.set) {
 		p.env.Connections.Release(userOf(p.key()))
 		return problem.New(api.ReasonPaused, "The annotation %s is set, on the set and so on its members. Remove it to go on.", api.PausedAnnotation)
 	}
-	view, err := p.look(ctx)
-	if err != nil {
-		return err
-	}
-	if p.choice, err = p.choose(ctx, view); err != nil {
+	if err := p.choose(ctx); err != nil {
 		return err
 	}
 	if err := p.record(ctx); err != nil {
@@ -141,11 +138,34 @@ func (p *pass) converge(ctx context.Context) error {
 	return nil
 }
 
+func (p *pass) choose(ctx context.Context) error {
+	access, err := observe.AccessOf(ctx, p.client, p.env.Namespace, p.set.Namespace, &p.set.Spec.Template.Spec)
+	if denied := access.Denied(); denied != nil {
+		err = denied
+	}
+	if err != nil {
+		p.env.Connections.Release(userOf(p.key()))
+		return err
+	}
+	conn, err := p.env.Connections.Get(ctx, userOf(p.key()), access.Secret)
+	if err != nil {
+		return err
+	}
+	scope, err := access.Scope(ctx, p.client, conn.Session)
+	if err != nil {
+		return err
+	}
+	p.Choice, err = members.Choose(ctx, members.Request{
+		Set: p.set, Claim: p.Claim, Reader: p.client, Session: conn.Session, Scope: scope, Instance: p.env.Instance, Extenders: p.extenders,
+	})
+	return err
+}
+
 // finalize hands the members to the garbage collector, once they have the terminationPolicy
 // that the set had last: people set Orphan and delete in one breath.
 func (p *pass) finalize(ctx context.Context) error {
 	p.env.Connections.Release(userOf(p.key()))
-	if p.steerAll(ctx, p.inheritPolicy); len(p.failures) > 0 {
+	if p.steerAll(ctx, members.InheritPolicy); len(p.failures) > 0 {
 		return fmt.Errorf("hand over the members: %w", p.failures[0])
 	}
 	if err := p.editFinalizer(ctx, controllerutil.RemoveFinalizer); err != nil || len(p.set.Finalizers) == 0 {
@@ -189,9 +209,4 @@ func (p *pass) fail(reason api.Reason, format string, args ...any) {
 
 func lockedFrom(before client.Object) client.Patch {
 	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
-}
-
-func paused(obj client.Object) bool {
-	value, ok := obj.GetAnnotations()[api.PausedAnnotation]
-	return ok && !strings.EqualFold(value, "false")
 }

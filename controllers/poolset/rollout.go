@@ -1,7 +1,6 @@
 package poolset
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/members"
 )
 
 // generations are those that our writes gave some members.
@@ -23,16 +23,16 @@ func (p *pass) rollOut(ctx context.Context) error {
 	}
 	written := generations{}
 	p.written.Store(p.key(), written)
-	for _, m := range nextToUpdate(p.set, p.chosen, p.members) {
+	for _, m := range nextToUpdate(p.set, p.Chosen, p.Members) {
 		if err := p.verify(ctx); err != nil {
 			return err
 		}
-		pool := p.members[m.Name].DeepCopy()
-		pool.Spec = specOf(p.set, m)
-		if !p.wrote(p.client.Patch(ctx, pool, lockedFrom(p.members[m.Name])), api.ReasonFailedUpdatePool, "update", pool) {
+		pool := p.Members[m.Name].DeepCopy()
+		pool.Spec = members.Spec(p.set, m)
+		if !p.wrote(p.client.Patch(ctx, pool, lockedFrom(p.Members[m.Name])), api.ReasonFailedUpdatePool, "update", pool) {
 			break
 		}
-		p.members[m.Name], written[pool.UID] = pool, pool.Generation
+		p.Members[m.Name], written[pool.UID] = pool, pool.Generation
 		p.env.Events.Normal(p.set, api.ReasonSuccessfulUpdatePool, fmt.Sprintf("Updated the Pool %s to generation %d of the set.", m.Name, p.set.Generation))
 	}
 	return nil
@@ -42,7 +42,7 @@ func (p *pass) rollOut(ctx context.Context) error {
 func (p *pass) cacheLagsRollout() bool {
 	stored, _ := p.written.Load(p.key())
 	written, _ := stored.(generations)
-	for _, pool := range p.members {
+	for _, pool := range p.Members {
 		if pool.Generation < written[pool.UID] {
 			return true
 		}
@@ -66,20 +66,25 @@ func nextToUpdate(set *api.PoolSet, chosen []api.Member, pools map[string]*api.P
 			budget--
 		}
 	}
-	troubled := func(m api.Member) bool { return pools[m.Name].Status.Phase != status.CurrentStatus }
-	slices.SortFunc(outdated, func(a, b api.Member) int {
-		return cmp.Or(firstIf(troubled(a), troubled(b)), cmp.Compare(a.Cluster, b.Cluster))
-	})
+	var troubled, healthy []api.Member
+	for _, m := range outdated {
+		if pools[m.Name].Status.Phase == status.CurrentStatus {
+			healthy = append(healthy, m)
+		} else {
+			troubled = append(troubled, m)
+		}
+	}
+	outdated = slices.Concat(troubled, healthy)
 	return outdated[:min(max(budget, 0), len(outdated))]
 }
 
-func maxUnavailable(set *api.PoolSet, members int) int {
-	n, _ := intstr.GetScaledValueFromIntOrPercent(set.Spec.MaxUnavailable, members, false) // 0 if it is unset
+func maxUnavailable(set *api.PoolSet, total int) int {
+	n, _ := intstr.GetScaledValueFromIntOrPercent(set.Spec.MaxUnavailable, total, false) // 0 if it is unset
 	return max(n, 1)
 }
 
 func updated(set *api.PoolSet, m api.Member, pool *api.Pool) bool {
-	return equality.Semantic.DeepEqual(pool.Spec, specOf(set, m))
+	return equality.Semantic.DeepEqual(pool.Spec, members.Spec(set, m))
 }
 
 // phaseOf does not believe a status that speaks of an earlier spec.

@@ -9,15 +9,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/members"
 )
 
 // createMissing cannot create twice, however stale the cache: the name is in the record.
 func (p *pass) createMissing(ctx context.Context) error {
-	for _, m := range p.chosen {
-		if p.members[m.Name] != nil || p.adoptable[m.Name] {
+	for _, m := range p.Chosen {
+		if p.Members[m.Name] != nil || p.Adoptable[m.Name] {
 			continue
 		}
-		pool := p.newMember(m)
+		pool := members.New(p.set, m)
 		var other api.Pool
 		if err := p.cache.Get(ctx, client.ObjectKeyFromObject(pool), &other); err == nil {
 			p.noteNamesake(m, &other)
@@ -29,7 +30,7 @@ func (p *pass) createMissing(ctx context.Context) error {
 			return err
 		}
 		if p.wrote(p.client.Create(ctx, pool), api.ReasonFailedCreatePool, "create", pool) {
-			p.members[m.Name] = pool
+			p.Members[m.Name] = pool
 			p.env.Events.Normal(p.set, api.ReasonSuccessfulCreatePool, fmt.Sprintf("Created the Pool %s for %s.", m.Name, m.Cluster))
 		}
 	}
@@ -53,7 +54,7 @@ func (p *pass) noteNamesake(m api.Member, other *api.Pool) {
 // deleteLeaving deletes Pool objects. Each then obeys its terminationPolicy, and waits until it is empty.
 func (p *pass) deleteLeaving(ctx context.Context) error {
 	for _, m := range p.set.Status.Members {
-		pool := p.members[m.Name]
+		pool := p.Members[m.Name]
 		if !m.Leaving || pool == nil || pool.DeletionTimestamp != nil {
 			continue
 		}

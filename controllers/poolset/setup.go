@@ -23,6 +23,7 @@ import (
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/extender"
 	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/members"
 )
 
 const (
@@ -36,7 +37,9 @@ const (
 // +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=pools,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=placementpolicies;vsphereaccounts,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
-// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;patch
+
+// No ConfigMap is ever deleted, but where OwnerReferencesPermissionEnforcement is on, adopting one takes that right.
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;patch;delete
 
 // Setup adds the controller.
 func Setup(mgr ctrl.Manager, env kube.Env, extenders *extender.Config) error {
@@ -52,10 +55,11 @@ func Setup(mgr ctrl.Manager, env kube.Env, extenders *extender.Config) error {
 		Watches(&core.ConfigMap{}, r.setsThat(func(set *api.PoolSet, obj client.Object) bool { return set.ConfigMapName() == obj.GetName() })).
 		Watches(&api.PlacementPolicy{}, r.setsThat(func(set *api.PoolSet, _ client.Object) bool { return set.Spec.Clusters != nil }), edited).
 		Watches(&api.VSphereAccount{}, r.setsThat(func(set *api.PoolSet, obj client.Object) bool {
-			return accountName(&set.Spec.Template.Spec) == obj.GetName()
+			ref := set.Spec.Template.Spec.AccountRef
+			return ref != nil && ref.Name == obj.GetName()
 		})).
 		Watches(&core.Namespace{}, r.setsThat(func(set *api.PoolSet, obj client.Object) bool {
-			return accountName(&set.Spec.Template.Spec) != "" && set.Namespace == obj.GetName()
+			return set.Spec.Template.Spec.AccountRef != nil && set.Namespace == obj.GetName()
 		})).
 		WatchesRawSource(env.Wakes(kind)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
@@ -80,13 +84,6 @@ func (r *reconciler) setsThat(concerns func(*api.PoolSet, client.Object) bool) h
 
 // concernsPool covers a member, one that might be adopted, and one that has a member's name.
 func concernsPool(set *api.PoolSet, pool client.Object) bool {
-	return metav1.IsControlledBy(pool, set) || selects(set, pool) ||
+	return metav1.IsControlledBy(pool, set) || members.Selects(set, pool) ||
 		slices.ContainsFunc(set.Status.Members, func(m api.Member) bool { return m.Name == pool.GetName() })
-}
-
-func accountName(spec *api.PoolSpec) string {
-	if spec.AccountRef == nil {
-		return ""
-	}
-	return spec.AccountRef.Name
 }

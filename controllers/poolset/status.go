@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
@@ -17,24 +16,13 @@ import (
 // record stores the choice before anything is done about it, so that a crash or a
 // stale cache cannot lead to another one.
 func (p *pass) record(ctx context.Context) error {
-	members := slices.Concat(p.chosen, p.hidden)
-	for _, pool := range p.sortedMembers() {
-		if !slices.ContainsFunc(members, func(m api.Member) bool { return m.Name == pool.Name }) {
-			leaving := p.lastKnown(pool)
-			leaving.Leaving = true
-			members = append(members, leaving)
-		}
-	}
-	slices.SortFunc(members, func(a, b api.Member) int {
-		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Name, b.Name))
-	})
-	same := slices.EqualFunc(members, p.set.Status.Members, func(a, b api.Member) bool {
+	same := slices.EqualFunc(p.Record, p.set.Status.Members, func(a, b api.Member) bool {
 		return a.Name == b.Name && a.Cluster == b.Cluster && a.Share == b.Share && a.Leaving == b.Leaving
 	})
 	if same {
 		return nil
 	}
-	p.set.Status.Members = members
+	p.set.Status.Members = slices.Clone(p.Record)
 	return p.report(ctx, nil)
 }
 
@@ -66,12 +54,12 @@ func (p *pass) report(ctx context.Context, obstacle *problem.Problem) error {
 
 func (p *pass) tally() {
 	s := &p.set.Status
-	s.Members = slices.DeleteFunc(s.Members, func(m api.Member) bool { return m.Leaving && p.members[m.Name] == nil })
+	s.Members = slices.DeleteFunc(s.Members, func(m api.Member) bool { return m.Leaving && p.Members[m.Name] == nil })
 	s.Clusters, s.UpdatedMembers, s.ReadyMembers = 0, 0, 0
 	for i := range s.Members {
 		m := &s.Members[i]
 		m.Updated, m.Phase, m.Reason = false, "", ""
-		if pool := p.members[m.Name]; pool != nil {
+		if pool := p.Members[m.Name]; pool != nil {
 			m.Updated, m.Phase = !m.Leaving && updated(p.set, *m, pool), phaseOf(pool)
 			m.Reason, _ = readiness(pool)
 		}
@@ -106,7 +94,7 @@ func (p *pass) summarize() *problem.Problem {
 		return nil
 	}
 	visible := func(m api.Member) bool {
-		return !m.Leaving && !slices.ContainsFunc(p.hidden, func(h api.Member) bool { return h.Name == m.Name })
+		return !m.Leaving && !slices.ContainsFunc(p.Hidden, func(h api.Member) bool { return h.Name == m.Name })
 	}
 	failed := first(func(m api.Member) bool { return visible(m) && m.Updated && m.Phase == status.FailedStatus })
 	outdated := first(func(m api.Member) bool {
@@ -127,17 +115,15 @@ func (p *pass) summarize() *problem.Problem {
 		return problem.New(api.ReasonMemberFailed, "A member has failed.%s", p.about(failed))
 	case outdated != nil:
 		return problem.New(api.ReasonRollingOut, "The change has reached %d of %d members.%s", s.UpdatedMembers, s.Clusters, p.about(awaited))
-	case len(p.hidden) > 0:
+	case len(p.Hidden) > 0:
 		return problem.New(api.ReasonClusterNotVisible,
-			"%s cannot be seen, or is no longer granted. Its member %s stays as it is: restore access, or delete that Pool.", p.hidden[0].Cluster, p.hidden[0].Name)
-	case p.shortfall != nil:
-		return p.shortfall
+			"%s cannot be seen, or is no longer granted. Its member %s stays as it is: restore access, or delete that Pool.", p.Hidden[0].Cluster, p.Hidden[0].Name)
+	case p.Shortfall != nil:
+		return p.Shortfall
 	case awaited != nil:
 		return problem.New(api.ReasonMembersNotReady, "%d of %d members are Ready.%s", s.ReadyMembers, s.Clusters, p.about(awaited))
-	case len(p.withoutDRS) > 0:
-		return problem.New(api.ReasonSynced, "Every member is Ready. Left out, as DRS is off: %s.", some(p.withoutDRS))
 	}
-	return problem.New(api.ReasonSynced, "Every member is Ready.")
+	return problem.New(api.ReasonSynced, "Every member is Ready.%s", p.Note())
 }
 
 func (p *pass) firstFailures() *problem.Problem {
@@ -160,14 +146,6 @@ func (p *pass) about(m *api.Member) string {
 	if m.Reason == "" || m.Reason == api.ReasonSynced {
 		return who + " is awaited."
 	}
-	_, message := readiness(p.members[m.Name])
+	_, message := readiness(p.Members[m.Name])
 	return fmt.Sprintf("%s says %s: %s", who, m.Reason, message)
-}
-
-func some(items []string) string {
-	const shown = 5
-	if len(items) > shown {
-		return fmt.Sprintf("%s; and %d more", strings.Join(items[:shown], "; "), len(items)-shown)
-	}
-	return strings.Join(items, "; ")
 }

@@ -17,9 +17,9 @@ import (
 
 // wire kills the operator once the API server has carried out a certain write, before the operator hears of it.
 type wire struct {
-	mu      sync.Mutex
-	at      *regexp.Regexp
-	tripped chan struct{}
+	mu   sync.Mutex
+	at   *regexp.Regexp
+	kill func()
 }
 
 var tripwire wire
@@ -37,8 +37,7 @@ func (w *wire) wrap(next http.RoundTripper) http.RoundTripper {
 			return reply, err
 		}
 		w.at = nil
-		suite.Operator.Kill()
-		close(w.tripped)
+		w.kill()
 		return nil, errors.Join(errors.New("killed"), reply.Body.Close())
 	})
 }
@@ -64,7 +63,8 @@ var _ = DescribeTableSubtree("A set's life", func(killed bool) {
 		}
 		tripped := make(chan struct{})
 		tripwire.mu.Lock()
-		tripwire.at, tripwire.tripped = regexp.MustCompile("^"+write[0]+" .*/"+w.Namespace+"/"+write[1]+"$"), tripped
+		tripwire.at = regexp.MustCompile("^" + write[0] + " .*/" + w.Namespace + "/" + write[1] + "$")
+		tripwire.kill = func() { suite.Operator.Kill(); close(tripped) }
 		tripwire.mu.Unlock()
 		act()
 		Eventually(tripped).Should(BeClosed())

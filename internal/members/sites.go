@@ -1,4 +1,4 @@
-package poolset
+package members
 
 import (
 	"cmp"
@@ -47,7 +47,7 @@ func (s *site) hold(pool *api.Pool, st standing) {
 
 // survey lists the selected clusters that have a member or could get one. It fills
 // in c with the members that are hidden, and the orphans that could be adopted.
-func (p *pass) survey(ctx context.Context, v view, c *choice) ([]*site, error) {
+func (p *chooser) survey(ctx context.Context, v view, c *Choice) ([]*site, error) {
 	sites, err := p.weigh(ctx, v)
 	if err != nil {
 		return nil, err
@@ -60,15 +60,15 @@ func (p *pass) survey(ctx context.Context, v view, c *choice) ([]*site, error) {
 	p.seatOrphans(v, byID, c)
 	for _, s := range sites {
 		if s.pool == nil {
-			s.name = memberName(p.set.Name, s.Cluster)
+			s.name = memberName(p.Set.Name, s.Cluster)
 			if pool, name, ok := p.marked(v, s.Cluster); ok {
 				s.name, s.poolID, s.standing, s.current = name, pool.ID, found, new(plan.Describe("", "", pool.Settings).Share())
 			}
 		}
-		if i := slices.IndexFunc(p.set.Status.Members, func(m api.Member) bool {
+		if i := slices.IndexFunc(p.Set.Status.Members, func(m api.Member) bool {
 			return !m.Leaving && (m.Cluster == s.Path || m.Name == s.name)
 		}); i >= 0 {
-			s.standing, s.current = recorded, new(p.set.Status.Members[i].Share)
+			s.standing, s.current = recorded, new(p.Set.Status.Members[i].Share)
 		}
 	}
 	return slices.DeleteFunc(sites, func(s *site) bool {
@@ -81,13 +81,13 @@ func (p *pass) survey(ctx context.Context, v view, c *choice) ([]*site, error) {
 }
 
 // weigh leaves out the clusters that weights give nothing.
-func (p *pass) weigh(ctx context.Context, v view) ([]*site, error) {
-	clusters, err := v.selected(ctx, p.set.Spec.ClusterAffinity)
+func (p *chooser) weigh(ctx context.Context, v view) ([]*site, error) {
+	clusters, err := v.selected(ctx, p.Set.Spec.ClusterAffinity)
 	if err != nil {
 		return nil, err
 	}
 	weights := map[providers.ID]int64{}
-	for _, rule := range p.set.Spec.Weights {
+	for _, rule := range p.Set.Spec.Weights {
 		matched, err := v.selected(ctx, &rule.ClusterAffinity)
 		if err != nil {
 			return nil, err
@@ -106,13 +106,13 @@ func (p *pass) weigh(ctx context.Context, v view) ([]*site, error) {
 	return sites, nil
 }
 
-func (p *pass) seatMembers(v view, sites map[providers.ID]*site, c *choice) {
-	for _, pool := range boundFirst(p.sortedMembers()) {
+func (p *chooser) seatMembers(v view, sites map[providers.ID]*site, c *Choice) {
+	for _, pool := range boundFirst(p.Sorted()) {
 		last := p.lastKnown(pool)
 		cluster, visible := v.clusterOf(pool, last.Cluster, pool.Spec.ParentPath)
 		switch s := sites[cluster.ID]; {
 		case !visible && !last.Leaving:
-			c.hidden = append(c.hidden, last)
+			c.Hidden = append(c.Hidden, last)
 		case visible && s != nil && s.pool == nil:
 			s.hold(pool, occupied)
 		}
@@ -120,9 +120,9 @@ func (p *pass) seatMembers(v view, sites map[providers.ID]*site, c *choice) {
 }
 
 // seatOrphans takes those that lie directly in a cluster of this vCenter, as members do.
-func (p *pass) seatOrphans(v view, sites map[providers.ID]*site, c *choice) {
-	template := &p.set.Spec.Template.Spec
-	for _, pool := range boundFirst(p.orphans) {
+func (p *chooser) seatOrphans(v view, sites map[providers.ID]*site, c *Choice) {
+	template := &p.Set.Spec.Template.Spec
+	for _, pool := range boundFirst(p.Orphans) {
 		sameVCenter := pool.Status.VCenterUUID == v.Server().UUID ||
 			pool.Status.VCenterUUID == "" && pool.Spec.ProviderRef == template.ProviderRef && accountName(&pool.Spec) == accountName(template)
 		root, ok := v.Inventory().Resolve(pool.Spec.ParentPath)
@@ -131,7 +131,7 @@ func (p *pass) seatOrphans(v view, sites map[providers.ID]*site, c *choice) {
 		}
 		if cluster, _ := v.clusterOf(pool, pool.Spec.ParentPath); cluster.ID == root.Cluster && sites[cluster.ID] != nil && sites[cluster.ID].pool == nil {
 			sites[cluster.ID].hold(pool, found)
-			c.adoptable[pool.Name] = true
+			c.Adoptable[pool.Name] = true
 		}
 	}
 }
@@ -155,11 +155,18 @@ func firstIf(a, b bool) int {
 }
 
 // lastKnown is a member's entry in the record, or else what its own spec says.
-func (p *pass) lastKnown(pool *api.Pool) api.Member {
-	for _, m := range p.set.Status.Members {
+func (p *chooser) lastKnown(pool *api.Pool) api.Member {
+	for _, m := range p.Set.Status.Members {
 		if m.Name == pool.Name {
 			return m
 		}
 	}
 	return api.Member{Name: pool.Name, Cluster: pool.Spec.ParentPath, Share: pool.Spec.Resource.Share()}
+}
+
+func accountName(spec *api.PoolSpec) string {
+	if spec.AccountRef == nil {
+		return ""
+	}
+	return spec.AccountRef.Name
 }

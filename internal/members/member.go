@@ -1,8 +1,7 @@
-package poolset
+package members
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -11,9 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/providers"
@@ -40,8 +37,8 @@ func looksLikeMember(set, name string) bool {
 	return ok && nameSuffix.MatchString(suffix)
 }
 
-// specOf is the template with a member's cluster and share. What the template leaves out stays out.
-func specOf(set *api.PoolSet, m api.Member) api.PoolSpec {
+// Spec is the template with a member's cluster and share. What the template leaves out stays out.
+func Spec(set *api.PoolSet, m api.Member) api.PoolSpec {
 	spec := *set.Spec.Template.Spec.DeepCopy()
 	spec.ParentPath = m.Cluster
 	r := &spec.Resource
@@ -56,12 +53,13 @@ func specOf(set *api.PoolSet, m api.Member) api.PoolSpec {
 	return spec
 }
 
-func (p *pass) newMember(m api.Member) *api.Pool {
+// New is a member as the set creates it.
+func New(set *api.PoolSet, m api.Member) *api.Pool {
 	pool := &api.Pool{
-		ObjectMeta: metav1.ObjectMeta{Namespace: p.set.Namespace, Name: m.Name, OwnerReferences: []metav1.OwnerReference{controllerRef(p.set)}},
-		Spec:       specOf(p.set, m),
+		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: m.Name, OwnerReferences: []metav1.OwnerReference{ControllerRef(set)}},
+		Spec:       Spec(set, m),
 	}
-	p.inherit(pool)
+	Inherit(set, pool)
 	return pool
 }
 
@@ -71,18 +69,18 @@ type inherited struct {
 	Annotations []string `json:"annotations,omitempty"`
 }
 
-// inherit gives a member what does not wait for a rollout: it throttles nothing, and
+// Inherit gives a member what does not wait for a rollout: it throttles nothing, and
 // is how people stop a set or get a deletion unstuck.
-func (p *pass) inherit(pool *api.Pool) {
-	p.inheritPolicy(pool)
-	wanted := p.set.Spec.Template.Metadata.DeepCopy()
-	if paused(p.set) {
+func Inherit(set *api.PoolSet, pool *api.Pool) {
+	InheritPolicy(set, pool)
+	wanted := set.Spec.Template.Metadata.DeepCopy()
+	if api.Paused(set) {
 		wanted.Annotations = overlay(wanted.Annotations, nil, map[string]string{api.PausedAnnotation: "true"})
 	}
 	var old inherited
 	_ = json.Unmarshal([]byte(pool.Annotations[api.InheritedAnnotation]), &old) // without it, nothing is taken off
 	// A pause that a person put on the member must outlast the set's.
-	if paused(pool) && !slices.Contains(old.Annotations, api.PausedAnnotation) {
+	if api.Paused(pool) && !slices.Contains(old.Annotations, api.PausedAnnotation) {
 		delete(wanted.Annotations, api.PausedAnnotation)
 	}
 	pool.Labels = overlay(pool.Labels, old.Labels, wanted.Labels)
@@ -91,8 +89,9 @@ func (p *pass) inherit(pool *api.Pool) {
 	pool.Annotations[api.InheritedAnnotation] = string(keys)
 }
 
-func (p *pass) inheritPolicy(pool *api.Pool) {
-	pool.Spec.TerminationPolicy = p.set.Spec.Template.Spec.TerminationPolicy
+// InheritPolicy is the part of Inherit that a set owes its members even while it is deleted.
+func InheritPolicy(set *api.PoolSet, pool *api.Pool) {
+	pool.Spec.TerminationPolicy = set.Spec.Template.Spec.TerminationPolicy
 }
 
 func overlay(base map[string]string, drop []string, add map[string]string) map[string]string {
@@ -101,20 +100,4 @@ func overlay(base map[string]string, drop []string, add map[string]string) map[s
 	maps.DeleteFunc(merged, func(key, _ string) bool { return slices.Contains(drop, key) })
 	maps.Copy(merged, add)
 	return merged
-}
-
-// steerAll patches every member, those on their way out too. It takes no lock, as a
-// member whose status is busy must not miss a pause or an Orphan.
-func (p *pass) steerAll(ctx context.Context, change func(*api.Pool)) {
-	for _, pool := range p.sortedMembers() {
-		steered := pool.DeepCopy()
-		if change(steered); equality.Semantic.DeepEqual(pool, steered) {
-			continue
-		}
-		before := pool.DeepCopy()
-		before.UID = "" // puts the UID into the patch, which a namesake then refuses
-		if p.wrote(p.client.Patch(ctx, steered, client.MergeFrom(before)), api.ReasonFailedUpdatePool, "update", pool) {
-			p.members[pool.Name] = steered
-		}
-	}
 }

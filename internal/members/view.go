@@ -1,4 +1,4 @@
-package poolset
+package members
 
 import (
 	"context"
@@ -10,7 +10,6 @@ import (
 	"github.com/poolwright/poolwright/internal/division"
 	"github.com/poolwright/poolwright/internal/observe"
 	"github.com/poolwright/poolwright/internal/plan"
-	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/internal/schedule"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -19,34 +18,6 @@ import (
 type view struct {
 	providers.Session
 	scope observe.Scope
-}
-
-// look fails unless the inventory is current, so that nothing is removed on old news.
-func (p *pass) look(ctx context.Context) (view, error) {
-	access, err := observe.AccessOf(ctx, p.client, p.env.Namespace, p.set.Namespace, &p.set.Spec.Template.Spec)
-	if denied := access.Denied(); denied != nil {
-		err = denied
-	}
-	if err != nil {
-		p.env.Connections.Release(userOf(p.key()))
-		return view{}, err
-	}
-	conn, err := p.env.Connections.Get(ctx, userOf(p.key()), access.Secret)
-	if err != nil {
-		return view{}, err
-	}
-	if err := conn.Health(); err != nil {
-		return view{}, err
-	}
-	v := view{Session: conn.Session}
-	for _, pool := range p.sortedMembers() {
-		if v.elsewhere(pool) {
-			return view{}, problem.New(api.ReasonVCenterChanged,
-				"The template's credentials reach another vCenter than that of the member %s, so nothing is changed. Put them back, or delete the members first.", pool.Name)
-		}
-	}
-	v.scope, err = access.Scope(ctx, p.client, conn.Session)
-	return v, err
 }
 
 func (v view) elsewhere(pool *api.Pool) bool {
@@ -73,9 +44,9 @@ func (v view) clusterOf(pool *api.Pool, paths ...string) (providers.Cluster, boo
 }
 
 // marked finds the pool that a member had in a cluster before Kubernetes was rebuilt, and that member's name.
-func (p *pass) marked(v view, cluster providers.Cluster) (pool providers.Pool, name string, ok bool) {
-	member := p.newMember(api.Member{Name: memberName(p.set.Name, cluster)})
-	owner := plan.Owner(p.env.Instance, member)
+func (p *chooser) marked(v view, cluster providers.Cluster) (pool providers.Pool, name string, ok bool) {
+	member := New(p.Set, api.Member{Name: memberName(p.Set.Name, cluster)})
+	owner := plan.Owner(p.Instance, member)
 	for _, pool := range v.Inventory().Marked(owner) {
 		if pool.Cluster == cluster.ID {
 			return pool, member.Name, true
@@ -84,7 +55,7 @@ func (p *pass) marked(v view, cluster providers.Cluster) (pool providers.Pool, n
 	// A member keeps its name when its cluster gets another.
 	pool, ok = v.Inventory().Child(cluster.Root, member.Spec.Resource.PoolName())
 	name, ours := strings.CutPrefix(pool.Owner, strings.TrimSuffix(owner, member.Name))
-	return pool, name, ok && ours && looksLikeMember(p.set.Name, name)
+	return pool, name, ok && ours && looksLikeMember(p.Set.Name, name)
 }
 
 // measure gives each site its room, in one request.
