@@ -104,6 +104,7 @@ watched:
   - configmaps
   verbs:
   - create
+  - delete
   - get
   - list
   - patch
