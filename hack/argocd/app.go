@@ -8,9 +8,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -69,9 +71,17 @@ func (a *App) Push(ctx context.Context, message string) error {
 	return a.Refresh(ctx)
 }
 
-// Refresh makes Argo CD compare Git and the cluster now.
+// Refresh returns once Argo CD has compared Git and the cluster anew. It must
+// wait: a request made while the last one is being served would be lost.
 func (a *App) Refresh(ctx context.Context) error {
-	return a.Patch(ctx, `{"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}`)
+	const request = "argocd.argoproj.io/refresh"
+	if err := a.Patch(ctx, `{"metadata": {"annotations": {"`+request+`": "normal"}}}`); err != nil {
+		return err
+	}
+	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+		live, err := a.get(ctx)
+		return live.GetAnnotations()[request] == "", err
+	})
 }
 
 // Patch applies a JSON merge patch to the Application.
@@ -87,11 +97,16 @@ func (a *App) Head(ctx context.Context) (string, error) { return a.git(ctx, "rev
 
 // Status reads the Application afresh.
 func (a *App) Status(ctx context.Context) (Status, error) {
-	live := a.object.DeepCopy()
-	if err := a.client.Get(ctx, client.ObjectKeyFromObject(live), live); err != nil {
+	live, err := a.get(ctx)
+	if err != nil {
 		return Status{}, err
 	}
 	return StatusOf(live)
+}
+
+func (a *App) get(ctx context.Context) (*unstructured.Unstructured, error) {
+	live := a.object.DeepCopy()
+	return live, a.client.Get(ctx, client.ObjectKeyFromObject(live), live)
 }
 
 // StatusOf reads the status of an Application.

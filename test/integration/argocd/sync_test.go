@@ -160,8 +160,5 @@ func (p *project) watchSyncStatus() func() []string {
 func (p *project) awaitComparison() {
 	GinkgoHelper()
 	Expect(p.app.Refresh(ctx)).To(Succeed())
-	Eventually(func() string {
-		return harness.Must(suite.Kubectl(ctx, "", "-n", argocd.Namespace, "get", "application", p.Namespace, "-o=jsonpath={.metadata.annotations}")).Stdout
-	}).ShouldNot(ContainSubstring("refresh"))
 	p.awaitSettled()
 }
