@@ -102,3 +102,19 @@ func TestNextKeepsWhatItDoesNotKnow(t *testing.T) {
 		`"resources":[{"z":"<&>","mode":"managed","type":"x","name":"y"}],"check_results":null}` + "\n"
 	g.Expect(read(t, state).Next()).To(BeEquivalentTo(bytes.Replace([]byte(state), []byte(`"serial":7`), []byte(`"serial":8`), 1)))
 }
+
+func TestClustersNamesRootPools(t *testing.T) {
+	d := read(t, `{"version": 4, "resources": [
+	 {"mode": "data", "type": "vsphere_datacenter", "instances": [{"attributes": {"id": "datacenter-1", "name": "east"}}]},
+	 {"mode": "managed", "type": "vsphere_datacenter", "instances": [{"attributes": {"id": "west", "moid": "datacenter-2", "name": "west"}}]},
+	 {"mode": "data", "type": "vsphere_compute_cluster", "instances": [{"attributes": {"name": 7}}]},
+	 {"mode": "data", "type": "vsphere_compute_cluster", "instances": [
+	  {"attributes": {"name": "a", "resource_pool_id": "resgroup-1", "datacenter_id": "datacenter-1"}},
+	  {"attributes": {"name": "b", "resource_pool_id": "resgroup-2", "datacenter_id": "datacenter-2"}},
+	  {"attributes": {"name": "c", "resource_pool_id": "resgroup-3", "datacenter_id": null}}]}]}`)
+	NewWithT(t).Expect(d.Clusters()).To(Equal([]tfstate.Cluster{
+		{RootPoolID: "resgroup-1", Name: "a", Datacenter: "east"},
+		{RootPoolID: "resgroup-2", Name: "b", Datacenter: "west"},
+		{RootPoolID: "resgroup-3", Name: "c"},
+	}))
+}
