@@ -26,10 +26,11 @@ variable "limit" { type = number }
 variable "parents" { type = list(string) }
 provider "vsphere" {}
 resource "vsphere_resource_pool" "pool" {
-  count                   = var.pools
-  name                    = "pool-${count.index}"
-  parent_resource_pool_id = element(var.parents, count.index)
-  cpu_limit               = var.limit
+  count                    = var.pools
+  name                     = "pool-${count.index}"
+  parent_resource_pool_id  = element(var.parents, count.index)
+  cpu_limit                = var.limit
+  scale_descendants_shares = "disabled"
 }
 `
 

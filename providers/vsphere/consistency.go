@@ -27,6 +27,14 @@ type node struct {
 	shown *providers.Pool
 }
 
+func (n *node) patched() state {
+	s := n.watched
+	for _, p := range n.patches {
+		p.apply(&s)
+	}
+	return s
+}
+
 type patch struct {
 	at    tick
 	apply func(*state)
@@ -116,11 +124,7 @@ func (inv *inventory) touched(id providers.ID) *node {
 // refresh works out how a pool looks now.
 func (inv *inventory) refresh(id providers.ID) {
 	n := inv.nodes[id]
-	s := n.watched
-	for _, p := range n.patches {
-		p.apply(&s)
-	}
-	if s.exists {
+	if s := n.patched(); s.exists {
 		inv.show(id, n, new(s.pool(id, &inv.attributes)))
 		return
 	}
@@ -175,16 +179,22 @@ func (inv *inventory) settle(started tick) (pools []providers.ID) {
 	inv.ledger.settled = started
 	for id := range inv.ledger.patched {
 		n := inv.nodes[id]
-		if n.patches[0].at > started {
+		// Every later round begins after these calls ended, so once the watch agrees with them it cannot go back.
+		echoed := inv.alike(n.watched, n.patched())
+		if !echoed && n.patches[0].at > started {
 			continue
 		}
-		if n.patches = slices.DeleteFunc(n.patches, func(p patch) bool { return p.at < started }); len(n.patches) == 0 {
+		if n.patches = slices.DeleteFunc(n.patches, func(p patch) bool { return echoed || p.at < started }); len(n.patches) == 0 {
 			n.patches = nil
 			delete(inv.ledger.patched, id)
 		}
 		pools = append(pools, id)
 	}
 	return pools
+}
+
+func (inv *inventory) alike(a, b state) bool {
+	return a.exists == b.exists && sameExceptVersion(new(a.pool("", &inv.attributes)), new(b.pool("", &inv.attributes)))
 }
 
 func (inv *inventory) refreshEach(pools []providers.ID) {
