@@ -34,6 +34,16 @@ func (o operation) points(writes []write) (points []point) {
 	return points
 }
 
+// finished holds once the operation has run to its end undisturbed.
+func (o operation) finished(t *trial, g Gomega) {
+	if o.meanwhile == nil {
+		o.outcome(t, g)
+		return
+	}
+	g.Expect(t.Get(t.pool)()).To(harness.BeReady())
+	t.expectSecretInUse(g)
+}
+
 var _ = Describe("a crash at any write", Ordered, ContinueOnFailure, func() {
 	var (
 		box      fuseBox
@@ -64,7 +74,7 @@ var _ = Describe("a crash at any write", Ordered, ContinueOnFailure, func() {
 		for _, t := range trials {
 			if o.start != nil {
 				t.id = t.Await(t.pool, harness.BeReady()).Status.ID
-				t.awaitSecretInUse()
+				Eventually(t.expectSecretInUse).Should(Succeed())
 			}
 			if o.arrange != nil {
 				o.arrange(t)
@@ -79,12 +89,7 @@ var _ = Describe("a crash at any write", Ordered, ContinueOnFailure, func() {
 		t := prepare(o, 1)[0]
 		t.fuse.arm(write{}, "")
 		o.begin(t)
-		if o.meanwhile == nil {
-			Eventually(func(g Gomega) { o.outcome(t, g) }).Should(Succeed())
-		} else {
-			t.Await(t.pool, harness.BeReady())
-			t.awaitSecretInUse()
-		}
+		Eventually(func(g Gomega) { o.finished(t, g) }).Should(Succeed())
 		return t.fuse.writes()
 	}
 
@@ -103,9 +108,12 @@ var _ = Describe("a crash at any write", Ordered, ContinueOnFailure, func() {
 				o.begin(t)
 			}
 			for i, t := range trials {
-				Eventually(t.fuse.hasBlown).Should(BeTrue(), func() string {
-					return fmt.Sprintf("never came to where %s, only made:\n%s", points[i], lines(t.fuse.writes()))
-				})
+				Eventually(func(g Gomega) {
+					if !t.fuse.hasBlown() {
+						g.Expect(points[i].write.incidental()).To(BeTrue(), "The writes so far:\n%s", lines(t.fuse.writes()))
+						o.finished(t, g)
+					}
+				}).Should(Succeed(), "It never came to where %s.", points[i])
 			}
 			check := func(mishaps ...mishap) {
 				for i, t := range trials {

@@ -32,6 +32,11 @@ func (w write) String() string {
 	return fmt.Sprintf("%s (#%d)", w.what, w.nth)
 }
 
+// incidental says that only some runs make this write: a status that reports a wait, which timing decides.
+func (w write) incidental() bool {
+	return strings.Contains(w.what, "status of") && (w.nth > 1 || strings.HasSuffix(w.what, "unbound"))
+}
+
 // mishap is what happens to one write.
 type mishap string
 

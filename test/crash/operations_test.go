@@ -96,6 +96,20 @@ var operations = []operation{
 		includes: []string{create},
 	},
 	{
+		name: "a create whose cluster is chosen by placement",
+		begin: apply(func(t *trial) *harness.PoolBuilder {
+			return bare(t).CPUReservation(500).NoParent().With(func(p *api.Pool) { p.Spec.Placement = &api.Placement{} })
+		}),
+		outcome: func(t *trial, g Gomega) {
+			at := "DC0_C0/web"
+			if _, ok := t.VC.Pools()[at]; !ok {
+				at = "DC0_C1/web"
+			}
+			onePool(at, madeOnce)(t, g)
+		},
+		includes: []string{create, mark},
+	},
+	{
 		name:  "an update",
 		start: dressed,
 		begin: edit(func(b *harness.PoolBuilder) {
@@ -163,12 +177,23 @@ var operations = []operation{
 		includes: []string{mark},
 	},
 	{
+		name: "a takeover from Kubeform",
+		begin: func(t *trial) {
+			t.id = t.handMade(t.Sim.MustFind(harness.Cluster0), "web", 2000).Value
+			t.pool = t.Create(bare(t).With(func(p *api.Pool) {
+				p.Finalizers, p.Spec.State = []string{api.KubeformFinalizer}, &api.PoolSpecResource{ID: t.id}
+			}))
+		},
+		outcome:  onePool("DC0_C0/web", sameID),
+		includes: []string{mark},
+	},
+	{
 		name: "a confirmed takeover from another owner",
 		arrange: func(t *trial) {
 			theirs := t.handMade(t.Sim.MustFind(harness.Cluster0), "web", 1000)
 			Expect(t.Sim.SetAttribute(theirs, harness.OwnerAttribute, "other/shop/web")).To(Succeed())
 			t.id, t.pool = theirs.Value, t.Await(t.Create(bare(t)), harness.HaveReason(api.ReasonOwnedElsewhere))
-			t.awaitSecretInUse()
+			Eventually(t.expectSecretInUse).Should(Succeed())
 		},
 		begin: func(t *trial) {
 			words := strings.Fields(harness.Message(t.pool, api.ConditionReady))
@@ -202,7 +227,7 @@ func onePool(at string, identity func(*trial, Gomega, string)) func(*trial, Gome
 		GinkgoHelper()
 		identity(t, g, t.expectAsWritten(g, t.pool, at))
 		g.Expect(t.VC.Pools()).To(HaveLen(2), "that pool and the bystander")
-		g.Expect(harness.Latest(t.Client, t.Secret())()).To(HaveField("Finalizers", ConsistOf(api.InUseFinalizer)))
+		t.expectSecretInUse(g)
 	}
 }
 
@@ -232,9 +257,9 @@ func (t *trial) expectReleased(g Gomega) {
 	g.Expect(harness.Latest(t.Client, t.Secret())()).To(HaveField("Finalizers", BeEmpty()))
 }
 
-func (t *trial) awaitSecretInUse() {
+func (t *trial) expectSecretInUse(g Gomega) {
 	GinkgoHelper()
-	harness.Await(t.Client, t.Secret(), HaveField("Finalizers", ConsistOf(api.InUseFinalizer)))
+	g.Expect(harness.Latest(t.Client, t.Secret())()).To(HaveField("Finalizers", ConsistOf(api.InUseFinalizer)))
 }
 
 func (t *trial) expectBystanderUntouched() {

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vapi/rest"
+	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
@@ -138,6 +139,11 @@ var _ = Describe("permissions", func() {
 		Expect(manager.RemoveEntityPermission(ctx, a, ann.Principal, false)).To(lacks("Resource.AssignVMToPool", a))
 		l.Deny(sim.DefaultUser, "Authorization.ModifyPermissions", a)
 		Expect(set(ann)).To(lacks("Authorization.ModifyPermissions", a))
+	})
+
+	It("name principals that the directory can be searched for", func() {
+		search := &types.RetrieveUserGroups{This: *l.client.ServiceContent.UserDirectory, SearchStr: "corp", FindGroups: true}
+		Expect(must(methods.RetrieveUserGroups(ctx, l.client, search)).Returnval).To(ConsistOf(HaveField("Principal", `CORP\devs`)))
 	})
 
 	It("go with their pool", func() {

@@ -88,6 +88,8 @@ func (v *VCenter) permissionCall(r *request) (response, types.BaseMethodFault) {
 			return nil, &types.UserNotFound{Principal: body.UserName}
 		}
 		return &types.HasUserPrivilegeOnEntitiesResponse{Returnval: v.privilegesOn(user, body.Entities, body.PrivId)}, nil
+	case *types.RetrieveUserGroups:
+		return &types.RetrieveUserGroupsResponse{Returnval: v.searchDirectory(body)}, nil
 	case *types.AddAuthorizationRole:
 		if slices.ContainsFunc(v.authorization().RoleList, func(role types.AuthorizationRole) bool { return role.Name == body.Name }) {
 			return nil, &types.AlreadyExists{Name: body.Name}
@@ -100,6 +102,20 @@ func (v *VCenter) permissionCall(r *request) (response, types.BaseMethodFault) {
 		v.changed(r.This, "roleList") // vcsim does the work, and says nothing.
 	}
 	return nil, nil
+}
+
+func (v *VCenter) searchDirectory(query *types.RetrieveUserGroups) (found []types.BaseUserSearchResult) {
+	text := strings.ToLower(query.SearchStr)
+	if query.Domain != "" && query.ExactMatch {
+		text = strings.ToLower(query.Domain) + `\` + text
+	}
+	for who, name := range v.principals {
+		ofKind := who.group && query.FindGroups || !who.group && query.FindUsers
+		if ofKind && (who.name == text || !query.ExactMatch && strings.Contains(who.name, text)) {
+			found = append(found, &types.UserSearchResult{Principal: name, FullName: name, Group: who.group})
+		}
+	}
+	return found
 }
 
 // answers stands in for types.HasPrivilegeOnEntityResponse, whose omitempty drops each false.

@@ -85,6 +85,9 @@ func Start(o Options) (*VCenter, error) {
 		connections: map[net.Conn]struct{}{},
 		serial:      100,
 	}
+	for _, builtIn := range simulator.DefaultUserGroup {
+		v.addPrincipal(builtIn.Principal, builtIn.Group)
+	}
 	v.AddAccount(o.User, o.Password)
 	if err := v.createModel(); err != nil {
 		return nil, fmt.Errorf("start vcsim: %w", err)
