@@ -42,7 +42,7 @@ func Setup(mgr ctrl.Manager, env kube.Env) error {
 func setup(mgr ctrl.Manager, env kube.Env, name string, empty func() client.Object, holders ...holder) error {
 	r := &reconciler{
 		cache: mgr.GetCache(), live: mgr.GetAPIReader(), writer: mgr.GetClient(), events: env.Events,
-		empty: empty, holders: holders, reminded: map[types.NamespacedName]time.Time{},
+		empty: empty, holders: holders, reminded: map[types.NamespacedName]time.Time{}, released: map[types.NamespacedName]bool{},
 	}
 	b := ctrl.NewControllerManagedBy(mgr).Named(name).Watches(empty(), &handler.EnqueueRequestForObject{})
 	for _, h := range holders {
@@ -62,12 +62,16 @@ type reconciler struct {
 	empty       func() client.Object
 	holders     []holder
 	reminded    map[types.NamespacedName]time.Time
+	// released has the objects that we let go of, and have seen no holder of since. If the finalizer
+	// is back on one, an operator that serves other namespaces wants it, and we do not fight.
+	released map[types.NamespacedName]bool
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	obj := r.empty()
 	if err := r.cache.Get(ctx, request.NamespacedName, obj); err != nil {
 		delete(r.reminded, request.NamespacedName)
+		delete(r.released, request.NamespacedName)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	var names []string
@@ -81,13 +85,17 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 
 	used, held := len(names) > 0, controllerutil.ContainsFinalizer(obj, api.InUseFinalizer)
 	terminating := obj.GetDeletionTimestamp() != nil
+	if used || terminating {
+		delete(r.released, request.NamespacedName)
+	}
 	switch {
 	case used && held && terminating:
 		r.remind(obj, names)
 		return ctrl.Result{RequeueAfter: 10 * remindEvery}, nil
 	case used && !held && !terminating:
-		return ctrl.Result{}, r.patch(ctx, obj, controllerutil.AddFinalizer)
-	case !used && held:
+		_, err := r.patch(ctx, obj, controllerutil.AddFinalizer)
+		return ctrl.Result{}, err
+	case !used && held && !r.released[request.NamespacedName]:
 		return r.release(ctx, obj)
 	}
 	return ctrl.Result{}, nil
@@ -103,18 +111,20 @@ func (r *reconciler) release(ctx context.Context, obj client.Object) (ctrl.Resul
 			return ctrl.Result{RequeueAfter: 5 * time.Second}, nil
 		}
 	}
-	return ctrl.Result{}, r.patch(ctx, obj, controllerutil.RemoveFinalizer)
+	done, err := r.patch(ctx, obj, controllerutil.RemoveFinalizer)
+	r.released[client.ObjectKeyFromObject(obj)] = done
+	return ctrl.Result{}, err
 }
 
 // patch sends nothing but the finalizers, so what the cache has stripped stays in the object.
-func (r *reconciler) patch(ctx context.Context, obj client.Object, edit func(client.Object, string) bool) error {
+func (r *reconciler) patch(ctx context.Context, obj client.Object, edit func(client.Object, string) bool) (done bool, err error) {
 	before := obj.DeepCopyObject().(client.Object)
 	edit(obj, api.InUseFinalizer)
-	err := r.writer.Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	err = r.writer.Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	if apierrors.IsConflict(err) {
-		return nil // The newer version is on its way through the watch.
+		return false, nil // The newer version is on its way through the watch.
 	}
-	return client.IgnoreNotFound(err)
+	return err == nil, client.IgnoreNotFound(err)
 }
 
 func (r *reconciler) remind(obj client.Object, names []string) {

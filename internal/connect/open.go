@@ -52,7 +52,7 @@ func explain(target string, err error) *problem.Problem {
 	if providers.FaultOf(err) == "" {
 		err = &providers.Error{Fault: providers.Unreachable, Err: err}
 	}
-	return problem.From(fmt.Errorf("Cannot connect to %s: %w", target, err)) //nolint:staticcheck // It opens a sentence in a condition.
+	return problem.From(fmt.Errorf("Cannot connect to %s: %w", target, err))
 }
 
 // ReadSecret reads and parses a provider Secret. It fails with the

@@ -98,6 +98,16 @@ var _ = It("keeps to --namespaces", func() {
 	one.CreateObject(account)
 	pool := two.Ready(two.Pool("granted").Account(account.Name))
 	Await(one.Client, secret, beInUse)
+
+	By("not fighting over the account with an operator that cannot see its Pools")
+	blind := startOperator("--namespaces=default", sandbox.NoWebhook, sandbox.NoLeaderElection)
+	Eventually(metric(blind, "controller_runtime_reconcile_total", sandbox.Labels{"controller": "account-in-use"})).Should(BeNumerically(">", 1))
+	Eventually(func(g Gomega) {
+		settled := Await(one.Client, account, beInUse).ResourceVersion
+		g.Consistently(Latest(one.Client, account)).Should(HaveField("ResourceVersion", settled))
+	}).Should(Succeed())
+	Expect(blind.Stop()).To(Succeed())
+
 	for _, object := range []client.Object{secret, account, pool} {
 		one.Delete(object)
 	}
