@@ -80,9 +80,9 @@ func (f *importFlags) validate(paths []string) error {
 }
 
 func (f *importFlags) collect(ctx context.Context, env *cli.Env, paths []string) (pools []api.Pool, removed []byte, err error) {
-	var instances []tfstate.Instance
+	var state *tfstate.Document
 	if f.state != "" {
-		if instances, err = readState(env, f.state); err != nil {
+		if state, err = readState(env, f.state); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", manifest.SourceName(f.state), err)
 		}
 	}
@@ -104,13 +104,13 @@ func (f *importFlags) collect(ctx context.Context, env *cli.Env, paths []string)
 	}
 	defer env.Err.Done()
 	if f.state != "" {
-		return im.State(ctx, instances)
+		return im.State(ctx, state)
 	}
 	pools, err = im.Subtrees(ctx, paths, f.subtree)
 	return pools, nil, err
 }
 
-func readState(env *cli.Env, path string) ([]tfstate.Instance, error) {
+func readState(env *cli.Env, path string) (*tfstate.Document, error) {
 	file, err := manifest.Open(path, env.In)
 	if err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func readState(env *cli.Env, path string) ([]tfstate.Instance, error) {
 	if len(state.Pools()) == 0 {
 		return nil, fmt.Errorf("the state manages no %s; check the folder and the workspace", tfstate.ResourceType)
 	}
-	return state.Pools(), nil
+	return state, nil
 }
 
 func (f *importFlags) write(env *cli.Env, pools []api.Pool, removed []byte) error {

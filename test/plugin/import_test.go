@@ -211,6 +211,18 @@ var _ = Describe("import", func() {
 				ContainSubstring("from = vsphere_resource_pool.gone"), Not(ContainSubstring("from = vsphere_resource_pool.half"))))
 		})
 
+		It("finds pools by their cluster's name when vCenter was rebuilt", func() {
+			e.VC.CreatePool(e.VC.Root(harness.Cluster1), "top", harness.MemoryLimit(8192))
+			out := e.run(0, state(
+				`{"mode": "data", "type": "vsphere_datacenter", "name": "dc", "instances": [{"attributes": {"id": "datacenter-9", "name": "DC0"}}]}`,
+				`{"mode": "data", "type": "vsphere_compute_cluster", "name": "c", "instances": [{"attributes": {"datacenter_id": "datacenter-9", "name": "DC0_C1", "resource_pool_id": "resgroup-9000"}}]}`,
+				resource("", "leaf", instance("null", "resgroup-9003", "leaf", "resgroup-9002")),
+				resource("", "middle", instance("null", "resgroup-9002", "middle", "resgroup-9001")),
+				resource("", "top", instance("null", "resgroup-9001", "top", "resgroup-9000")),
+			), fromState...)
+			Expect(e.plan(1, out.Stdout)).To(And(haveLine("create "+harness.Cluster1+"/Resources/top/middle/leaf"), HaveSuffix("Plan: 2 to create, 1 to take over.\n")))
+		})
+
 		It("refuses state that it cannot trust", func() {
 			root := e.VC.Root(cluster0)
 			id := e.VC.CreatePool(root, "web")

@@ -108,7 +108,7 @@ var _ = Describe("export", func() {
 		Expect(constant(1, "name")).To(Equal(e.VC.Pool(shop.Status.ID).Name))
 		Expect(constant(2, "id")).To(Equal("ResourcePool:"+web.Status.ID), "the provider would read the path as a pattern")
 		Expect(out).To(And(haveLine("parent_resource_pool_id = vsphere_resource_pool._9_shop.id"), haveLine("cpu_expandable", "= false"),
-			haveLine("cpu_shares", "= 3000"), haveLine("tags", foreign), Not(ContainSubstring("memory_limit"))))
+			haveLine("cpu_shares", "= 3000"), haveLine("tags", foreign), haveLine("ignore_changes = [scale_descendants_shares]"), Not(ContainSubstring("memory_limit"))))
 
 		Expect(e.run(0, "", "export", "web").Stdout).To(haveLine(`parent_resource_pool_id = "` + shop.Status.ID + `"`))
 		Expect(e.run(1, "", "export", "typo").Stderr).To(ContainSubstring("not found"))

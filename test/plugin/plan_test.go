@@ -190,6 +190,19 @@ var _ = Describe("plan", func() {
 			haveLine("Unschedulable"), HaveSuffix("Plan: 3 to create, 1 refused.\n")))
 	})
 
+	It("shows what a set would do in each cluster", func() {
+		Expect(e.plan(1, policyAndSet)).To(And(
+			haveLine("+ Pool", "create "+root0+"/shop (set shop)"), haveLine("cpuReservation: 1500"), HaveSuffix("Plan: 2 to create, 2 to store.\n")))
+		e.apply(policyAndSet)
+		e.awaitSet("shop")
+		Expect(e.plan(0, policyAndSet)).To(Equal("No changes: 4 objects checked.\n"))
+
+		Expect(e.plan(1, strings.Replace(policyAndSet, "exclude: [DC0_C2]", "exclude: [DC0_C0]", 1))).To(And(
+			haveLine("- Pool", "destroy "+root0+"/shop"), haveLine("create "+harness.Cluster2), HaveSuffix("1 to create, 1 to destroy, 1 to store, 2 unchanged.\n")))
+		Expect(e.plan(1, strings.Replace(policyAndSet, "3000", "5000", 1))).To(And(haveLine("cpuReservation: 1500 -> 2500"), Not(ContainSubstring("undoes"))))
+		Expect(e.plan(2, strings.Replace(policyAndSet, "3000", "200000", 1))).To(haveLine("InsufficientResources"))
+	})
+
 	It("follows a budget, a grant and a tenant's Pool that come in one commit, and then a narrower grant", func() {
 		account := e.account(api.GrantRoot{PoolRef: &api.NamespacedReference{Namespace: e.Namespace, Reference: api.Reference{Name: "budget"}}})
 		inside := e.Pool("inside").Account(account.Name).ParentPath(root0 + "/budget").CPUReservation(1000)
@@ -207,6 +220,13 @@ var _ = Describe("plan", func() {
 		other := harness.NewVCenter()
 		Expect(e.plan(2, sandbox.Secret(e.Namespace, secret, other.Sim))).To(And(
 			haveLine("data.server: (hidden) -> (another value)"), haveLine("web: refused"), haveLine("VCenterChanged")))
+	})
+
+	It("sends the stored password to no server that only a file names", func() {
+		other := harness.NewVCenter()
+		redirect := "apiVersion: v1\nkind: Secret\nmetadata: {name: vcenter}\nstringData: {server: '" + other.Sim.URL().Host + "', ca.crt: '', insecure: 'true'}\n"
+		Expect(e.plan(2, redirect, e.Pool("web"))).To(haveLine("keeps the stored password"))
+		Expect(other.Sim.Stats().Total()).To(BeZero())
 	})
 
 	It("tries a wrong password once for all its Pools", func() {

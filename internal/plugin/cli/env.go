@@ -62,7 +62,7 @@ func (e *Env) Namespace() (name string, explicit bool, err error) {
 func (e *Env) Instance(ctx context.Context) (string, error) {
 	var published core.ConfigMap
 	if err := e.Objects.Get(ctx, client.ObjectKey{Namespace: e.OperatorNamespace, Name: api.InstanceConfigMap}, &published); err != nil {
-		return "", fmt.Errorf("read the operator's instance in namespace %s: %w", e.OperatorNamespace, err)
+		return "", fmt.Errorf("read the operator's instance in namespace %s (see --operator-namespace): %w", e.OperatorNamespace, err)
 	}
 	return published.Data[api.InstanceKey], nil
 }

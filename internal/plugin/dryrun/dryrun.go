@@ -122,6 +122,9 @@ func (r runner) try(ctx context.Context, o *Outcome) error {
 	case err == nil:
 		if applied, err = r.update(ctx, live, applied); err == nil {
 			o.Edits = edits(live, applied)
+			if o.Refusal = keepPasswordHome(o.Unstructured, live, applied); o.Refusal != nil {
+				return nil
+			}
 		}
 	}
 	if apierrors.IsForbidden(err) && !overlay.Ours(o.Document) {
@@ -135,21 +138,7 @@ func (r runner) try(ctx context.Context, o *Outcome) error {
 		return err
 	}
 	o.Applied, o.Refusal = overlay.Typed(manifest.Document{Source: o.Source, Unstructured: applied})
-	if o.Refusal != nil {
-		o.Applied = nil
-	}
 	return nil
-}
-
-// withoutValues keeps a Secret out of the log of a pull request: the server quotes a patch that it cannot read.
-func withoutValues(d manifest.Document, status *apierrors.StatusError) error {
-	if d.GetKind() != "Secret" || apierrors.IsNotFound(status) {
-		return status
-	}
-	if _, err := overlay.Typed(d); err != nil {
-		return err
-	}
-	return fmt.Errorf("the API server refuses it (%s); kubectl apply --dry-run=server says why", status.Status().Reason)
 }
 
 // written is a manifest without what `kubectl get -o yaml` would have added.

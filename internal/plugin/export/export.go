@@ -81,6 +81,9 @@ func (c *collector) add(object *api.Pool, resource Resource) {
 		}
 		return
 	}
+	if resource.Name == "." || resource.Name == ".." {
+		c.warnf("Terraform's provider misreads the name %q of Pool %s/%s, and will always show a change; rename the pool first", resource.Name, object.Namespace, object.Name)
+	}
 	c.owners[resource.ID], c.resources = object, append(c.resources, resource)
 }
 

@@ -37,9 +37,6 @@ func HCL(resources []Resource) []byte {
 		}
 		setAllocation(body, "cpu_", r.Settings.CPU)
 		setAllocation(body, "memory_", r.Settings.Memory)
-		if r.Settings.Scaling == providers.ScalingEnabled {
-			body.SetAttributeValue("scale_descendants_shares", cty.StringVal(string(r.Settings.Scaling)))
-		}
 		var tags []cty.Value
 		for _, id := range slices.Sorted(slices.Values(r.Tags)) {
 			tags = append(tags, cty.StringVal(id))
@@ -47,8 +44,21 @@ func HCL(resources []Resource) []byte {
 		if len(tags) > 0 {
 			body.SetAttributeValue("tags", cty.ListVal(tags))
 		}
+		setScaling(body, r.Settings.Scaling)
 	}
 	return file.Bytes()
+}
+
+// setScaling ignores a value that is off. vCenter says that as "disabled" or as nothing, and the provider tells the two apart.
+func setScaling(body *hclwrite.Body, scaling providers.Scaling) {
+	const attribute = "scale_descendants_shares"
+	if scaling == providers.ScalingEnabled {
+		body.SetAttributeValue(attribute, cty.StringVal(string(scaling)))
+		return
+	}
+	body.AppendNewline()
+	ignored := hclwrite.TokensForTuple([]hclwrite.Tokens{hclwrite.TokensForIdentifier(attribute)})
+	body.AppendNewBlock("lifecycle", nil).Body().SetAttributeRaw("ignore_changes", ignored)
 }
 
 func address(label string) hcl.Traversal {

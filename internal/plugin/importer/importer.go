@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	core "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,7 +75,7 @@ func (im *Importer) manifests(ctx context.Context, pools []candidatePool) ([]api
 		if err != nil {
 			return nil, nil, fmt.Errorf("read %s: %w", pool.path, err)
 		}
-		im.setParent(&manifest.Spec, pool.Parent, written)
+		im.setParent(&manifest.Spec, pool, written)
 		if faults := manifest.Validate(); len(faults) > 0 {
 			im.Warnf("%s is left out until it is corrected in vCenter: %v", pool.path, faults.ToAggregate())
 			continue
@@ -159,15 +160,17 @@ func (im *Importer) manifest(ctx context.Context, pool candidatePool, name strin
 	return manifest, im.addExtras(ctx, pool, &manifest.Spec)
 }
 
-func (im *Importer) setParent(spec *api.PoolSpec, id providers.ID, written map[providers.ID]string) {
+func (im *Importer) setParent(spec *api.PoolSpec, pool candidatePool, written map[providers.ID]string) {
 	inventory := im.Session.Inventory()
-	parent, _ := inventory.Pool(id)
+	parent, exists := inventory.Pool(pool.Parent)
 	owner := im.Owners.Of(im.Session.Server(), parent)
 	switch {
-	case written[id] != "":
-		spec.ParentRef = &api.Reference{Name: written[id]}
+	case written[pool.Parent] != "":
+		spec.ParentRef = &api.Reference{Name: written[pool.Parent]}
 	case owner.Hold == survey.Managed && owner.Namespace == im.Namespace:
 		spec.ParentRef = &api.Reference{Name: owner.Name}
+	case !exists:
+		spec.ParentPath = pool.path[:strings.LastIndex(pool.path, "/")]
 	default:
 		spec.ParentPath = survey.ShortPath(inventory, parent)
 	}

@@ -36,7 +36,6 @@ func TestFilesAreReadAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":             clean,
 		"byte order mark":   "\ufeff" + clean,
-		"marks after cat":   "\ufeff" + a + "\ufeff---\n" + b,
 		"PowerShell":        utf16(unicode.LittleEndian),
 		"big-endian":        utf16(unicode.BigEndian),
 		"empty documents":   "---\n---\n# none\n---\n" + a + "--- # next\n\n---\nnull\n---\n" + b + "...\n",
@@ -54,10 +53,12 @@ func TestFilesAreReadAsPeopleSaveThem(t *testing.T) {
 func TestBadFilesAreRefusedWithTheirPlaceAndAFix(t *testing.T) {
 	for text, want := range map[string]string{
 		a + b:                             `line 5: mapping key "apiVersion" already defined at line 1; give each key once, and put --- between objects`,
-		b + "---\nmetadata:\n\tname: x\n": "line 6: found character that cannot start any token; check the quotes, and indent with spaces",
+		b + "---\nmetadata:\n\tname: x\n": "line 6: found character that cannot start any token; check the quotes, and use only plain spaces",
 		a + "---\nreplicas: 3\n":          "document 2: not a Kubernetes object: it needs apiVersion and kind",
-		"just text":                       "not a Kubernetes object",
-		"kind: A\nname: z\xfcrich\n":      "line 2 is not UTF-8; save the file as UTF-8",
+		a + "\ufeff---\n" + b:             "line 5 begins with a byte order mark",
+		strings.ReplaceAll(a+"---\n"+b, "\n", "\r"): "bare carriage return",
+		"just text":                  "not a Kubernetes object",
+		"kind: A\nname: z\xfcrich\n": "line 2 is not UTF-8; save the file as UTF-8",
 		`{"apiVersion": "v1", "kind": "List", "items": [7]}`: "item 1: not a Kubernetes object",
 	} {
 		_, err := read(strings.NewReader(text))

@@ -8,6 +8,7 @@ import (
 	"io"
 	"reflect"
 	"strings"
+	"unicode/utf8"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -46,11 +47,9 @@ func (d Document) Decode(into runtime.Object) error {
 
 // Parse splits YAML or JSON into objects as kubectl does. It skips empty documents and opens Lists.
 func Parse(source string, data []byte) ([]Document, error) {
-	if before, _, invalid := bytes.Cut(bytes.ToValidUTF8(data, []byte{0}), []byte{0}); invalid {
-		return nil, fmt.Errorf("%s: line %d is not UTF-8; save the file as UTF-8", source, bytes.Count(before, []byte("\n"))+1)
+	if err := checkLines(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
 	}
-	// cat leaves each file's byte order mark at the start of a line.
-	data = bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n"))
 	if !yaml.IsJSONBuffer(data) {
 		if err := checkYAML(data); err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
@@ -77,6 +76,22 @@ func Parse(source string, data []byte) ([]Document, error) {
 	}
 }
 
+// checkLines refuses what kubectl would misread. To mend it here would be to preview something that cannot be applied.
+func checkLines(data []byte) error {
+	n := 0
+	for line := range bytes.Lines(data) {
+		switch n++; {
+		case !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0:
+			return fmt.Errorf("line %d is not UTF-8; save the file as UTF-8", n)
+		case bytes.Contains(bytes.TrimRight(line, "\r\n"), []byte("\r---")):
+			return fmt.Errorf("line %d ends in a bare carriage return; save the file with LF or CRLF line ends", n)
+		case bytes.HasPrefix(line, []byte("\ufeff")):
+			return fmt.Errorf("line %d begins with a byte order mark, as when files are joined; remove it, or give each file its own -f", n)
+		}
+	}
+	return nil
+}
+
 // checkYAML finds faults by their line in the file. One that kubectl's parser lets pass is a key
 // given twice: without a "---" between two objects, the first would silently be lost.
 func checkYAML(data []byte) error {
@@ -89,7 +104,7 @@ func checkYAML(data []byte) error {
 		} else if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("not valid YAML: %s; check the quotes, and indent with spaces", strings.TrimPrefix(err.Error(), "yaml: "))
+			return fmt.Errorf("not valid YAML: %s; check the quotes, and use only plain spaces to indent and after a colon", strings.TrimPrefix(err.Error(), "yaml: "))
 		}
 	}
 }

@@ -31,13 +31,18 @@ type preview struct {
 	options  Options
 	report   Report
 	subjects []*subject
+	// planned has the keys of the Pools in the report.
+	planned map[client.ObjectKey]bool
+	sets    []plannedSet
+	// edited are the new and changed objects that Pools may depend on.
+	edited   []client.Object
 	sessions map[providers.Session]*rehearsal.Session
 	changes  map[string]*rehearsal.Changes
 }
 
 func newPreview(env *cli.Env, options Options) *preview {
 	return &preview{
-		env: env, options: options, report: Report{Items: []*Item{}},
+		env: env, options: options, report: Report{Items: []*Item{}}, planned: map[client.ObjectKey]bool{},
 		sessions: map[providers.Session]*rehearsal.Session{}, changes: map[string]*rehearsal.Changes{},
 	}
 }
@@ -58,12 +63,14 @@ func Files(ctx context.Context, env *cli.Env, documents []manifest.Document, opt
 		return nil, err
 	}
 	p := newPreview(env, options)
-	var edited []client.Object
 	for _, o := range outcomes {
 		item := newItem(o.GetKind(), client.ObjectKeyFromObject(o))
 		item.Source, item.New, item.Edits, item.Warnings = o.Source, o.New, o.Edits, o.Warnings
 		if o.Refusal != nil {
 			item.Refusal = &Refusal{rejected, o.Refusal.Error()}
+			if o.GetKind() == "Pool" {
+				p.planned[client.ObjectKeyFromObject(o)] = true
+			}
 		} else if o.New || len(o.Edits) > 0 {
 			item.Action = Store
 		}
@@ -75,15 +82,11 @@ func Files(ctx context.Context, env *cli.Env, documents []manifest.Document, opt
 			continue
 		}
 		p.report.Items = append(p.report.Items, item)
-		if item.Action == Store && o.GetKind() == "PoolSet" {
-			item.Notes = append(item.Notes, "What this does to the set's members is not previewed.")
+		if set, ok := o.Applied.(*api.PoolSet); ok {
+			p.sets = append(p.sets, plannedSet{set, item})
+		} else if item.Action == Store {
+			p.edited = append(p.edited, o.Applied)
 		}
-		if item.Action == Store {
-			edited = append(edited, o.Applied)
-		}
-	}
-	if err := p.addDependents(ctx, edited); err != nil {
-		return nil, err
 	}
 	return p.run(ctx)
 }
@@ -91,29 +94,24 @@ func Files(ctx context.Context, env *cli.Env, documents []manifest.Document, opt
 // add plans for a Pool, whose status the rehearsal then keeps as the controller would.
 func (p *preview) add(pool *api.Pool, item *Item) {
 	p.env.Objects.Put(pool)
+	p.planned[client.ObjectKeyFromObject(pool)] = true
 	p.report.Items = append(p.report.Items, item)
 	p.subjects = append(p.subjects, &subject{pool: pool, before: pool.DeepCopy(), item: item})
 }
 
 // addDependents adds the stored Pools that a changed Secret, account or namespace could stop.
-func (p *preview) addDependents(ctx context.Context, edited []client.Object) error {
-	if len(edited) == 0 {
+func (p *preview) addDependents(ctx context.Context) error {
+	if len(p.edited) == 0 {
 		return nil
 	}
 	pools, err := p.visiblePools(ctx)
 	if err != nil {
 		return err
 	}
-	planned := map[client.ObjectKey]bool{}
-	for _, item := range p.report.Items {
-		if item.Kind == "Pool" {
-			planned[client.ObjectKey{Namespace: item.Namespace, Name: item.Name}] = true
-		}
-	}
 	for i := range pools {
 		pool := &pools[i]
 		key := client.ObjectKeyFromObject(pool)
-		if !planned[key] && slices.ContainsFunc(edited, func(obj client.Object) bool { return p.dependsOn(ctx, pool, obj) }) {
+		if !p.planned[key] && slices.ContainsFunc(p.edited, func(obj client.Object) bool { return p.dependsOn(ctx, pool, obj) }) {
 			p.add(pool, newItem("Pool", key))
 		}
 	}
@@ -149,23 +147,21 @@ func (p *preview) visiblePools(ctx context.Context) ([]api.Pool, error) {
 	return pools.Items, err
 }
 
-// run goes over the Pools until none gets any further: the operator takes them in no order, and retries.
 func (p *preview) run(ctx context.Context) (*Report, error) {
 	observer, err := p.observer(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p.orderSubjects()
-	for round, progress := 0, true; progress && round <= len(p.subjects)+1; round++ {
-		progress = false
-		for i, s := range p.subjects {
-			p.env.Err.Progress("Planning Pool %d of %d", i+1, len(p.subjects))
-			moved, err := p.reconcile(ctx, observer, s)
-			if err != nil {
-				return nil, fmt.Errorf("plan Pool %s/%s: %w", s.pool.Namespace, s.pool.Name, err)
-			}
-			progress = progress || moved
+	for _, set := range p.sets {
+		if err := p.addMembers(ctx, set, observer.Instance); err != nil {
+			return nil, err
 		}
+	}
+	if err := p.addDependents(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.rehearse(ctx, observer); err != nil {
+		return nil, err
 	}
 	for _, s := range p.subjects {
 		s.conclude()
@@ -183,6 +179,23 @@ func (p *preview) run(ctx context.Context) (*Report, error) {
 	p.env.Err.Done()
 	p.report.sort()
 	return &p.report, ctx.Err()
+}
+
+// rehearse goes over the Pools until none gets any further: the operator takes them in no order, and retries.
+func (p *preview) rehearse(ctx context.Context, observer observe.Observer) error {
+	p.orderSubjects()
+	for round, progress := 0, true; progress && round <= len(p.subjects)+1; round++ {
+		progress = false
+		for i, s := range p.subjects {
+			p.env.Err.Progress("Planning Pool %d of %d", i+1, len(p.subjects))
+			moved, err := p.reconcile(ctx, observer, s)
+			if err != nil {
+				return fmt.Errorf("plan Pool %s/%s: %w", s.pool.Namespace, s.pool.Name, err)
+			}
+			progress = progress || moved
+		}
+	}
+	return nil
 }
 
 func (p *preview) observer(ctx context.Context) (observe.Observer, error) {
@@ -225,6 +238,6 @@ func (p *preview) instance(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("no operator has run in namespace %s; give --operator-namespace or --instance: %w", p.env.OperatorNamespace, err)
 	}
 	p.report.Warnings = append(p.report.Warnings, fmt.Sprintf(
-		"Poolwright has not run in namespace %s. This is what it will do once installed; if it will have an --instance, give that here too.", p.env.OperatorNamespace))
+		"Poolwright has not run in namespace %s (see --operator-namespace). This is what it will do once installed; if it will have an --instance, give that here too.", p.env.OperatorNamespace))
 	return string(system.UID), nil
 }

@@ -49,6 +49,9 @@ func (i *Item) print(out *term.Printer) {
 	case i.Waits() && i.Action == None:
 		l.sign, l.color, headline = "…", term.Yellow, "waits "+i.Path
 	}
+	if i.Set != "" {
+		headline += " (set " + i.Set + ")"
+	}
 	out.Linef(l.color, "%s %s %s: %s", l.sign, i.Kind, path.Join(i.Namespace, i.Name), strings.TrimSpace(headline))
 	for _, diff := range i.Diffs {
 		out.Linef(term.Plain, indent+"%s: %s -> %s", diff.Field, diff.Old, diff.New)

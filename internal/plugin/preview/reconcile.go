@@ -84,7 +84,7 @@ func (p *preview) observe(ctx context.Context, observer observe.Observer, s *sub
 		err = denied
 	}
 	if err == nil {
-		err = p.connect(ctx, s, access)
+		s.session, err = p.connect(ctx, access)
 	}
 	if unavailable := problem.From(err); unavailable != nil {
 		return observer.Blind(s.pool, unavailable), nil
@@ -97,10 +97,10 @@ func (p *preview) observe(ctx context.Context, observer observe.Observer, s *sub
 	return observer.Observe(ctx, s.pool, access, s.session)
 }
 
-func (p *preview) connect(ctx context.Context, s *subject, access observe.Access) error {
+func (p *preview) connect(ctx context.Context, access observe.Access) (*rehearsal.Session, error) {
 	conn, err := p.env.Session(ctx, access.Secret)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if p.sessions[conn] == nil {
 		uuid := conn.Server().UUID
@@ -109,8 +109,7 @@ func (p *preview) connect(ctx context.Context, s *subject, access observe.Access
 		}
 		p.sessions[conn] = rehearsal.New(conn, p.changes[uuid])
 	}
-	s.session = p.sessions[conn]
-	return nil
+	return p.sessions[conn], nil
 }
 
 // act carries out a step on the rehearsal, and on the copy of the Pool.

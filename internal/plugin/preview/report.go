@@ -39,8 +39,10 @@ type Item struct {
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
 	Source    string `json:"source,omitempty"`
-	Action    Action `json:"action"`
-	Path      string `json:"path,omitempty"`
+	// Set names the set in the files whose member this Pool is.
+	Set    string `json:"set,omitempty"`
+	Action Action `json:"action"`
+	Path   string `json:"path,omitempty"`
 	// New says that the cluster lacks the object, and Edits how it would change there.
 	New   bool          `json:"new,omitempty"`
 	Edits []dryrun.Edit `json:"edits,omitempty"`

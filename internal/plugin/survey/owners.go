@@ -117,6 +117,8 @@ func (o *Owners) marked(mark string) Owner {
 	owner := Owner{Hold: Managed, Namespace: parts[n-2], Name: parts[n-1]}
 	pool := o.byKey[client.ObjectKey{Namespace: owner.Namespace, Name: owner.Name}]
 	switch instance := strings.Join(parts[:n-2], "/"); {
+	case o.instance == "" && pool != nil && pool.Status.Binding != nil && pool.Status.Binding.Owner == mark:
+		owner.Reason = notReady(pool) // the operator runs in another namespace than we were told
 	case instance != o.instance:
 		owner.Hold, owner.Instance = Elsewhere, instance
 	case pool != nil:
