@@ -128,7 +128,7 @@ func (s *Survey) Reserve(ctx context.Context, o *Outcome) (*api.Pool, *placement
 		return nil, nil, nil
 	}
 	target := ranked[0].Target
-	placed := s.withPlacement(r.Pool, api.PlacementStatus{ParentID: string(target.ID), Held: heldFor(r.Pool)})
+	placed := s.withPlacement(r.Pool, api.PlacementStatus{ParentID: string(target.ID), Held: asReservation(o.Decision.Pool().Request)})
 	s.ledger.promise(placed)
 	s.tally.count(placed, s.uuid)
 	s.tally.version, s.tally.without = s.ledger.versions[s.uuid], ""
@@ -146,9 +146,10 @@ func (s *Survey) withPlacement(pool *api.Pool, status api.PlacementStatus) *api.
 	return pool
 }
 
-// Placed copies the Pool with the parent of a pool that exists, and so needs no room.
+// Placed copies the Pool with the parent of a pool that exists, and so needs no more room than it has.
 func (s *Survey) Placed(pool *api.Pool, parent providers.ID) *api.Pool {
-	return s.withPlacement(pool, api.PlacementStatus{ParentID: string(parent)})
+	live, _ := s.inventory.Child(parent, pool.Spec.Resource.PoolName())
+	return s.withPlacement(pool, api.PlacementStatus{ParentID: string(parent), Held: asReservation(reservationOf(live))})
 }
 
 // Waiting copies the Pool with no parent, and why.

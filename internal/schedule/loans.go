@@ -64,7 +64,7 @@ func (s *Survey) Nominate(o *Outcome) *api.Pool {
 	}
 	target := o.Preemption.Verdict.Target
 	nominee := s.withPlacement(o.request.Pool, api.PlacementStatus{
-		NominatedParentID: string(target.ID), Held: heldFor(o.request.Pool), Reason: api.ReasonUnschedulable,
+		NominatedParentID: string(target.ID), Held: asReservation(o.Decision.Pool().Request), Reason: api.ReasonUnschedulable,
 		Message: fmt.Sprintf("%s. It is borrowing from Pools of lower priority in %s, and is placed once they have shrunk.", o.Decision.Summary(), target.Path),
 	})
 	s.ledger.promise(nominee)
@@ -73,7 +73,7 @@ func (s *Survey) Nominate(o *Outcome) *api.Pool {
 
 // Lend gives the lender as it is to be stored with that much more lent.
 func (s *Survey) Lend(loan placement.Loan, borrower *api.Pool) *api.Pool {
-	lender := withLoan(loan.Lender.Object, placement.Lent(loan.Lender.Object).Plus(loan.Amount))
+	lender := s.withLoan(loan.Lender.Object, placement.Lent(loan.Lender.Object).Plus(loan.Amount))
 	if !slices.Contains(lender.Status.Loan.Borrowers, borrower.UID) {
 		lender.Status.Loan.Borrowers = append(lender.Status.Loan.Borrowers, borrower.UID)
 	}
@@ -105,22 +105,25 @@ func (s *Survey) Repay(ctx context.Context, lender *api.Pool) (*api.Pool, error)
 	if lent == placement.Lent(lender) && !lent.IsZero() {
 		return nil, nil
 	}
-	repaid := withLoan(lender, lent)
+	repaid := s.withLoan(lender, lent)
 	s.ledger.promise(repaid)
 	return repaid, nil
 }
 
-func withLoan(pool *api.Pool, lent placement.Amount) *api.Pool {
+// withLoan copies a bound Pool with that much lent. What it gets back is held for it, and no more.
+func (s *Survey) withLoan(pool *api.Pool, lent placement.Amount) *api.Pool {
 	pool = pool.DeepCopy()
+	if placed := pool.Status.Placement; placed != nil {
+		live, _ := s.inventory.Pool(providers.ID(pool.Status.ID))
+		most := reservationOf(live).AtLeast(amountOf(placed.Held)).Plus(placement.Lent(pool).Over(lent))
+		placed.Held = asReservation(placement.Reservation(pool).Over(lent).AtMost(most))
+	}
 	loan := &api.Loan{CpuReservation: lent.CPU, MemoryReservation: lent.Memory}
 	if old := pool.Status.Loan; old != nil {
 		loan.Borrowers = old.Borrowers
 	}
 	if pool.Status.Loan = loan; lent.IsZero() {
 		pool.Status.Loan = nil
-	}
-	if placed := pool.Status.Placement; placed != nil {
-		placed.Held = heldFor(pool)
 	}
 	pool.Status.Binding.AppliedGeneration = 0 // or the change would be reported as drift
 	return pool

@@ -85,6 +85,19 @@ var _ = Describe("the room that a decision sees", func() {
 		Entry("of a Pool that is being deleted", func(p *api.Pool) { p.DeletionTimestamp = &metav1.Time{} }),
 	)
 
+	It("includes a loan that is on its way back, but not what an edit of the lender asks for", func() {
+		vc.add("root0", "batch", 100)
+		vc.reserved["root0"] = 100
+		vc.pool("batch", 2*capacity)
+		vc.cache[0].Status = api.PoolStatus{
+			Record: api.Record{ID: "batch", VCenterUUID: "vc", Binding: &api.Binding{AppliedGeneration: 1}},
+			Loan:   &api.Loan{CpuReservation: 200}, Placement: &api.PlacementStatus{VCenterUUID: "vc", ParentID: "root0"},
+		}
+		Expect(taken()).To(BeEquivalentTo(100))
+		Expect(NewSurvey(vc, ledger).Repay(ctx, &vc.cache[0])).To(HaveField("Status.Loan", BeNil()))
+		Expect(taken()).To(BeEquivalentTo(300))
+	})
+
 	It("is not given twice to decisions that were made side by side", func() {
 		one, two := NewSurvey(vc, ledger), NewSurvey(vc, ledger)
 		first, second := decide(one, vc.pool("a", capacity)), decide(two, vc.pool("b", 1))

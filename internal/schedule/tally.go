@@ -131,10 +131,8 @@ func amountOf(r api.Reservation) placement.Amount {
 	return placement.Amount{CPU: r.CpuReservation, Memory: r.MemoryReservation}
 }
 
-// heldFor is the room to keep for a Pool as it is now.
-func heldFor(obj *api.Pool) api.Reservation {
-	request := placement.Reservation(obj).Over(placement.Lent(obj))
-	return api.Reservation{CpuReservation: request.CPU, MemoryReservation: request.Memory}
+func asReservation(a placement.Amount) api.Reservation {
+	return api.Reservation{CpuReservation: a.CPU, MemoryReservation: a.Memory}
 }
 
 func (s *site) assume(name string, request placement.Amount) {

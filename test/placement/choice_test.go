@@ -198,4 +198,22 @@ var _ = Describe("a bad policy", func() {
 			Expect(err).To(MatchError(ContainSubstring(path + ":")))
 		}
 	})
+
+	It("places nothing if it was stored while the webhook was down, until it is mended", func() {
+		e := newEnv(1)
+		Expect(suite.Operator.Stop()).To(Succeed())
+		policy := e.policy("preemption: Always, plugins: [{name: Fastest}], extenders: [{urlPrefix: 'https://127.0.0.1', tlsConfig: {secretRef: {name: tls}}}]")
+		Expect(suite.Operator.Start(context.Background())).To(Succeed())
+		faults := HaveReason(api.ReasonInvalidPolicy, "spec.preemption", "spec.plugins[0].name")
+		Await(e.Client, policy, faults, HavePhase("Failed"))
+		pool := e.Await(e.Create(e.asking("web", 0, underPolicy)), faults)
+
+		Edit(e.Client, policy, func(p *api.PlacementPolicy) { p.Spec.Preemption, p.Spec.Plugins = "", nil })
+		e.Await(pool, HaveReason(api.ReasonSecretNotFound, "tlsConfig"))
+		secret := e.Secret()
+		secret.Name, secret.Data = "tls", map[string][]byte{"ca.crt": e.Sim.CertificatePEM()}
+		e.CreateObject(secret)
+		Await(e.Client, policy, BeReady())
+		e.Await(pool, BeReady())
+	})
 })

@@ -104,9 +104,9 @@ var _ = DescribeTable("a Policy is refused",
 			Expect(err).To(MatchError(ContainSubstring(phrase)))
 		}
 	},
-	Entry("if it is something else", "kind: KubeSchedulerConfiguration\napiVersion: v1", "one object of kind Policy"),
+	Entry("if it is something else", "kind: KubeSchedulerConfiguration\napiVersion: v1", "one object of kind Policy", "KubeSchedulerConfiguration"),
 	Entry("with a misspelt key", head+"priorites: []", `unknown field "priorites"`),
-	Entry("with a timeout that is no number", head+"extenders: [{httpTimeout: 5s}]", "httpTimeout", "whole number"),
+	Entry("with a timeout that is no number", head+"extenders: [{httpTimeout: 5s}]", `"extenders.httpTimeout" must be a whole number`),
 	Entry("with all its faults", head+`
 hardPodAffinitySymmetricWeight: 101
 predicates: [{name: a, argument: {}}, {}]

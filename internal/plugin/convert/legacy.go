@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -72,10 +73,15 @@ type Extender struct {
 // policyKey is where kube-scheduler looks in a ConfigMap.
 const policyKey = "policy.cfg"
 
+// capital is where a Go field's name differs from the key that people write.
+var capital = regexp.MustCompile(`\b[A-Z]`)
+
 // Read finds the one Policy among documents, be it bare or in a ConfigMap.
 func Read(documents []manifest.Document) (*Policy, error) {
 	var found []manifest.Document
+	var kinds []string
 	for _, d := range documents {
+		kinds = append(kinds, d.GetKind())
 		switch inner, wrapped, _ := unstructured.NestedString(d.Object, "data", policyKey); {
 		case d.GetKind() == "Policy":
 			found = append(found, d)
@@ -88,7 +94,7 @@ func Read(documents []manifest.Document) (*Policy, error) {
 		}
 	}
 	if len(found) != 1 || found[0].GetKind() != "Policy" {
-		return nil, fmt.Errorf("give one object of kind Policy, or one ConfigMap with it under %s; found %d", policyKey, len(found))
+		return nil, fmt.Errorf("give one object of kind Policy, or one ConfigMap with it under %s; the kinds found are %q", policyKey, kinds[:min(len(kinds), 10)])
 	}
 	data, err := found[0].MarshalJSON()
 	if err != nil {
@@ -99,6 +105,7 @@ func Read(documents []manifest.Document) (*Policy, error) {
 	policy := &Policy{}
 	err = decoder.Decode(policy)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		mismatch.Field = capital.ReplaceAllStringFunc(strings.Replace(mismatch.Field, ".Extender.", ".", 1), strings.ToLower)
 		return nil, fmt.Errorf("%s: %w", found[0].Source, text.DescribeJSONError(mismatch))
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %s; correct or remove it", found[0].Source, strings.TrimPrefix(err.Error(), "json: "))
