@@ -84,6 +84,8 @@ func (s *Sandbox) startAPIServer(ctx context.Context, flags []string) (err error
 		"--disable-admission-plugins=" + strings.Join(unusedAdmission, ","),
 		"--runtime-config=" + strings.Join(unusedAPIs, "=false,") + "=false",
 		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
+		// With this on, a watch that gives no resource version times out on etcd before 3.4.31.
+		"--feature-gates=WatchList=false",
 		"--profiling=false", "--etcd-db-metric-poll-interval=0",
 	}, flags...)...)
 	cmd.Dir, cmd.Env = s.Dir, []string{"GOGC=300"}

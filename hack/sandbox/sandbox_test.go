@@ -12,7 +12,9 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	core "k8s.io/api/core/v1"
 	rbac "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/poolwright/poolwright/hack/sandbox"
 )
@@ -57,12 +59,24 @@ func TestNothingOutlivesAKilledParent(t *testing.T) {
 	g.Expect(dir).NotTo(BeADirectory())
 }
 
-func TestAUserHasOnlyTheRightsGiven(t *testing.T) {
+func TestCluster(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
 	s, err := sandbox.Start(ctx, sandbox.Options{NoOperator: true, NoVCenter: true})
 	g.Expect(err).NotTo(HaveOccurred())
 	defer func() { g.Expect(s.Stop()).To(Succeed()) }()
 
+	t.Run("a user has only the rights given", func(t *testing.T) { testRights(t, s) })
+	t.Run("a watch starts though other kinds were written since", func(t *testing.T) {
+		g := NewWithT(t)
+		watch, err := s.Client.Watch(ctx, &core.SecretList{}, client.InNamespace(sandbox.Namespace))
+		g.Expect(err).NotTo(HaveOccurred())
+		defer watch.Stop()
+		g.Eventually(watch.ResultChan(), time.Minute).Should(Receive(HaveField("Type", BeEquivalentTo("ADDED"))))
+	})
+}
+
+func testRights(t *testing.T, s *sandbox.Sandbox) {
+	g, ctx := NewWithT(t), t.Context()
 	user, err := s.NewUser(ctx, "default", sandbox.Rights{Namespace: "default", Rules: []rbac.PolicyRule{
 		{APIGroups: []string{"resource.vsphere.kubeform.com"}, Resources: []string{"pools"}, Verbs: []string{"list"}},
 	}})
