@@ -4,6 +4,7 @@ package poolsets_test
 import (
 	"context"
 	"maps"
+	"net/http"
 	"path"
 	"slices"
 	"testing"
@@ -28,7 +29,7 @@ var (
 	ctx   = context.Background()
 	suite = harness.NewSuite(sandbox.Options{NoVCenter: true, Operator: sandbox.OperatorOptions{
 		Flags:     []string{sandbox.NoLeaderElection, "--tag-poll=200ms", "--settle=1s"},
-		Transport: tripwire.wrap,
+		Transport: func(next http.RoundTripper) http.RoundTripper { return tripwire.wrap(watches.wrap(next)) },
 	}})
 )
 

@@ -8,7 +8,6 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -27,6 +26,8 @@ import (
 const (
 	// MaxBytes bounds a mirrored state, which the operator holds in memory several times over.
 	MaxBytes = 16 << 20
+	// maxValues bounds it again, as a tiny value takes far more memory than bytes. A Pool has about 25.
+	maxValues = 500_000
 	// timeout bounds one Read or Update, and so how long we hold a lock.
 	timeout = 30 * time.Second
 	caKey   = "ca.crt"
@@ -126,7 +127,7 @@ func (b *Backend) Update(ctx context.Context, edit func(*tfstate.Document) (chan
 		if err != nil {
 			return err
 		}
-		if len(data) > MaxBytes {
+		if tooLarge(data) {
 			return errTooLarge
 		}
 		return b.store.put(ctx, data)
@@ -141,6 +142,9 @@ func (b *Backend) read(ctx context.Context) (*tfstate.Document, error) {
 	if len(data) == 0 {
 		return tfstate.New(), nil
 	}
+	if tooLarge(data) {
+		return nil, errTooLarge
+	}
 	doc, err := tfstate.Read(bytes.NewReader(data))
 	if err != nil {
 		// What follows the colon is advice for someone who has a file in hand.
@@ -152,15 +156,11 @@ func (b *Backend) read(ctx context.Context) (*tfstate.Document, error) {
 }
 
 var errTooLarge = problem.New(api.ReasonStateUnreadable,
-	"The state is, or would become, larger than %d MiB. Give these Pools a state of their own.", MaxBytes>>20)
+	"The state is, or would become, larger than %d MiB or %d values. Give these Pools a state of their own.", MaxBytes>>20, maxValues)
 
-func readState(body io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(body, MaxBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("read state: %w", err)
-	}
-	if len(data) > MaxBytes {
-		return nil, errTooLarge
-	}
-	return data, nil
+func tooLarge(data []byte) bool {
+	return len(data) > MaxBytes || bytes.Count(data, []byte(",")) > maxValues
 }
+
+// readState stops one byte past MaxBytes, which is enough for read to refuse it.
+func readState(body io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(body, MaxBytes+1)) }

@@ -83,6 +83,7 @@ func TestOpenRefuses(t *testing.T) {
 		{secret("http", settings{"address": "http://a", "lock_address": "http://a"}), `"unlock_address" must be a URL`},
 		{secret("http", settings{"address": "http://a", "headers": settings{"A": "hunter2\n"}}), "line break"},
 		{secret("s3", s3, settings{"bucket": ""}), `needs "bucket"`},
+		{secret("s3", s3, settings{"region": "US East"}), "such as us-east-1"},
 		{secret("s3", s3, settings{"access_key": ""}), "cloud identity is never used"},
 		{secret("s3", s3, settings{"profile": "default"}), `"profile" would use the operator's own`},
 		{secret("s3", s3, settings{"shared_credentials_files": []string{"keys"}}), "operator's own"},
@@ -175,10 +176,11 @@ func TestWhatCannotBeReadIsNotOverwritten(t *testing.T) {
 	g, s := NewWithT(t), serve(t)
 	b := open(t, secret("http", s.Config()))
 	for state, want := range map[string]string{
-		`<html>hunter2`:                         "not a valid JSON object",
-		`{"version":3}`:                         "version 3",
-		`{"encrypted_data":"AA=="}`:             "encrypted",
-		strings.Repeat(" ", backend.MaxBytes+1): "larger than 16 MiB",
+		`<html>hunter2`:             "not a valid JSON object",
+		`{"version":3}`:             "version 3",
+		`{"encrypted_data":"AA=="}`: "encrypted",
+		`{"version":4,"resources":[` + strings.Repeat("{},", 500_001) + `{}]}`: "500000 values",
+		strings.Repeat(" ", backend.MaxBytes+1):                                "larger than 16 MiB",
 	} {
 		s.SetState(state)
 		g.Expect(b.Update(t.Context(), add("web"))).To(fails(api.ReasonStateUnreadable, want))

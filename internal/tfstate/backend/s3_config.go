@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/poolwright/poolwright/internal/text"
 )
@@ -75,6 +76,8 @@ func parseS3(config []byte) (s3Config, error) {
 	switch {
 	case c.Bucket == "" || c.Key == "" || c.Region == "":
 		return c, errors.New(`it needs "bucket", "key" and "region"`)
+	case !smithyhttp.ValidHostLabel(c.Region):
+		return c, errors.New(`"region" must be a name such as us-east-1`)
 	case strings.HasPrefix(c.Key, "/") || strings.HasSuffix(c.Key, "/"):
 		return c, errors.New(`"key" must neither begin nor end with a slash`)
 	case c.AccessKey == "" || c.SecretKey == "":

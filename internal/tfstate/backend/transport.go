@@ -1,7 +1,7 @@
 package backend
 
 import (
-	"crypto/md5" //nolint:gosec // the protocols' checksum, not a safeguard
+	"crypto/md5" // the protocols' checksum, not a safeguard
 	"crypto/tls"
 	"encoding/base64"
 	"fmt"
@@ -17,7 +17,7 @@ func (s surroundings) httpClient(insecure bool, certificates ...tls.Certificate)
 			DialContext: s.dial,
 			TLSClientConfig: &tls.Config{
 				RootCAs: s.roots, Certificates: certificates, MinVersion: tls.VersionTLS12,
-				InsecureSkipVerify: insecure && s.roots == nil, //nolint:gosec // only if the Secret says so
+				InsecureSkipVerify: insecure && s.roots == nil, // only if the Secret says so
 			},
 		},
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
@@ -43,7 +43,7 @@ func parseURL(key, address string) (*url.URL, error) {
 }
 
 func checksum(data []byte) []byte {
-	sum := md5.Sum(data) //nolint:gosec // see the import
+	sum := md5.Sum(data)
 	return sum[:]
 }
 

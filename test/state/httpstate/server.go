@@ -2,7 +2,7 @@
 package httpstate
 
 import (
-	"crypto/md5" //nolint:gosec // the protocol's checksum
+	"crypto/md5" // the protocol's checksum
 	"encoding/base64"
 	"encoding/json"
 	"io"
@@ -103,7 +103,7 @@ func (s *Server) answer(r *http.Request, body []byte) (status int, reply []byte)
 	if user, password, _ := r.BasicAuth(); user != User || password != Password {
 		return http.StatusUnauthorized, nil
 	}
-	held, sum := len(s.lock) > 0, md5.Sum(body) //nolint:gosec // see the import
+	held, sum := len(s.lock) > 0, md5.Sum(body)
 	switch r.Method + " " + r.URL.Path {
 	case "GET /state":
 		if len(s.state) == 0 {
