@@ -22,7 +22,7 @@ const (
 	setLatencyMS = 20
 )
 
-var benchmarkLine = regexp.MustCompile(`(?m)^Benchmark(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op`)
+var benchmarkLine = regexp.MustCompile(`(?m)^BenchmarkDecision/(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op`)
 
 func (c Config) measurePlacement(ctx context.Context) ([]Timing, error) {
 	c.say("==> placement")
@@ -30,7 +30,7 @@ func (c Config) measurePlacement(ctx context.Context) ([]Timing, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, "go", "test", "-run=^$", "-bench=^BenchmarkDecision$", "./internal/placement")
+	cmd := exec.CommandContext(ctx, "go", "test", "-p=1", "-run=^$", "-bench=^BenchmarkDecision$", "./internal/placement", "./internal/schedule")
 	cmd.Dir = root
 	output, err := sandbox.Run(cmd, "")
 	if err != nil {
@@ -50,7 +50,7 @@ func (c Config) measurePlacement(ctx context.Context) ([]Timing, error) {
 func parseBenchmarks(output string) (timings []Timing) {
 	for _, line := range benchmarkLine.FindAllStringSubmatch(output, -1) {
 		nanoseconds, _ := strconv.ParseFloat(line[2], 64)
-		timings = append(timings, Timing{What: line[1], Milliseconds: nanoseconds / 1e6})
+		timings = append(timings, Timing{What: "One decision among 100 clusters and 10,000 Pools: " + line[1], Milliseconds: nanoseconds / 1e6})
 	}
 	return timings
 }

@@ -3,14 +3,18 @@ package vsphere_test
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"sync"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/vmware/govmomi/vapi/rest"
+	"github.com/vmware/govmomi/vapi/tags"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/poolwright/poolwright/providers"
+	"github.com/poolwright/poolwright/providers/vsphere"
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
 )
 
@@ -92,6 +96,22 @@ var _ = Describe("what it asks of vCenter", func() {
 			return v.sim.Stats().Total() - before
 		}).Should(BeZero())
 		Expect(v.requests()).To(BeEmpty())
+	})
+
+	It("keeps its login alive", func(ctx context.Context) {
+		DeferCleanup(vsphere.SetKeepAlive(10 * time.Millisecond))
+		v.open(ctx, providers.Options{})
+		Eventually(v.sim.Stats).Should(HaveField("Requests", HaveKeyWithValue("CurrentTime", BeNumerically(">", 1))))
+	})
+
+	It("notices in time that a tag was renamed", func(ctx context.Context) {
+		s, id := v.open(ctx, providers.Options{Poll: 10 * time.Millisecond}), v.AddTag("env", "prod", true)
+		Expect(s.Tag(ctx, "env/prod")).To(HaveField("ID", id))
+		admin := rest.NewClient(v.admin().Client)
+		Expect(admin.Login(ctx, url.UserPassword("admin", "secret"))).To(Succeed())
+		Expect(tags.NewManager(admin).UpdateTag(ctx, &tags.Tag{ID: id, Name: "live"})).To(Succeed())
+		Eventually(func() error { return errorOf(s.Tag(ctx, "env/prod")) }).Should(failWith(providers.NotFound))
+		Expect(s.Tag(ctx, "env/live")).To(HaveField("ID", id))
 	})
 
 	It("reads the tags and permissions of all pools in one batch", func(ctx context.Context) {

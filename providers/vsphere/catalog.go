@@ -22,6 +22,9 @@ const (
 	staleAfterPolls = 10
 )
 
+// missLifetime keeps the typos of manifests that are long gone from being searched for ever.
+const missLifetime = time.Hour
+
 // tagIDPattern keeps an id one segment of a URL. Given anything else, govmomi searches by name.
 var tagIDPattern = regexp.MustCompile(`^urn:[\w:-]+$`)
 
@@ -30,7 +33,7 @@ func noSuchTag(ref string) error { return failure(providers.NotFound, "there is 
 // catalog caches the definitions of the tags and categories that were asked for.
 type catalog struct {
 	*tagging
-	// answers holds what find said for each reference since the last poll, misses included.
+	// answers holds what find said for each reference, misses included. The poll keeps them true.
 	answers sync.Map
 
 	// busy guards the rest, and is held across requests.
@@ -43,6 +46,7 @@ type catalog struct {
 type answer struct {
 	tag providers.Tag
 	err error
+	at  time.Time
 }
 
 // definition is a tag, or with no category, a category.
@@ -73,6 +77,7 @@ func (c *catalog) find(ctx context.Context, ref string) (providers.Tag, error) {
 	a, ok := c.answered(ref)
 	if !ok {
 		a = c.search(ctx, ref)
+		a.at = time.Now()
 	}
 	if a.lasts() {
 		c.answers.Store(ref, a)
@@ -190,7 +195,12 @@ func (c *catalog) readCategory(ctx context.Context, id string) error {
 // poll notices tags that came or went, and in time those that were renamed.
 func (c *catalog) poll(ctx context.Context) error {
 	var asked bool
-	c.answers.Range(func(_, _ any) bool { asked = true; return false })
+	for ref, cached := range c.answers.Range {
+		if a, _ := cached.(answer); a.err != nil && time.Since(a.at) > missLifetime {
+			c.answers.Delete(ref)
+		}
+		asked = true
+	}
 	if !asked {
 		return nil
 	}
@@ -226,6 +236,7 @@ func (c *catalog) refresh(ctx context.Context) (changed bool, err error) {
 			c.listed = nil // so that the next poll finishes the job
 			return changed, fresh.err
 		}
+		fresh.at = old.at
 		c.answers.Store(ref, fresh)
 		changed = changed || fresh.tag != old.tag
 	}

@@ -14,7 +14,10 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-const soapPath = "/sdk"
+const (
+	soapPath       = "/sdk"
+	defaultTimeout = time.Minute
+)
 
 // effect is what a request does, which decides how it is sent and what its failure means.
 type effect int
@@ -47,7 +50,8 @@ func (c *client) send(ctx context.Context, method string, e effect, request func
 	}
 	timeout := c.creds.Timeout
 	if e == waits {
-		timeout += longPoll
+		// However patient the Secret is, a dead watch must be noticed soon.
+		timeout = longPoll + min(timeout, defaultTimeout)
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

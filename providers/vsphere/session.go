@@ -16,7 +16,7 @@ import (
 )
 
 // keepAlive is well inside vCenter's idle limit of 30 minutes.
-const keepAlive = 10 * time.Minute
+var keepAlive = 10 * time.Minute
 
 type session struct {
 	*client
@@ -59,7 +59,7 @@ func newSession(creds providers.Credentials, options providers.Options) (*sessio
 	if options.Dial == nil {
 		return nil, failure(providers.Invalid, "Options.Dial is required")
 	}
-	creds.Timeout = cmp.Or(creds.Timeout, time.Minute)
+	creds.Timeout = cmp.Or(creds.Timeout, defaultTimeout)
 	options.Poll = cmp.Or(options.Poll, time.Minute)
 	if options.GuardLogin == nil {
 		options.GuardLogin = defaultGuard()
