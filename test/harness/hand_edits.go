@@ -73,7 +73,7 @@ func (v *VCenter) MoveInto(id string, refs ...types.ManagedObjectReference) {
 	Must(methods.MoveIntoResourcePool(context.Background(), v.Client(), &types.MoveIntoResourcePool{This: poolRef(id), List: refs}))
 }
 
-// Destroy removes a pool. What it held passes to its parent.
+// Destroy removes a pool and those below it. Their VMs pass to its parent.
 func (v *VCenter) Destroy(id string) {
 	GinkgoHelper()
 	ctx := context.Background()

@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/vmware/govmomi/vim25/types"
 	core "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
@@ -65,6 +66,40 @@ var _ = Describe("Deleting a Pool", func() {
 		e.VC.Destroy(pool.Status.ID)
 		remove(pool)
 		Expect(e.VC.Pools()).To(BeEmpty())
+	})
+
+	It("tries again when vCenter's task fails", func() {
+		pool := e.Ready(e.Pool("web"))
+		inject(sim.Fault{Method: "Destroy_Task", InTask: true, Fail: &types.HostCommunication{}, Times: 1})
+		remove(pool)
+		Expect(e.VC.Pools()).To(BeEmpty())
+		Expect(calls("Destroy_Task")).To(Equal(2))
+	})
+
+	It("does not bring the pool back while another finalizer holds the object", func() {
+		pool := e.Ready(e.Pool("web").With(func(p *api.Pool) { p.Finalizers = []string{"example.com/hold"} }))
+		e.Delete(pool)
+		e.Await(pool, HaveReason(api.ReasonFinalizing, "example.com/hold"), HaveField("Status.Path", ""))
+		Expect(e.VC.Pools()).To(BeEmpty())
+		Expect(calls("CreateResourcePool")).To(Equal(1))
+	})
+
+	It("and applying it again, over and over without waiting for Ready, leaves one pool", func() {
+		for range 5 {
+			remove(e.Create(e.Pool("web")))
+		}
+		pool := e.Ready(e.Pool("web"))
+		Expect(e.VC.Pools()).To(Equal(map[string]string{"DC0_C0/web": pool.Status.ID}))
+	})
+
+	It("destroys its own pool, not the one that has taken its name", func() {
+		pool := e.Ready(e.Pool("web"))
+		resume := stallInventory()
+		e.VC.Rename(pool.Status.ID, "old-web")
+		theirs := e.VC.CreatePool(root(), "web")
+		resume()
+		remove(e.Await(pool, HaveReason(api.ReasonAlreadyExists, theirs)))
+		Expect(e.VC.Pools()).To(Equal(map[string]string{"DC0_C0/web": theirs}))
 	})
 
 	It("finishes when it never had a Secret", func() {
@@ -136,6 +171,17 @@ var _ = Describe("Deleting a Pool", func() {
 })
 
 var _ = Describe("Deleting a Secret", func() {
+	It("finishes once its Pools have moved to another Secret", func() {
+		pool := e.Ready(e.Pool("web"))
+		Await(e.Client, e.Secret(), HaveField("Finalizers", ContainElement(api.InUseFinalizer)))
+		e.Delete(e.Secret())
+		next := e.Secret()
+		next.Name = "next"
+		e.CreateObject(next)
+		Expect(change(pool, func(b *PoolBuilder) { b.Secret("next") }).Status.ID).To(Equal(pool.Status.ID))
+		e.AwaitGone(e.Secret())
+	})
+
 	It("waits for its Pools, and still serves them", func() {
 		pool := e.Ready(e.Pool("web"))
 		Await(e.Client, e.Secret(), HaveField("Finalizers", ContainElement(api.InUseFinalizer)))

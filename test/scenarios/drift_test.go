@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/vmware/govmomi/object"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -41,6 +42,32 @@ var _ = Describe("A hand edit in vCenter", func() {
 		e.VC.Configure(pool.Status.ID, CPULimit(500))
 		e.AwaitEvent(pool, api.ReasonDriftCorrected)
 		Expect(e.VC.Writes()).To(HaveExactElements(And(HaveField("Method", "UpdateConfig"), HaveField("Target", ref(pool)))))
+	})
+
+	It("made while vCenter was out of reach is put back when it returns", func() {
+		pool := e.Ready(e.Pool("web"))
+		e.Sim.SetDown(true)
+		e.Await(pool, HaveReason(api.ReasonUnreachable), HaveField("Status.ID", pool.Status.ID))
+		Expect(e.Sim.UpdatePool(ref(pool), "old-web", nil)).To(Succeed())
+		e.Sim.SetDown(false)
+		e.AwaitEvent(pool, api.ReasonDriftCorrected, "old-web")
+		Expect(live(e.Await(pool, BeReady())).Name).To(Equal("web"))
+	})
+
+	It("is put back while the Pool waits for room for a larger reservation", func() {
+		pool := e.Ready(e.Pool("web").MemoryLimit(2048))
+		e.Edit(pool, func(b *PoolBuilder) { b.CPUReservation(sim.ClusterCPUMHz + 1) })
+		e.Await(pool, HaveReason(api.ReasonInsufficientResources))
+		e.VC.Configure(pool.Status.ID, MemoryLimit(512))
+		Eventually(e.VC.Get(pool.Status.ID)).Should(HaveField("Memory.Limit", int64(2048)))
+		e.Await(pool, HaveReason(api.ReasonInsufficientResources))
+	})
+
+	It("that removes the owner attribute's definition loses no pool", func(ctx context.Context) {
+		pool := e.Ready(e.Pool("web"))
+		Expect(object.NewCustomFieldsManager(e.VC.Client()).Remove(ctx, e.VC.DefineAttribute(OwnerAttribute))).To(Succeed())
+		e.AwaitEvent(pool, api.ReasonTakenOver)
+		Eventually(e.VC.Get(pool.Status.ID)).Should(HaveField("Owner()", markOf(pool)))
 	})
 
 	It("that a script keeps making is corrected less and less often, and an event says why", func() {
@@ -91,6 +118,30 @@ var _ = Describe("A pool that is removed in vCenter", func() {
 		e.VC.Destroy(pool.Status.ID)
 		e.Await(pool, HaveReason(api.ReasonNotFound, pool.Status.ID))
 		Expect(e.VC.Pools()).To(BeEmpty())
+
+		change(pool, func(b *PoolBuilder) { b.ID("") })
+		Expect(e.VC.Pools()).To(HaveKey("DC0_C0/web"))
+	})
+
+	It("returns with the pools below it, which went too", func() {
+		parent := e.Ready(e.Pool("shop").CPUReservation(2000).Fixed())
+		byRef, byPath := e.Ready(e.Pool("web").ParentRef("shop").CPUReservation(2000)), e.Ready(e.Pool("db").ParentPath(parent.Status.Path))
+		withVMs(byRef, 1)
+		e.VC.Destroy(parent.Status.ID)
+		parent, byRef, byPath = recreated(parent), recreated(byRef), recreated(byPath)
+		Expect(e.VC.Pools()).To(Equal(map[string]string{
+			"DC0_C0/shop": parent.Status.ID, "DC0_C0/shop/web": byRef.Status.ID, "DC0_C0/shop/db": byPath.Status.ID,
+		}))
+		Expect(byRef).To(displaced)
+	})
+
+	It("while the operator is down is created again, and says what it held", func() {
+		old := e.Ready(e.Pool("web"))
+		withVMs(old, 1)
+		Expect(suite.Operator.Stop()).To(Succeed())
+		e.VC.Destroy(old.Status.ID)
+		runOperatorWith()
+		Expect(recreated(old)).To(displaced)
 	})
 
 	It("is not one that the account merely cannot see", func() {

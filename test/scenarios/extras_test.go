@@ -59,11 +59,11 @@ var _ = Describe("Tags and custom attributes", func() {
 	})
 
 	It("in a category of one do not push out someone else's", func() {
-		pool := e.Ready(e.Pool("web"))
+		pool := e.Ready(e.Pool("web").Tags("backup/nightly"))
 		e.VC.AttachTag(pool.Status.ID, test)
-		e.Edit(pool, func(b *PoolBuilder) { b.Tags("env/prod") })
+		e.Edit(pool, func(b *PoolBuilder) { b.Tags("backup/nightly", "env/prod") })
 		e.Await(pool, HaveReason(api.ReasonTagConflict, "env/test"))
-		Expect(e.VC.Tags(pool.Status.ID)).To(ConsistOf(test))
+		Expect(e.VC.Tags(pool.Status.ID)).To(ConsistOf(test, nightly))
 	})
 
 	It("are put back after a hand edit", func() {

@@ -148,6 +148,20 @@ var _ = Describe("The operator's login", func() {
 		}
 	})
 
+	It("is tried once when the password changed in vCenter first, and heals with the Secret", func() {
+		pools := []*api.Pool{e.Ready(e.Pool("web")), e.Ready(e.Pool("db"))}
+		e.Sim.SetPassword(sim.DefaultUser, "rotated")
+		e.Sim.ExpireSessions(sim.DefaultUser)
+		for _, pool := range pools {
+			e.Await(pool, HaveReason(api.ReasonLoginFailed))
+		}
+		setPassword("rotated")
+		for _, pool := range pools {
+			e.Await(pool, BeReady(), HaveField("Status.ID", pool.Status.ID))
+		}
+		Expect(e.VC.Stats().FailedLogins).To(Equal(1))
+	})
+
 	It("is closed, with its views and collectors, when its last Pool goes", func() {
 		remove(tagged())
 		Eventually(e.VC.Stats).Should(nothingOpen)

@@ -64,6 +64,14 @@ var _ = Describe("A pause", func() {
 		Expect(object.NewCustomFieldsManager(e.VC.Client()).Field(ctx)).To(ContainElement(HaveField("Name", PausedAttribute)))
 	})
 
+	It("on the pool of a cluster holds all that is in it", func() {
+		pool := e.Ready(e.Pool("web"))
+		byAttribute(root())
+		e.VC.Rename(pool.Status.ID, "kept")
+		e.Await(pool, HaveReason(api.ReasonPaused, "kept"))
+		Expect(live(pool).Name).To(Equal("kept"))
+	})
+
 	It("on a parent keeps a new pool from being created below it", func() {
 		shop := e.VC.CreatePool(root(), "shop")
 		resume := byAttribute(shop)

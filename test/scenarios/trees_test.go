@@ -50,6 +50,22 @@ var _ = Describe("A tree of Pools", func() {
 		Expect(e.VC.Pools()).To(Equal(map[string]string{"DC0_C0/lower": lower.Status.ID, "DC0_C0/lower/upper": upper.Status.ID}))
 	})
 
+	It("cannot be moved below itself by path", func() {
+		upper, lower := e.Ready(e.Pool("upper")), e.Ready(e.Pool("lower").ParentRef("upper"))
+		e.Sim.ResetStats()
+		e.Edit(upper, func(b *PoolBuilder) { b.ParentPath(lower.Status.Path) })
+		e.Await(upper, HaveReason(api.ReasonParentCycle))
+		Expect(writes()).To(BeEmpty())
+	})
+
+	It("can hang from a pool that is only observed, and outlives that Pool", func() {
+		theirs := e.VC.CreatePool(root(), "shop")
+		parent, child := e.Create(e.Pool("shop").Observe()), e.Ready(e.Pool("web").ParentRef("shop"))
+		remove(parent)
+		remove(e.Await(child, HaveReason(api.ReasonParentNotFound), HaveField("Status.ID", child.Status.ID)))
+		Expect(e.VC.Pools()).To(Equal(map[string]string{"DC0_C0/shop": theirs}))
+	})
+
 	It("has its cycles named, and is built once they are broken", func() {
 		a, b, c := e.Create(e.Pool("a").ParentRef("b")), e.Create(e.Pool("b").ParentRef("c")), e.Create(e.Pool("c").ParentRef("a"))
 		e.Await(a, HaveReason(api.ReasonParentCycle, "a -> b -> c -> a"), HavePhase(status.FailedStatus))
@@ -95,6 +111,15 @@ var _ = Describe("A tree of Pools", func() {
 			e.Await(budget, short)
 			e.Edit(left, func(b *PoolBuilder) { b.CPUReservation(1000) })
 			Expect(live(e.Await(budget, BeReady())).CPU.Reservation).To(BeEquivalentTo(2000))
+		})
+
+		It("moves a pool in while its reservation shrinks to fit, and out while it grows", func() {
+			change(left, func(b *PoolBuilder) { b.CPUReservation(2000) })
+			pool := e.Ready(e.Pool("mover").CPUReservation(9000))
+			change(pool, func(b *PoolBuilder) { b.ParentRef("budget").CPUReservation(1000) })
+			Expect(live(pool).Parent).To(Equal(budget.Status.ID))
+			change(pool, func(b *PoolBuilder) { b.ParentPath(Cluster0).CPUReservation(9000) })
+			Expect(live(pool)).To(And(HaveField("Parent", root()), HaveField("CPU.Reservation", int64(9000))))
 		})
 
 		It("creates a waiting pool when a sibling goes", func() {

@@ -70,6 +70,9 @@ func run(ctx context.Context) (err error) {
 		fmt.Println("==> Stopping")
 		err = errors.Join(err, withdraw(dir), s.Stop())
 	}()
+	// No vCenter call adds to the directory, so permissions could not be tried without these.
+	s.VCenter.AddPrincipal(`CORP\shop-devs`, true)
+	s.VCenter.AddPrincipal(`CORP\ann`, false)
 	if err := publish(ctx, s, dir); err != nil {
 		return err
 	}
