@@ -163,7 +163,7 @@ func (p *pass) connect(ctx context.Context) error {
 		p.Connections.Release(user)
 	}
 	if p.unavailable = problem.From(err); err != nil && p.unavailable == nil {
-		return fmt.Errorf("find the credentials: %s", err.Error()) //nolint:errorlint // Its NotFound is not the Pool's.
+		return fmt.Errorf("find the credentials: %s", err.Error()) // Not wrapped: its NotFound is not the Pool's.
 	}
 	// The access was read before this subscription began.
 	if p.waker.extend(p.name, p.reads.noted) {
