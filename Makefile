@@ -61,7 +61,8 @@ test-integrations: ## Test against Argo CD, Helm, OpenTofu, PostgreSQL and S3 (n
 lint: ## Run golangci-lint on all code, tests included
 	@if command -v micromamba >/dev/null; then bin=$(call programs,lint); \
 	else bin=$(CURDIR)/.tools; GOBIN=$$bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2; fi; \
-		hack/with-progress "$$bin/golangci-lint" run $(or $(PKGS),./...)
+		hack/with-progress "$$bin/golangci-lint" run $(or $(PKGS),./...); \
+		$(if $(PKGS),,cd hack/image; ../with-progress "$$bin/golangci-lint" run)
 
 .PHONY: generate
 generate: generate-api ## Rebuild every generated file

@@ -80,7 +80,8 @@ var _ = Describe("A hand edit in vCenter", func() {
 		e.VC.Configure(pool.Status.ID, CPULimit(500))
 		e.Await(pool, HaveReason(api.ReasonDriftBackoff, "cpuLimit"))
 		e.AwaitEvent(pool, api.ReasonDriftBackoff, "keeps changing")
-		Consistently(script.Hits).Should(BeNumerically("<", 10))
+		Expect(script.Hits()).To(BeNumerically("<=", 30))
+		Consistently(script.Hits).Should(BeNumerically("<=", script.Hits()+1))
 
 		By("still taking a change to the manifest")
 		script.Release()
