@@ -190,6 +190,21 @@ var _ = Describe("plan", func() {
 			haveLine("Unschedulable"), HaveSuffix("Plan: 3 to create, 1 refused.\n")))
 	})
 
+	It("says that a placed Pool would have to borrow", func() {
+		policy := &api.PlacementPolicy{
+			ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: "one"},
+			Spec:       api.PlacementPolicySpec{ClusterAffinity: api.ClusterAffinity{ClusterNames: []string{"DC0_C0"}}, Preemption: api.PreemptionLowerPriority},
+		}
+		placed := func(name string, priority int32) *harness.PoolBuilder {
+			return e.Pool(name).NoParent().CPUReservation(30000).With(func(p *api.Pool) {
+				p.Spec.Placement = &api.Placement{PolicyRef: &api.Reference{Name: "one"}, Priority: priority, Preemptible: true}
+			})
+		}
+		e.apply(policy, placed("low", 1))
+		Expect(e.plan(1, placed("high", 2))).To(And(haveLine("create "+root0+"/high"), haveLine("only by borrowing")))
+		Expect(e.plan(2, placed("equal", 1))).To(haveLine("Unschedulable"))
+	})
+
 	It("shows what a set would do in each cluster", func() {
 		Expect(e.plan(1, policyAndSet)).To(And(
 			haveLine("+ Pool", "create "+root0+"/shop (set shop)"), haveLine("cpuReservation: 1500"), HaveSuffix("Plan: 2 to create, 2 to store.\n")))

@@ -32,7 +32,7 @@ func Obeyed(r rune) bool {
 func Indent(prefix, message string) string {
 	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
 	for i, line := range lines {
-		lines[i] = prefix + Safe(line)
+		lines[i] = prefix + Safe(strings.ReplaceAll(line, "\t", "    "))
 	}
 	return strings.Join(lines, "\n")
 }
