@@ -46,6 +46,7 @@ func (p *pass) act(ctx context.Context) error {
 			if step.Action == plan.Create && p.pool.Spec.Placement != nil && p.pool.Status.Placement != nil {
 				p.pool.Status.Placement.Refusal = p.failure.Message
 			}
+			p.fallBack(ctx, step)
 		}
 		if providers.FaultOf(err) == providers.Unreachable {
 			break
@@ -55,6 +56,17 @@ func (p *pass) act(ctx context.Context) error {
 		p.changes.events = append(p.changes.events, p.plan.Events...)
 	}
 	return nil
+}
+
+// fallBack keeps a wait for room, which can last days, from holding up the other settings.
+func (p *pass) fallBack(ctx context.Context, refused plan.Step) {
+	stuck := refused.Action == plan.Move && p.failure.Reason != api.ReasonUnreachable ||
+		refused.Action == plan.Configure && p.failure.Reason == api.ReasonInsufficientResources
+	// After a Configure that went through, the fallback's version is stale and it has little to add.
+	configured := refused.Action == plan.Move && slices.ContainsFunc(p.plan.Steps, func(s plan.Step) bool { return s.Action == plan.Configure })
+	if step := p.plan.Fallback; stuck && !configured && step != nil && p.take(ctx, *step) == nil {
+		p.changes.note(*step, p.plan.Drift)
+	}
 }
 
 func (p *pass) take(ctx context.Context, step plan.Step) error {

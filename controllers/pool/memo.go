@@ -16,7 +16,7 @@ import (
 
 const (
 	// freeCorrections are made at once. Further ones wait, twice as long each time, until calm has lasted.
-	freeCorrections = 5
+	freeCorrections = 20
 	firstHold       = 2 * time.Second
 	longestHold     = 5 * time.Minute
 	calm            = time.Minute

@@ -102,26 +102,48 @@ func (p *planner) reshape(pool *Found) []Step {
 	}
 
 	// What shrinks goes first: it frees the room that a sibling, or the new parent, may be short of.
-	least := settings
-	least.CPU.Reservation = min(settings.CPU.Reservation, pool.Settings.CPU.Reservation)
-	least.Memory.Reservation = min(settings.Memory.Reservation, pool.Settings.Memory.Reservation)
-	shrinks := least.CPU.Reservation < pool.Settings.CPU.Reservation || least.Memory.Reservation < pool.Settings.Memory.Reservation
-	if shrinks || moving {
-		settings = least
+	first := settings
+	first.CPU.Reservation = min(settings.CPU.Reservation, pool.Settings.CPU.Reservation)
+	first.Memory.Reservation = min(settings.Memory.Reservation, pool.Settings.Memory.Reservation)
+	shrinks := first.CPU.Reservation < pool.Settings.CPU.Reservation || first.Memory.Reservation < pool.Settings.Memory.Reservation
+	if !shrinks && !moving {
+		first = settings
 	}
 
 	var steps []Step
-	if diffs := slices.Concat(nameDiffs(pool.Name, name), settingsDiffs(pool.Settings, settings)); len(diffs) > 0 && (!moving || shrinks || name != pool.Name) {
-		if settings.Scaling == pool.Settings.Scaling {
-			settings.Scaling = providers.ScalingUnset
-		}
-		steps = append(steps, Step{Action: Configure, ID: pool.ID, Name: name, Settings: settings, Version: pool.Version, Diffs: diffs})
+	if step := configure(pool, name, first); step != nil && (!moving || shrinks || name != pool.Name) {
+		steps = append(steps, *step)
+	}
+	settings.CPU, settings.Memory = needingNoRoom(pool.Settings.CPU, settings.CPU), needingNoRoom(pool.Settings.Memory, settings.Memory)
+	if len(steps) == 0 || settings != first {
+		p.Fallback = configure(pool, name, settings)
 	}
 	if moving {
 		p.hold(Hold{Place: Place{ID: p.Parent.ID}, Shared: true})
 		steps = append(steps, Step{Action: Move, ID: pool.ID, Parent: p.Parent.ID, Diffs: p.parentDiffs(pool)})
 	}
 	return steps
+}
+
+// configure gives nil if the pool has that name and those settings.
+func configure(pool *Found, name string, settings providers.Settings) *Step {
+	diffs := slices.Concat(nameDiffs(pool.Name, name), settingsDiffs(pool.Settings, settings))
+	if len(diffs) == 0 {
+		return nil
+	}
+	if settings.Scaling == pool.Settings.Scaling {
+		settings.Scaling = providers.ScalingUnset
+	}
+	return &Step{Action: Configure, ID: pool.ID, Name: name, Settings: settings, Version: pool.Version, Diffs: diffs}
+}
+
+// needingNoRoom is the wanted allocation with the reservation that the pool has.
+func needingNoRoom(is, want providers.Allocation) providers.Allocation {
+	if want.Limit != providers.Unlimited && want.Limit < is.Reservation {
+		want.Limit = is.Limit
+	}
+	want.Reservation, want.Expandable = is.Reservation, is.Expandable || want.Expandable
+	return want
 }
 
 // replace destroys a pool whose parent is in another cluster, where the manifest allows it. The next plan creates it.

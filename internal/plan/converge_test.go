@@ -69,6 +69,13 @@ var _ = Describe("A bound Pool", func() {
 		Expect(plan.Summarize(result.Steps[0].Diffs)).To(Equal("cpuReservation 9 -> 0"))
 	})
 
+	It("can apply the other settings while it waits for room", func() {
+		grows := spec(func(s *api.PoolSpec) { s.Resource.CpuReservation = new(int64(900)) })
+		Expect(plan.Plan(given(bound, grows)).Fallback).To(BeNil())
+		Expect(plan.Summarize(plan.Plan(given(bound, grows, limited)).Fallback.Diffs)).To(Equal("cpuLimit 500 -> -1"))
+		Expect(plan.Summarize(plan.Plan(given(bound, otherParent, limited)).Fallback.Diffs)).To(Equal("cpuLimit 500 -> -1"))
+	})
+
 	It("goes without what it has lent", func() {
 		result := plan.Plan(given(bound, spec(func(s *api.PoolSpec) { s.Resource.CpuReservation = new(int64(900)) }), func(in *plan.Input) { in.Pool.Status.Loan = &api.Loan{CpuReservation: 300} }))
 		Expect(result.Steps[0].Settings.CPU.Reservation).To(BeEquivalentTo(600))

@@ -14,6 +14,8 @@ type Result struct {
 	Holds  []Hold
 	Record api.Record
 	Steps  []Step
+	// Fallback is what can still be done if vCenter refuses a Move, or has no room for a Configure.
+	Fallback *Step
 	// Events are due once the Steps have succeeded.
 	Events []Event
 

@@ -16,6 +16,7 @@ func (p *planner) terminate() {
 	kubeform := slices.Contains(p.Pool.Finalizers, api.KubeformFinalizer)
 	switch {
 	case !kubeform && !slices.Contains(p.Pool.Finalizers, api.Finalizer):
+		p.Record = api.Record{}
 		p.refuse(api.ReasonFinalizing, "Nothing is left to do in vCenter. The Pool waits for its other finalizers: %s.", strings.Join(p.Pool.Finalizers, ", "))
 	case p.spec.TerminationPolicy == api.TerminationPolicyDoNotTerminate:
 		p.refuse(api.ReasonTerminationBlocked, "spec.terminationPolicy is DoNotTerminate, so the pool stays. Set it to Delete to destroy the pool, or to Orphan to leave it in vCenter.")
