@@ -42,7 +42,8 @@ linters:
         - github.com/poolwright/poolwright/test/harness
 
     # Imports point one way; docs/architecture.md has the picture. In a lax list the
-    # longer match wins, so each rule denies this module and allows some of it back.
+    # longer match wins, so a rule can deny this module and allow some of it back.
+    # No entry of a list may be a prefix of another: depguard then misses matches.
     # A final $ means that package and not those below it. Tests may import anything.
     depguard:
       rules:
@@ -122,19 +123,19 @@ linters:
         capabilities:
           list-mode: lax
           files: ["**/internal/{extender,observe,schedule,tfstate}/**", "!$test"]
-          allow:
-            - github.com/poolwright/poolwright/apis
-            - github.com/poolwright/poolwright/providers$
-            - github.com/poolwright/poolwright/internal/
           deny:
-            - pkg: github.com/poolwright/poolwright
-              desc: the plugin shares these, so they know nothing of the operator
+            - pkg: github.com/poolwright/poolwright/controllers
+              desc: the plugin shares this package, so it knows nothing of the operator
             - pkg: github.com/poolwright/poolwright/internal/kube
-              desc: this lies above the capabilities
+              desc: the plugin shares this package, so it knows nothing of the operator
             - pkg: github.com/poolwright/poolwright/internal/operator
-              desc: this lies above the capabilities
+              desc: the plugin shares this package, so it knows nothing of the operator
+            - pkg: github.com/poolwright/poolwright/webhooks
+              desc: the plugin shares this package, so it knows nothing of the operator
             - pkg: github.com/poolwright/poolwright/internal/plugin
               desc: this lies above the capabilities
+            - pkg: github.com/poolwright/poolwright/providers/
+              desc: only main chooses the provider
         kube:
           list-mode: lax
           files: ["**/internal/kube/**", "!$test"]
@@ -150,17 +151,17 @@ linters:
         controllers:
           list-mode: lax
           files: ["**/controllers/*/*.go", "!$test"]
-          allow:
-            - github.com/poolwright/poolwright/apis
-            - github.com/poolwright/poolwright/providers$
-            - github.com/poolwright/poolwright/internal/
           deny:
-            - pkg: github.com/poolwright/poolwright
-              desc: controllers do not import each other, or a provider
+            - pkg: github.com/poolwright/poolwright/controllers
+              desc: controllers do not import each other
             - pkg: github.com/poolwright/poolwright/internal/operator
-              desc: this lies above the controllers
+              desc: this lies above or beside the controllers
             - pkg: github.com/poolwright/poolwright/internal/plugin
-              desc: this lies above the controllers
+              desc: this lies above or beside the controllers
+            - pkg: github.com/poolwright/poolwright/webhooks
+              desc: this lies above or beside the controllers
+            - pkg: github.com/poolwright/poolwright/providers/
+              desc: only main chooses the provider
         webhooks:
           list-mode: lax
           files: ["**/webhooks/*.go", "!$test"]
@@ -172,29 +173,23 @@ linters:
         operator:
           list-mode: lax
           files: ["**/internal/operator/**", "!$test"]
-          allow:
-            - github.com/poolwright/poolwright/apis
-            - github.com/poolwright/poolwright/providers$
-            - github.com/poolwright/poolwright/controllers
-            - github.com/poolwright/poolwright/internal/
-            - github.com/poolwright/poolwright/webhooks
           deny:
-            - pkg: github.com/poolwright/poolwright
-              desc: only main.go chooses the provider
             - pkg: github.com/poolwright/poolwright/internal/plugin
               desc: the operator does not carry the plugin
+            - pkg: github.com/poolwright/poolwright/providers/
+              desc: only main chooses the provider
         plugin:
           list-mode: lax
           files: ["**/internal/plugin/**", "!$test"]
-          allow:
-            - github.com/poolwright/poolwright/apis
-            - github.com/poolwright/poolwright/providers$
-            - github.com/poolwright/poolwright/internal/
           deny:
-            - pkg: github.com/poolwright/poolwright
-              desc: the plugin has no controllers, and only its main chooses the provider
+            - pkg: github.com/poolwright/poolwright/controllers
+              desc: the plugin has no part of the operator
             - pkg: github.com/poolwright/poolwright/internal/operator
-              desc: the plugin has no controllers
+              desc: the plugin has no part of the operator
+            - pkg: github.com/poolwright/poolwright/webhooks
+              desc: the plugin has no part of the operator
+            - pkg: github.com/poolwright/poolwright/providers/
+              desc: only main chooses the provider
         plugin-main:
           list-mode: lax
           files: ["**/cmd/kubectl-pool/**", "!$test"]
