@@ -51,7 +51,7 @@ var _ = Describe("the choice of a parent", func() {
 		Expect(e.land(e.asking("quiet", 100, underPolicy))).To(Equal("DC0_C2"))
 
 		gold := e.Sim.AddTag(e.Sim.AddCategory("storage", "SINGLE"), "gold")
-		e.Sim.AttachTag(e.Sim.AddDatastore("fast", 2000<<30, 900<<30, e.Sim.MustFind(Cluster0), e.Sim.MustFind(Cluster1)), gold)
+		Expect(e.Sim.AttachTag(e.Sim.AddDatastore("fast", 2000<<30, 900<<30, e.Sim.MustFind(Cluster0), e.Sim.MustFind(Cluster1)), gold)).To(Succeed())
 		Expect(e.land(e.asking("disk", 100, underPolicy+", storageGB: {gold: 900}"))).To(Equal("DC0_C1"))
 		e.Await(e.Create(e.asking("more", 100, "storageGB: {gold: 901}")),
 			HaveReason(api.ReasonUnschedulable, "2: too little free space on any datastore of class gold", "1: no datastore of class gold"))

@@ -23,7 +23,7 @@ var _ = Describe("preemption", func() {
 		theirs := e.fill(Cluster0, 1000)
 		batch := e.Ready(e.asking("batch", 5000, "preemptible: true, floor: {cpuReservation: 2000, memoryReservation: 2000}"))
 		ci := e.Ready(e.asking("ci", 4000, "preemptible: true, priority: 1"))
-		e.Sim.AddVM(sim.PoolRef(batch.Status.ID), "worker")
+		Must(e.Sim.AddVM(sim.PoolRef(batch.Status.ID), "worker"))
 
 		shrink := e.Sim.Inject(sim.Fault{Method: "UpdateConfig", Hang: true})
 		web := e.Create(e.asking("web", 5000, underPolicy+", priority: 10"))

@@ -67,12 +67,13 @@ func (e env) fill(cluster string, amount int64) string {
 
 // tag makes a category, and puts one of its tags on each cluster.
 func (e env) tag(category string, names map[string]string) {
+	GinkgoHelper()
 	id, tags := e.Sim.AddCategory(category, "SINGLE"), map[string]string{}
 	for cluster, name := range names {
 		if tags[name] == "" {
 			tags[name] = e.Sim.AddTag(id, name)
 		}
-		e.Sim.AttachTag(e.Sim.MustFind(cluster), tags[name])
+		Expect(e.Sim.AttachTag(e.Sim.MustFind(cluster), tags[name])).To(Succeed())
 	}
 }
 
