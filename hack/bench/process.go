@@ -24,7 +24,7 @@ func (p process) meters() (cpu time.Duration, peakMiB int, err error) {
 	}
 	stat, statErr := proc.Stat()
 	status, statusErr := proc.NewStatus()
-	return time.Duration(stat.CPUTime() * float64(time.Second)), int(status.VmHWM >> 20), errors.Join(statErr, statusErr) //nolint:gosec // MiB fit.
+	return time.Duration(stat.CPUTime() * float64(time.Second)), int(status.VmHWM >> 20), errors.Join(statErr, statusErr)
 }
 
 // resetMeters lowers the peak to the memory that is resident now, and gives the CPU time so far.

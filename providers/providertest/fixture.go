@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega" //nolint:revive,staticcheck // As in any test.
+	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
 	"github.com/poolwright/poolwright/providers"

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega" //nolint:revive,staticcheck // As in any test.
+	. "github.com/onsi/gomega"
 
 	"github.com/poolwright/poolwright/providers"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega" //nolint:revive,staticcheck // As in any test.
+	. "github.com/onsi/gomega"
 
 	"github.com/poolwright/poolwright/providers"
 )

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega" //nolint:revive,staticcheck // As in any test.
+	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/poolwright/poolwright/providers"

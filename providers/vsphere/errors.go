@@ -82,7 +82,7 @@ func classify(err error, written bool) *providers.Error {
 		return typed
 	}
 	if soap.IsSoapFault(err) {
-		return fromFault(err.(faulter).Fault(), soap.ToSoapFault(err).String, written) //nolint:errorlint // govmomi never wraps it.
+		return fromFault(err.(faulter).Fault(), soap.ToSoapFault(err).String, written)
 	}
 	if status, ok := errors.AsType[*statusError](err); ok {
 		return fromStatus(status, written)

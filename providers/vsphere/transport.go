@@ -74,7 +74,7 @@ func (t *transport) dialTLS(ctx context.Context, network, address string) (net.C
 	conn := tls.Client(raw, &tls.Config{
 		ServerName:         t.host,
 		MinVersion:         tls.VersionTLS12,
-		InsecureSkipVerify: true, //nolint:gosec // VerifyConnection checks, and can also pin.
+		InsecureSkipVerify: true, // VerifyConnection checks, and can also pin.
 		VerifyConnection:   t.verify,
 	})
 	if err := conn.HandshakeContext(ctx); err != nil {

@@ -33,7 +33,7 @@ func (w *watch) run(ctx context.Context) {
 	var pause time.Duration
 	for {
 		since := time.Now()
-		for w.round(ctx) == nil { //nolint:revive // The rounds are the work.
+		for w.round(ctx) == nil {
 		}
 		// A watch that breaks as soon as it is mended must not reload in a tight loop.
 		if time.Since(since) > lastMendPause {
