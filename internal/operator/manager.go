@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
-	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -27,10 +26,6 @@ import (
 // Leader election, which still reports through the core events.
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;create;update,namespace=poolwright-system
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch,namespace=poolwright-system
-
-// Who may read the metrics.
-// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
-// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 
 func newManager(config *rest.Config, o *Options, shard labels.Selector) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
@@ -55,7 +50,7 @@ func newManager(config *rest.Config, o *Options, shard labels.Selector) (ctrl.Ma
 		LeaderElectionReleaseOnCancel: true,
 		GracefulShutdownTimeout:       new(o.Grace),
 
-		Metrics:                metrics.Options{BindAddress: o.MetricsAddress, SecureServing: true, FilterProvider: filters.WithAuthenticationAndAuthorization},
+		Metrics:                metrics.Options{BindAddress: o.MetricsAddress, SecureServing: true, FilterProvider: guardMetrics},
 		HealthProbeBindAddress: o.HealthAddress,
 		PprofBindAddress:       o.PprofAddress,
 	}
@@ -72,6 +67,9 @@ func newManager(config *rest.Config, o *Options, shard labels.Selector) (ctrl.Ma
 	}
 
 	err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheSynced(mgr)))
+	if o.MetricsAddress != off {
+		err = errors.Join(err, mgr.AddReadyzCheck("metrics", metricsStarted(o.MetricsAddress)))
+	}
 	if o.WebhookAddress != off {
 		err = errors.Join(err, webhooks.Setup(mgr))
 		if o.WebhookCert == certSelf {

@@ -112,8 +112,8 @@ func (o *Options) validate() error {
 	}
 	positive := func(flag string, d time.Duration) { check(flag, d > 0, "%s must be more than 0, as in 2m", d) }
 	address := func(flag, address string) {
-		_, _, err := splitAddress(address)
-		check(flag, address == off || err == nil, "%q must be host:port, :port, or 0 for off", address)
+		_, port, err := splitAddress(address)
+		check(flag, address == off || err == nil && port != 0, "%q must be host:port or :port with a port from 1 to 65535, or 0 for off", address)
 	}
 
 	namespace("namespace", o.Namespace)
@@ -131,8 +131,6 @@ func (o *Options) validate() error {
 	_, err = labels.Parse(o.ShardSelector)
 	check("shard-selector", err == nil, "%v", err)
 	address("webhook-address", o.WebhookAddress)
-	_, port, err := splitAddress(o.WebhookAddress)
-	check("webhook-address", err != nil || port != 0, "the API server must know the port, so it cannot be 0")
 	address("metrics-address", o.MetricsAddress)
 	address("health-address", o.HealthAddress)
 	address("pprof-address", o.PprofAddress)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -21,7 +23,7 @@ import (
 
 const logoutGrace = 10 * time.Second
 
-// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create
 
 // setups has each controller, from the setup_*.go files.
 var setups []func(ctrl.Manager, kube.Env, *Options) error
@@ -59,12 +61,13 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 		return err
 	}
 
+	host, _ := os.Hostname() // It only labels events.
 	halted, halt := context.WithCancel(context.Background())
 	env := kube.Env{
 		Instance: instance, Namespace: o.Namespace, Namespaces: o.Namespaces, ReadOnly: o.ReadOnly,
 		Settle: o.Settle, UsagePoll: o.UsagePoll, Resync: o.Resync, Concurrency: o.Concurrency,
 		Dial:             connect.Dialer(guard),
-		Events:           kube.NewEvents(mgr.GetEventRecorder("poolwright")),
+		Events:           kube.NewEvents(mgr.GetClient(), "poolwright-"+host, o.Log.WithName("events")),
 		Mine:             func(obj client.Object) bool { return shard.Matches(labels.Set(obj.GetLabels())) },
 		AllowedExtenders: o.AllowedExtenders,
 		Halt:             halted,
@@ -77,7 +80,10 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 		halt()
 		logout, cancel := context.WithTimeout(context.WithoutCancel(ctx), logoutGrace)
 		defer cancel()
-		env.Connections.Close(logout)
+		var closing sync.WaitGroup
+		closing.Go(func() { env.Connections.Close(logout) })
+		closing.Go(func() { env.Events.Close(logout) })
+		closing.Wait()
 	}()
 
 	if err := watchSecrets(ctx, mgr, env.Connections); err != nil {

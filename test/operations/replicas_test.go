@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	coordination "k8s.io/api/coordination/v1"
 
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/hack/sandbox"
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
 	. "github.com/poolwright/poolwright/test/harness"
@@ -42,18 +43,13 @@ var _ = Describe("replicas", func() {
 		awaitLeading(standby)
 
 		By("waiting for the standby to finish")
-		Eventually(func() (ready int) {
-			for _, pool := range poolsOf(e) {
-				if Must(BeReady().Match(&pool)) {
-					ready++
-				}
-			}
-			return ready
-		}, 3*time.Minute, time.Second).Should(Equal(200))
+		Eventually(metric(standby, "poolwright_pools", sandbox.Labels{"namespace": e.Namespace, "reason": "Synced"}), 5*time.Minute, 500*time.Millisecond).
+			Should(BeEquivalentTo(200))
 		live := e.VC.Pools()
 		Expect(live).To(HaveLen(200))
 		for _, pool := range poolsOf(e) {
-			Expect(live).To(HaveKeyWithValue("DC0_C0/"+pool.Name, pool.Status.ID))
+			Expect(&pool).To(BeReady())
+			Expect(live["DC0_C0/"+pool.Name]).To(Equal(pool.Status.ID))
 			Expect(e.Sim.Attribute(sim.PoolRef(pool.Status.ID), OwnerAttribute)).To(HaveSuffix("/%s/%s", e.Namespace, pool.Name))
 		}
 		Expect(e.VC.Stats().Requests).NotTo(HaveKey("Destroy_Task"))
@@ -76,6 +72,7 @@ var _ = Describe("replicas", func() {
 		pool = Must(e.Get(pool)())
 		Expect(pool).To(BeReady())
 		Expect(e.VC.Pool(pool.Status.ID).Owner()).To(HaveSuffix("/web"))
+		Expect(e.Events(pool)()).To(HaveEvent(api.ReasonCreated))
 		Expect(heldLeases()).To(BeEmpty())
 		Expect(e.VC.Stats()).To(And(HaveField("Sessions", 0), HaveField("Views", 0), HaveField("Collectors", 0)))
 		Expect(operator.Log()).NotTo(ContainSubstring(`"level":"ERROR"`))

@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	core "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -35,7 +36,9 @@ var _ = Describe("a running operator", Ordered, ContinueOnFailure, func() {
 		defer response.Body.Close()
 		Expect(response).To(HaveHTTPStatus(http.StatusUnauthorized))
 
-		_, err := operator.MetricsAs(ctx, Must(suite.NewUser(ctx, "default")))
+		_, err := operator.MetricsAs(ctx, &sandbox.User{Config: &rest.Config{BearerToken: "not-a-token"}})
+		Expect(err).To(MatchError(ContainSubstring("401")))
+		_, err = operator.MetricsAs(ctx, Must(suite.NewUser(ctx, "default")))
 		Expect(err).To(MatchError(ContainSubstring("403")))
 
 		reader := Must(suite.NewUser(ctx, "default", sandbox.Rights{ClusterRole: "poolwright-metrics-reader"}))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -38,7 +39,7 @@ func metric(o *sandbox.Operator, name string, labels sandbox.Labels) func() (flo
 
 func awaitLeading(o *sandbox.Operator) {
 	GinkgoHelper()
-	Eventually(metric(o, "leader_election_master_status", nil)).Should(BeEquivalentTo(1))
+	Eventually(metric(o, "leader_election_master_status", nil)).WithPolling(200 * time.Millisecond).Should(BeEquivalentTo(1))
 }
 
 func heldLeases() []coordination.Lease {
