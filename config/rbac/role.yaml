@@ -65,7 +65,6 @@ rules:
   - events
   verbs:
   - create
-  - patch
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:

@@ -41,7 +41,6 @@ cluster:
   - events
   verbs:
   - create
-  - patch
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:
