@@ -2,7 +2,7 @@ package connect
 
 import (
 	"cmp"
-	"crypto/sha1" //nolint:gosec // only its size: vSphere still shows SHA-1 thumbprints
+	"crypto/sha1" // only its size: vSphere still shows SHA-1 thumbprints
 	"crypto/sha256"
 	"crypto/x509"
 	"encoding/hex"

@@ -81,7 +81,7 @@ func metricsStarted(address string) healthz.Checker {
 		if started.Load() {
 			return nil
 		}
-		dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}} //nolint:gosec // It is our own port, and nothing is sent.
+		dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}} // It is our own port, and nothing is sent.
 		conn, err := dialer.DialContext(r.Context(), "tcp", address)
 		if err != nil {
 			return err

@@ -21,7 +21,7 @@ import (
 	. "github.com/poolwright/poolwright/test/harness"
 )
 
-var anyCertificate = &tls.Config{InsecureSkipVerify: true} //nolint:gosec // The tests look at certificates themselves, or at the metrics behind a self-signed one.
+var anyCertificate = &tls.Config{InsecureSkipVerify: true} // The tests look at certificates themselves, or at the metrics behind a self-signed one.
 
 var _ = Describe("a running operator", Ordered, ContinueOnFailure, func() {
 	var operator *sandbox.Operator
