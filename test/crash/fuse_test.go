@@ -61,6 +61,9 @@ const (
 // vCenter. It blows at one write and then blocks the rest, so the world stays just as a crash
 // at that point would leave it. That lets one SIGKILL stand for the crashes of many worlds.
 type fuse struct {
+	// sending is held by each write to Kubernetes until it is noted, which is after a test can see its effect.
+	sending sync.RWMutex
+
 	mu     sync.Mutex
 	armed  bool
 	at     write
@@ -89,6 +92,8 @@ func (f *fuse) hasBlown() bool {
 
 // writes are those that succeeded while the fuse was armed.
 func (f *fuse) writes() []write {
+	f.sending.Lock()
+	defer f.sending.Unlock()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.done)
@@ -195,6 +200,8 @@ func (b *fuseBox) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 
 	f := found.(*fuse)
+	f.sending.RLock()
+	defer f.sending.RUnlock()
 	v := f.judge(what)
 	if v == block {
 		f.settle(what, v, false)
