@@ -21,6 +21,7 @@ shards: []
 shardLabel: vsphere.kubeform.com/shard
 
 # The operator's flags. One that is left out keeps the operator's default.
+# To set some, remove the {} too.
 operator: {}
 #  instance: ""            # the owner in each pool's mark; default: kube-system's UID
 #  readOnly: false         # write nothing to vCenter

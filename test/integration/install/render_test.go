@@ -148,6 +148,7 @@ monitoring: {serviceMonitor: true, alerts: true, dashboard: true, labels: {relea
 		Expect(err).To(MatchError(ContainSubstring(name)))
 	},
 		Entry(nil, "replica: 3", "'replica' not allowed"),
+		Entry(nil, "monitoring:", "missing property 'monitoring'"),
 		Entry(nil, "replicas: two", "/replicas"),
 		Entry(nil, "operator: {readonly: true}", "'readonly' not allowed"),
 		Entry(nil, "operator: {settle: 120}", "/operator/settle"),

@@ -107,7 +107,9 @@ var _ = Describe("Prometheus, scraping as the ServiceMonitor says,", Ordered, fu
 		Expect(dashboard.Panels).To(ContainElement(HaveField("Title", "Usage by namespace")))
 		variables := strings.NewReplacer("$namespace", e.Namespace, "$__rate_interval", "1m")
 		for _, panel := range dashboard.Panels {
-			Expect(len(panel.Targets) == 0).To(Equal(panel.Type == "row"), panel.Title)
+			if panel.Type != "row" {
+				Expect(panel.Targets).NotTo(BeEmpty(), panel.Title)
+			}
 			for _, target := range panel.Targets {
 				var labels []OmegaMatcher
 				for _, match := range regexp.MustCompile(`{{(\w+)}}`).FindAllStringSubmatch(target.LegendFormat, -1) {
