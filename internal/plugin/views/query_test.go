@@ -44,7 +44,10 @@ func TestQuery(t *testing.T) {
 		}
 		g := NewWithT(t)
 		g.Expect(fmt.Sprint(got, "of ", total)).To(Equal(c.want), "%+v", c)
-		g.Expect(warning).To(HavePrefix(c.warning))
-		g.Expect(warning == "").To(Equal(c.warning == ""), warning)
+		if c.warning == "" {
+			g.Expect(warning).To(BeEmpty())
+		} else {
+			g.Expect(warning).To(HavePrefix(c.warning))
+		}
 	}
 }
