@@ -98,7 +98,8 @@ func (p *chooser) choose(ctx context.Context, v view) (Choice, error) {
 		c.Shortfall = noClusters(v, c.withoutDRS)
 		return c, nil
 	}
-	started := len(c.Hidden) > 0 || slices.ContainsFunc(sites, func(s *site) bool { return s.standing != newcomer })
+	// An orphan is no sign that minMember was ever met, as a pool with a member's mark is.
+	started := len(c.Hidden) > 0 || slices.ContainsFunc(sites, func(s *site) bool { return s.standing > found || s.standing == found && s.pool == nil })
 	if p.Set.Spec.Clusters != nil {
 		if sites, err = p.best(ctx, v, sites, &c); err != nil {
 			return Choice{}, err

@@ -53,6 +53,7 @@ func (p *chooser) fitTogether(v view, sites []*site, shares map[string]api.Share
 	for _, s := range sites {
 		_, namesake := v.Inventory().Child(s.Root, template.Resource.PoolName())
 		switch share := shares[s.Path]; {
+		case s.pool != nil: // an orphan, which is there already
 		case namesake && !reuses:
 			misfits = append(misfits, s.Path+" has a pool of that name")
 		case !namesake && !s.room.Holds(share):

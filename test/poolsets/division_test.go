@@ -93,12 +93,14 @@ var _ = Describe("A set's clusters and shares", func() {
 
 	It("are not made until minMember fit together", func() {
 		w.capacities(10000, 10000, 1000)
+		w.Ready(w.Pool("mine").Name("shop").Label("app", "shop"))
+		writes := len(w.VC.Writes())
 		w.create(reserving(5000), minMember(4))
 		w.await(harness.HaveReason(api.ReasonNotEnoughClusters, "minMember is 4"))
 		w.change(minMember(3))
 		w.await(harness.HaveReason(api.ReasonNotEnoughClusters, "only 2", c2+" lacks room"))
-		Consistently(w.pools).Should(BeEmpty())
-		Expect(w.VC.Writes()).To(BeEmpty())
+		Consistently(w.pools).Should(ConsistOf(unowned()))
+		Expect(w.VC.Writes()).To(HaveLen(writes))
 
 		w.capacities(10000, 10000, 10000)
 		w.await(harness.BeReady())
