@@ -95,6 +95,14 @@ var _ = Describe("an injected fault", func() {
 		Expect(tryCreate(l.root, "a")).To(Succeed())
 	})
 
+	It("loses a request to a restart that overtakes it", func() {
+		over := make(chan sim.Call, 1)
+		l.Inject(sim.Fault{Method: "Login", Before: func(sim.Call) { l.Restart() }, After: func(c sim.Call) { over <- c }})
+		Expect(l.login(sim.DefaultUser, sim.DefaultPassword)).Error().To(HaveOccurred())
+		Eventually(over).Should(Receive(HaveField("Failed", true)))
+		Expect(l.Stats().Sessions).To(BeZero())
+	})
+
 	It("adds latency", func() {
 		l.SetLatency(50 * time.Millisecond)
 		began := time.Now()

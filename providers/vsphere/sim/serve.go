@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -32,7 +33,7 @@ func (v *VCenter) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 		in, latency = v.injectionFor(x.call), v.latency
 		if in.fault.LandLate {
 			// Registered along with the hit, so that a Release on seeing the hit waits for it.
-			in.atRelease(func() { v.carryOut(x, in) })
+			in.atRelease(func() { v.carryOut(r.Context(), x, in) })
 		}
 	})
 	defer v.locked(func() { v.traffic.fly(x.call, -1) })
@@ -52,7 +53,7 @@ func (v *VCenter) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 			return
 		}
 	}
-	answer := v.carryOut(x, in)
+	answer := v.carryOut(r.Context(), x, in)
 	time.Sleep(latency / 2)
 	if in.fault.Drop || in.fault.LoseReply {
 		panic(http.ErrAbortHandler)
@@ -64,10 +65,12 @@ func (v *VCenter) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 	_, _ = w.Write(answer.body) // A client that has left needs no answer.
 }
 
-func (v *VCenter) carryOut(x exchange, in *Injection) (answer reply) {
+func (v *VCenter) carryOut(ctx context.Context, x exchange, in *Injection) (answer reply) {
 	f := in.fault
 	v.locked(func() {
 		switch {
+		case ctx.Value(restartsKey{}) != v.restarts:
+			answer = reply{status: http.StatusServiceUnavailable, failed: true}
 		case f.Drop || f.Status != 0:
 			answer = reply{status: f.Status, failed: true}
 		case f.Fail != nil && !f.InTask:

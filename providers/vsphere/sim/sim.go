@@ -13,6 +13,7 @@ package sim
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -64,6 +65,7 @@ type VCenter struct {
 	traffic     traffic
 	latency     time.Duration
 	down        bool
+	restarts    int
 	connections map[net.Conn]struct{}
 	serial      int32
 }
@@ -123,6 +125,7 @@ func (v *VCenter) listen() error {
 	v.server = &http.Server{
 		Handler:           mux,
 		ConnState:         v.trackConnection,
+		ConnContext:       v.stampConnection,
 		ReadHeaderTimeout: time.Minute,
 		ErrorLog:          log.New(withoutHandshakeErrors{log.Writer()}, "sim: ", log.LstdFlags),
 	}
@@ -150,6 +153,15 @@ func (v *VCenter) trackConnection(conn net.Conn, state http.ConnState) {
 	}
 }
 
+// restartsKey finds in a request's context how many restarts came before its connection.
+type restartsKey struct{}
+
+func (v *VCenter) stampConnection(ctx context.Context, _ net.Conn) context.Context {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return context.WithValue(ctx, restartsKey{}, v.restarts)
+}
+
 // cut closes a connection as a failing network does, with no TLS goodbye.
 func cut(conn net.Conn) { _ = conn.(*tls.Conn).NetConn().Close() }
 
@@ -161,9 +173,10 @@ func (v *VCenter) URL() *url.URL {
 // InstanceUUID identifies this vCenter. For ESXi it is the host's hardware UUID.
 func (v *VCenter) InstanceUUID() string { return v.options.InstanceUUID }
 
-// Restart ends every login and connection. The inventory stays.
+// Restart ends every login, every connection, and the requests that came over them. The inventory stays.
 func (v *VCenter) Restart() {
 	v.SetDown(true)
+	v.locked(func() { v.restarts++ })
 	v.ExpireSessions()
 	v.SetDown(false)
 }
