@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"net"
 	"strings"
 
 	dto "github.com/prometheus/client_model/go"
@@ -28,18 +29,33 @@ func (o *Operator) Metrics(ctx context.Context) (Metrics, error) {
 
 // MetricsAs scrapes the operator with a user's token.
 func (o *Operator) MetricsAs(ctx context.Context, u *User) (Metrics, error) {
+	// The readiness probe does not wait for this server, which first makes a key.
+	run := o.current.Load()
+	if err := run.WaitFor(ctx, listens(run.addresses.Metrics)); err != nil {
+		return Metrics{}, err
+	}
 	// The operator signs this certificate itself, in memory, so there is nothing to check it against.
 	c, err := rest.HTTPClientFor(&rest.Config{BearerToken: u.Config.BearerToken, TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
 	if err != nil {
 		return Metrics{}, err
 	}
-	body, err := get(ctx, c, "https://"+o.Addresses().Metrics+"/metrics")
+	body, err := get(ctx, c, "https://"+run.addresses.Metrics+"/metrics")
 	if err != nil {
 		return Metrics{}, err
 	}
 	m, parser := Metrics{Text: string(body)}, expfmt.NewTextParser(model.UTF8Validation)
 	m.Families, err = parser.TextToMetricFamilies(strings.NewReader(m.Text))
 	return m, err
+}
+
+func listens(address string) func(context.Context) error {
+	return func(context.Context) error {
+		conn, err := net.Dial("tcp", address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}
 }
 
 // Values gives a number for each series that has these labels: a counter's or
