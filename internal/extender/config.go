@@ -76,7 +76,7 @@ func (c *Config) Open(ctx context.Context, policy *api.PlacementPolicy, pool *ap
 }
 
 func (c *Config) tlsSettings(ctx context.Context, namespace string, spec *api.ExtenderTLS) (*tls.Config, error) {
-	settings := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: spec.ServerName, InsecureSkipVerify: spec.Insecure} //nolint:gosec // The policy asked for it.
+	settings := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: spec.ServerName, InsecureSkipVerify: spec.Insecure}
 	trust := func(pem []byte) bool {
 		if settings.RootCAs == nil {
 			settings.RootCAs, settings.InsecureSkipVerify = x509.NewCertPool(), false

@@ -8,6 +8,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
@@ -26,9 +28,25 @@ func (e env) countReasons() map[api.Reason]int {
 	return counts
 }
 
+// dropPools is RemovePools for hundreds, which one by one, and with the operator at work, can outlast its timeout.
+func (e env) dropPools(ctx context.Context) {
+	Expect(suite.Operator.Stop()).To(Succeed())
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, pool := range e.pools() {
+		group.Go(func() error {
+			return e.Client.Patch(ctx, &pool, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))
+		})
+	}
+	Expect(group.Wait()).To(Succeed())
+	Expect(e.Client.DeleteAllOf(ctx, &api.Pool{}, client.InNamespace(e.Namespace))).To(Succeed())
+	Expect(suite.Operator.Start(context.Background())).To(Succeed())
+}
+
 var _ = Describe("room", func() {
 	It("goes to exactly 200 of 300 Pools though the operator is killed, and then to the others by priority", func(ctx context.Context) {
 		e := newEnv(2)
+		DeferCleanup(e.dropPools)
 		// A third of the room is taken at first. Creates hang after 70, so the kill finds choices, intents and pools.
 		e.Sim.SetCapacity(e.Sim.MustFind(Cluster0), 15000, 15000)
 		e.Sim.SetCapacity(e.Sim.MustFind(Cluster1), 15000, 15000)
