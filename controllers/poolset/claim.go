@@ -24,13 +24,17 @@ func (p *pass) release(ctx context.Context) error {
 			return err
 		}
 		delete(p.Members, pool.Name)
-		before := pool.DeepCopy()
-		pool.OwnerReferences = p.otherOwners(pool)
-		if p.wrote(p.client.Patch(ctx, pool, lockedFrom(before)), api.ReasonFailedUpdatePool, "release", pool) {
+		if p.wrote(p.disown(ctx, pool), api.ReasonFailedUpdatePool, "release", pool) {
 			p.env.Events.Normal(p.set, api.ReasonReleasedPool, fmt.Sprintf("Released the Pool %s, whose labels no longer match the selector.", pool.Name))
 		}
 	}
 	return nil
+}
+
+func (p *pass) disown(ctx context.Context, pool *api.Pool) error {
+	before := pool.DeepCopy()
+	pool.OwnerReferences = p.otherOwners(pool)
+	return p.client.Patch(ctx, pool, lockedFrom(before))
 }
 
 // adopt takes only orphans that stand in for a chosen cluster's member. A ReplicaSet would take

@@ -3,7 +3,6 @@ package poolset
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -36,6 +35,8 @@ type reconciler struct {
 	retries      workqueue.TypedRateLimiter[types.NamespacedName]
 	// written has, for each set, the generation that the last step of its rollout gave each member.
 	written sync.Map
+	// orphaning has the UID of each set that was seen being deleted with --cascade=orphan.
+	orphaning sync.Map
 }
 
 // pass is one reconcile of one set.
@@ -62,6 +63,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		r.env.Connections.Release(userOf(key))
 		r.retries.Forget(key)
 		r.written.Delete(key)
+		r.orphaning.Delete(key)
 		return reconcile.Result{}, nil
 	}
 
@@ -159,22 +161,6 @@ func (p *pass) choose(ctx context.Context) error {
 		Set: p.set, Claim: p.Claim, Reader: p.client, Session: conn.Session, Scope: scope, Instance: p.env.Instance, Extenders: p.extenders,
 	})
 	return err
-}
-
-// finalize hands the members to the garbage collector, once they have the terminationPolicy
-// that the set had last: people set Orphan and delete in one breath.
-func (p *pass) finalize(ctx context.Context) error {
-	p.env.Connections.Release(userOf(p.key()))
-	if p.steerAll(ctx, members.InheritPolicy); len(p.failures) > 0 {
-		return fmt.Errorf("hand over the members: %w", p.failures[0])
-	}
-	if err := p.editFinalizer(ctx, controllerutil.RemoveFinalizer); err != nil || len(p.set.Finalizers) == 0 {
-		return err
-	}
-	for i := range p.set.Status.Members {
-		p.set.Status.Members[i].Leaving = true
-	}
-	return p.report(ctx, nil)
 }
 
 func (p *pass) editFinalizer(ctx context.Context, edit func(client.Object, string) bool) error {
