@@ -9,6 +9,9 @@
 //
 // The exported methods act as an administrator that nobody sees: they are not
 // counted, logged, delayed or failed, but watchers are notified of what they do.
+//
+// It does not count VMs' own reservations, enforce vSphere's maximums, or time out
+// idle logins, and an account's privileges do not follow from permissions.
 package sim
 
 import (
