@@ -122,7 +122,7 @@ linters:
               desc: connect lies below observe and the controllers
         capabilities:
           list-mode: lax
-          files: ["**/internal/{extender,observe,schedule,tfstate}/**", "!$test"]
+          files: ["**/internal/{extender,members,observe,schedule,tfstate}/**", "!$test"]
           deny:
             - pkg: github.com/poolwright/poolwright/controllers
               desc: the plugin shares this package, so it knows nothing of the operator
