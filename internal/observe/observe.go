@@ -24,7 +24,7 @@ type Observer struct {
 	Instance  string
 	ReadOnly  bool
 	Settle    time.Duration
-	// Pass is handed on to the planner. A caller that writes nothing sets Pass.Preview.
+	// Pass is handed on to the planner.
 	Pass plan.Pass
 }
 

@@ -64,8 +64,6 @@ func (p *planner) mark(pool *Found) bool {
 	default:
 		if p.mayWrite("marking "+pool.Path, pool.PausedAt) {
 			p.do(Step{Action: Mark, ID: pool.ID, Owner: p.owner, Optional: pool.Owner == ""})
-			// A preview has no second round in which to show the rest.
-			return p.Pass.Preview
 		}
 		return false
 	}

@@ -31,8 +31,6 @@ type Input struct {
 
 // Pass is what the caller knows from carrying out earlier plans.
 type Pass struct {
-	// Preview trusts the inventory as if every read were fresh, for a caller that writes nothing.
-	Preview bool
 	// Fresh lists what ReadFresh has read.
 	Fresh []Place
 	// Read is the last pool that it read by id. vCenter lists even the children that the inventory lacks.

@@ -142,7 +142,7 @@ func (p *planner) mayWrite(waiting string, pausedAt ...string) bool {
 
 // fresh says that the place was read past every cache in this pass, and otherwise asks for that.
 func (p *planner) fresh(place Place) bool {
-	if p.Pass.Preview || slices.Contains(p.Pass.Fresh, place) {
+	if slices.Contains(p.Pass.Fresh, place) {
 		return true
 	}
 	p.do(Step{Action: ReadFresh, ID: place.ID, Name: place.Name})
