@@ -10,7 +10,7 @@ CONTROLLER_GEN ?= .tools/controller-gen
 # The race detector needs a C compiler. RACE=0 turns it off.
 RACE ?= $(if $(shell command -v $(firstword $(shell go env CC))),1,0)
 RACE_OFF := Race detector off: RACE=0, or no C compiler was found
-# make lint runs vet, which here would analyse every dependency once more.
+# CI and make lint run vet, which here would analyse every dependency once more.
 GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -vet=off
 
 # Narrow a run with, say, PKGS=./internal/plan or TESTFLAGS=-ginkgo.focus=drift.
