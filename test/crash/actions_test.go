@@ -62,10 +62,9 @@ func (m *model) applyPool(d dice) string {
 		Tags(pick(d, nil, nil, []string{"env/dev"}, []string{"env/prod"})...).
 		Attributes(pick(d, nil, nil, map[string]string{"team": "shop"}, map[string]string{"team": "bank", "cost": "42"})).
 		Permissions(pick(d, nil, nil, []api.Permission{{Principal: pick(d, ann, bob), Role: roleName}})...)
-	parent := harness.Cluster0
 	if slices.Contains(trunks, name) {
 		b.CPULimit(pick[int64](d, -1, 4000)) // room for every leaf
-	} else if parent = pick(d, harness.Cluster0, harness.Cluster1, harness.Cluster0+"/Resources/yard", trunks[0], trunks[1]); m.applied[parent] != nil {
+	} else if parent := pick(d, harness.Cluster0, harness.Cluster1, harness.Cluster0+"/Resources/yard", trunks[0], trunks[1]); m.applied[parent] != nil {
 		b.ParentRef(parent)
 	} else if strings.HasPrefix(parent, "/") {
 		b.ParentPath(parent)

@@ -103,7 +103,7 @@ func (m *model) step() {
 			break
 		}
 	}
-	time.Sleep(pick[time.Duration](dice{m.random}, 0, 0, 2, 10, 30, 100) * time.Millisecond)
+	time.Sleep(time.Duration(pick(dice{m.random}, 0, 0, 2, 10, 30, 100)) * time.Millisecond)
 	m.expectNoHarm()
 }
 
