@@ -7,9 +7,8 @@ export CGO_ENABLED := 0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 CONTROLLER_GEN ?= .tools/controller-gen
 
-# The race detector needs a C compiler. RACE=0 turns it off.
-RACE ?= $(if $(shell command -v $(firstword $(shell go env CC))),1,0)
-RACE_OFF := Race detector off: RACE=0, or no C compiler was found
+# RACE=1 turns on the race detector, as CI does. It needs a C compiler.
+RACE ?= 0
 # CI and make lint run vet, which here would analyse every dependency once more.
 GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -vet=off
 
@@ -46,8 +45,7 @@ build: ## Build the operator and the kubectl plugin into bin/
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/ . $(addprefix ./,$(wildcard cmd/*))
 
 .PHONY: test
-test: ## Run the unit and end-to-end tests, with the race detector (RACE=0 turns it off)
-	@echo "==> $(if $(filter 1,$(RACE)),Race detector on,$(RACE_OFF))"
+test: ## Run the unit and end-to-end tests (RACE=1 adds the race detector)
 	@echo "==> Building and running the tests (the first build takes a few minutes)"
 	@hack/with-progress env $(GO_TEST) -timeout 30m \
 		$(or $(PKGS),$$(go list ./... | grep -v /test/integration)) $(TESTFLAGS) | { grep --line-buffered -v 'no test files' || true; }
