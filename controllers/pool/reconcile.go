@@ -82,6 +82,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	p.adopt(pool)
 	p.found = p.stored.Conditions
+	defer r.waker.done(name)
 	defer p.letGo()
 
 	err := p.converge(ctx)
@@ -201,6 +202,7 @@ func (p *pass) awaitLogin() error {
 }
 
 func (p *pass) observe(ctx context.Context) (err error) {
+	p.waker.looking(p.name)
 	p.memo.recall(p.pool, &p.known, p.started)
 	p.known.LastVMs = p.waker.lastVMs(p.name, p.pool.Status.ID)
 	observer := observe.Observer{Reader: p.reads, Recording: p.recording, Instance: p.Instance, ReadOnly: p.ReadOnly, Settle: p.Settle, Pass: p.known}

@@ -33,12 +33,14 @@ type waker struct {
 	names map[client.ObjectKey]*client.ObjectKey
 	// removed is the last pool that held VMs when the watch saw it go, for each Pool that knew of it.
 	removed map[client.ObjectKey]*providers.Pool
+	// passing has the Pools whose pass is under way, and whether vCenter has had news since they last looked.
+	passing map[client.ObjectKey]bool
 }
 
 func newWaker() *waker {
 	return &waker{
 		interests: map[client.ObjectKey][]interest{}, subscribers: map[interest]map[*client.ObjectKey]struct{}{},
-		names: map[client.ObjectKey]*client.ObjectKey{}, removed: map[client.ObjectKey]*providers.Pool{},
+		names: map[client.ObjectKey]*client.ObjectKey{}, removed: map[client.ObjectKey]*providers.Pool{}, passing: map[client.ObjectKey]bool{},
 	}
 }
 
@@ -49,6 +51,24 @@ func (w *waker) now(name client.ObjectKey) { w.queue.Add(reconcile.Request{Names
 
 func (w *waker) eventually(name client.ObjectKey) {
 	w.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, reconcile.Request{NamespacedName: name})
+}
+
+// looking comes before each observation of a pass. That observation covers all news so far,
+// so a pass is not woken again by its own writes.
+func (w *waker) looking(name client.ObjectKey) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.passing[name] = false
+}
+
+// done ends a pass, and brings another if news came after its last observation.
+func (w *waker) done(name client.ObjectKey) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.passing[name] {
+		w.now(name)
+	}
+	delete(w.passing, name)
 }
 
 // subscribe replaces a Pool's interests, and says whether any is new.
@@ -130,7 +150,15 @@ func (w *waker) onChange(conn *connect.Conn, change providers.Change) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	wake := func(after time.Duration, t topic, subject providers.ID, name string) {
-		if requests := w.subscribed(interest{t, conn, string(subject), name}); len(requests) > 0 {
+		requests := slices.DeleteFunc(w.subscribed(interest{t, conn, string(subject), name}), func(r reconcile.Request) bool {
+			// An observation tells nothing of room, so that news must still bring a pass.
+			_, passing := w.passing[r.NamespacedName]
+			if passing = passing && after == 0; passing {
+				w.passing[r.NamespacedName] = true
+			}
+			return passing
+		})
+		if len(requests) > 0 {
 			w.queue.AddWithOpts(priorityqueue.AddOpts{After: after}, requests...)
 		}
 	}

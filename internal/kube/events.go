@@ -28,8 +28,11 @@ const (
 	maxNote = 1024
 	// maxQueued bounds the memory that events take while the API server is slow.
 	maxQueued = 30_000
-	// With few senders, events trail a burst of work and do not slow it.
-	senders     = 2
+	senders   = 2
+	// While more than backlog events wait and others keep coming, a sender rests for yield after
+	// each. Events then trail a burst of work, and leave the API server to it.
+	backlog     = 16
+	yield       = 100 * time.Millisecond
 	sendTimeout = 10 * time.Second
 )
 
@@ -43,6 +46,8 @@ type Events struct {
 	log      logr.Logger
 	queue    chan *event
 	dropping atomic.Bool
+	// added counts the events so far.
+	added atomic.Int64
 
 	closing chan struct{}
 	cancel  context.CancelFunc
@@ -90,6 +95,7 @@ func (e *Events) add(obj runtime.Object, eventType string, reason api.Reason, me
 		e.log.Error(err, "Could not name the object of an event", "reason", reason)
 		return
 	}
+	e.added.Add(1)
 	select {
 	case e.queue <- &event{regarding: regarding, at: time.Now(), eventType: eventType, reason: reason, note: cut(message)}:
 	default:
@@ -100,10 +106,15 @@ func (e *Events) add(obj runtime.Object, eventType string, reason api.Reason, me
 }
 
 func (e *Events) drain(ctx context.Context) {
+	var seen int64
 	for ctx.Err() == nil {
 		select {
 		case next := <-e.queue:
 			e.send(ctx, next)
+			if added, waiting := e.added.Load(), len(e.queue); added > seen+1 && waiting > backlog && waiting < maxQueued/2 {
+				seen = added
+				time.Sleep(yield)
+			}
 		case <-e.closing:
 			if len(e.queue) == 0 {
 				return
