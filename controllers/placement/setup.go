@@ -72,6 +72,8 @@ func Setup(mgr ctrl.Manager, env kube.Env) error {
 		ledger: schedule.NewLedger(mgr.GetClient()), held: map[types.NamespacedName]hold{}, borrowed: map[types.UID]time.Time{},
 	}
 	s.lanes = newLanes(s.pass)
+	// An operator that stops before it leads never starts the lanes, whose queue has a goroutine already.
+	context.AfterFunc(env.Halt, s.lanes.queue.ShutDown)
 	if err := mgr.Add(s.lanes); err != nil {
 		return err
 	}
