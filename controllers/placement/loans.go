@@ -67,7 +67,7 @@ func (t turn) borrow(ctx context.Context, outcome *schedule.Outcome) error {
 // repay gives a lender back as much as there is room for.
 func (t turn) repay(ctx context.Context) error {
 	t.result.within(t.poll())
-	if t.env.ReadOnly || paused(t.pool) {
+	if t.env.ReadOnly || api.Paused(t.pool) {
 		return nil
 	}
 	repaid, err := t.survey.Repay(ctx, t.pool)

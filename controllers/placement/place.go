@@ -61,7 +61,7 @@ func (t turn) choose(ctx context.Context, request *schedule.Request) (err error)
 	if faults := t.pool.Validate(); len(faults) > 0 {
 		return problem.New(api.ReasonInvalidSpec, "%v", faults.ToAggregate())
 	}
-	if (t.env.ReadOnly || paused(t.pool)) && t.pool.Spec.ManagementPolicy != api.ManagementPolicyObserve {
+	if (t.env.ReadOnly || api.Paused(t.pool)) && t.pool.Spec.ManagementPolicy != api.ManagementPolicyObserve {
 		return problem.New(api.ReasonPaused, "No parent is chosen while the Pool is paused, by the annotation %s or the operator's --read-only.", api.PausedAnnotation)
 	}
 	if request.Policy, err = schedule.Policy(ctx, t.client, t.pool.Namespace, t.pool.Spec.Placement.PolicyRef); err != nil {
@@ -137,9 +137,4 @@ func refused(pool *api.Pool, parent, message string) *api.Pool {
 	placed.RefusedBy = append(placed.RefusedBy, refusal)
 	pool.Status.Placement = placed
 	return pool
-}
-
-func paused(pool *api.Pool) bool {
-	value, annotated := pool.Annotations[api.PausedAnnotation]
-	return annotated && !strings.EqualFold(value, "false")
 }

@@ -208,7 +208,7 @@ func involved(p *api.Pool) bool {
 }
 
 func differs(a, b *api.Pool) bool {
-	return !sameGround(a, b) || paused(a) != paused(b) || schedule.Obeys(a) != schedule.Obeys(b)
+	return !sameGround(a, b) || api.Paused(a) != api.Paused(b) || schedule.Obeys(a) != schedule.Obeys(b)
 }
 
 // sameGround says that a decision made on one version of a Pool holds for the other.
