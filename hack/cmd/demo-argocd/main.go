@@ -6,15 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
-	"github.com/go-logr/logr"
 	"github.com/vmware/govmomi/vim25/types"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/poolwright/poolwright/hack/argocd"
 	"github.com/poolwright/poolwright/hack/sandbox"
@@ -26,14 +22,7 @@ const (
 )
 
 func main() {
-	log.SetLogger(logr.Discard())
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "demo-argocd:", err)
-		os.Exit(1)
-	}
+	sandbox.Main("demo-argocd", run)
 	fmt.Println("\nDone, and everything is stopped. To set this up yourself: docs/gitops.md")
 }
 
