@@ -9,6 +9,7 @@ linters:
     - durationcheck
     - errorlint
     - ginkgolinter
+    - lll
     - misspell
     - nilnesserr
     - nolintlint
@@ -18,12 +19,19 @@ linters:
 
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - linters: [lll]
+        source: '^\s*// \+' # a marker for a generator cannot be split
 
   settings:
     ginkgolinter:
       suppress-err-assertion: true # a refusal is an error value, and a nil pointer to one is not a nil error
       suppress-len-assertion: true
       suppress-async-assertion: true # it misreads helpers that return an Eventually
+
+    lll:
+      line-length: 140
+      tab-width: 4
 
     nolintlint:
       require-explanation: true
@@ -90,13 +98,17 @@ linters:
               desc: problem only maps provider errors to reasons
         decisions:
           list-mode: lax
-          files: ["**/internal/{division,placement,plan}/**", "!$test"]
+          files: ["**/internal/{poolset/division,scheduler/framework,pool/plan,pool/owner,vms,audit,usage}/**", "!$test"]
           allow:
             - github.com/poolwright/poolwright/apis
             - github.com/poolwright/poolwright/providers$
-            - github.com/poolwright/poolwright/internal/division
-            - github.com/poolwright/poolwright/internal/placement
-            - github.com/poolwright/poolwright/internal/plan
+            - github.com/poolwright/poolwright/internal/audit
+            - github.com/poolwright/poolwright/internal/pool/owner
+            - github.com/poolwright/poolwright/internal/pool/plan
+            - github.com/poolwright/poolwright/internal/poolset/division
+            - github.com/poolwright/poolwright/internal/scheduler/framework
+            - github.com/poolwright/poolwright/internal/usage
+            - github.com/poolwright/poolwright/internal/vms
             - github.com/poolwright/poolwright/internal/problem
             - github.com/poolwright/poolwright/internal/text
           deny:
@@ -122,11 +134,11 @@ linters:
               desc: connect lies below observe and the controllers
         capabilities:
           list-mode: lax
-          files: ["**/internal/{extender,members,observe,schedule,tfstate}/**", "!$test"]
+          files: ["**/internal/{access,pool,poolset,scheduler,tfstate}/**", "!$test"]
           deny:
             - pkg: github.com/poolwright/poolwright/controllers
               desc: the plugin shares this package, so it knows nothing of the operator
-            - pkg: github.com/poolwright/poolwright/internal/kube
+            - pkg: github.com/poolwright/poolwright/internal/controllerenv
               desc: the plugin shares this package, so it knows nothing of the operator
             - pkg: github.com/poolwright/poolwright/internal/operator
               desc: the plugin shares this package, so it knows nothing of the operator
@@ -136,9 +148,9 @@ linters:
               desc: this lies above the capabilities
             - pkg: github.com/poolwright/poolwright/providers/
               desc: only main chooses the provider
-        kube:
+        controllerenv:
           list-mode: lax
-          files: ["**/internal/kube/**", "!$test"]
+          files: ["**/internal/controllerenv/**", "!$test"]
           allow:
             - github.com/poolwright/poolwright/apis
             - github.com/poolwright/poolwright/providers$
@@ -147,7 +159,7 @@ linters:
             - github.com/poolwright/poolwright/internal/text
           deny:
             - pkg: github.com/poolwright/poolwright
-              desc: kube holds only what all controllers share
+              desc: controllerenv holds only what all controllers share
         controllers:
           list-mode: lax
           files: ["**/controllers/*/*.go", "!$test"]

@@ -12,7 +12,7 @@ RACE ?= 0
 # CI and make lint run vet, which here would analyse every dependency once more.
 GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -vet=off
 
-# Narrow a run with, say, PKGS=./internal/plan or TESTFLAGS=-ginkgo.focus=drift.
+# Narrow a run with, say, PKGS=./internal/pool/plan or TESTFLAGS=-ginkgo.focus=drift.
 PKGS ?=
 TESTFLAGS ?=
 FLAGS :=

@@ -21,7 +21,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -38,7 +38,7 @@ const (
 
 type reconciler struct {
 	client client.Client
-	env    kube.Env
+	env    controllerenv.Env
 
 	mu sync.Mutex
 	// conns has each account's connection, to tell whom its changes concern.
@@ -46,7 +46,7 @@ type reconciler struct {
 }
 
 // Setup adds the controller.
-func Setup(mgr ctrl.Manager, env kube.Env) error {
+func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	r := &reconciler{client: mgr.GetClient(), env: env, conns: map[types.NamespacedName]*connect.Conn{}}
 	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &api.VSphereAccount{}, rootIndex, rootPools); err != nil {
 		return err

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 )
 
 const (
@@ -32,14 +32,14 @@ const (
 // +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=vsphereaccounts,verbs=list;watch;patch
 
 // Setup adds two controllers: one for Secrets, one for accounts.
-func Setup(mgr ctrl.Manager, env kube.Env) error {
+func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	return errors.Join(
-		setup(mgr, env, "secret-in-use", func() client.Object { return kube.SecretMetadata() }, poolsOfSecret(env), accountsOfSecret(env)),
+		setup(mgr, env, "secret-in-use", func() client.Object { return controllerenv.SecretMetadata() }, poolsOfSecret(env), accountsOfSecret(env)),
 		setup(mgr, env, "account-in-use", func() client.Object { return &api.VSphereAccount{} }, poolsOfAccount(env)),
 	)
 }
 
-func setup(mgr ctrl.Manager, env kube.Env, name string, empty func() client.Object, holders ...holder) error {
+func setup(mgr ctrl.Manager, env controllerenv.Env, name string, empty func() client.Object, holders ...holder) error {
 	r := &reconciler{
 		cache: mgr.GetCache(), live: mgr.GetAPIReader(), writer: mgr.GetClient(), events: env.Events,
 		empty: empty, holders: holders, reminded: map[types.NamespacedName]time.Time{}, released: map[types.NamespacedName]bool{},
@@ -58,7 +58,7 @@ func setup(mgr ctrl.Manager, env kube.Env, name string, empty func() client.Obje
 type reconciler struct {
 	cache, live client.Reader
 	writer      client.Writer
-	events      *kube.Events
+	events      *controllerenv.Events
 	empty       func() client.Object
 	holders     []holder
 	reminded    map[types.NamespacedName]time.Time

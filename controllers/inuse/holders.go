@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 )
 
 const (
@@ -38,7 +38,7 @@ type holder struct {
 	namespaces func(held types.NamespacedName) []string
 }
 
-func poolsOfSecret(env kube.Env) holder {
+func poolsOfSecret(env controllerenv.Env) holder {
 	return holder{
 		kind: &api.Pool{}, label: "Pool", index: "inuse.secret",
 		newList: func() client.ObjectList { return &api.PoolList{} },
@@ -62,7 +62,7 @@ func poolsOfSecret(env kube.Env) holder {
 }
 
 // accountsOfSecret passes the hold of Pools on an account along to its Secret.
-func accountsOfSecret(env kube.Env) holder {
+func accountsOfSecret(env controllerenv.Env) holder {
 	return holder{
 		kind: &api.VSphereAccount{}, label: "VSphereAccount", index: "inuse.secret",
 		newList: func() client.ObjectList { return &api.VSphereAccountList{} },
@@ -81,7 +81,7 @@ func accountsOfSecret(env kube.Env) holder {
 	}
 }
 
-func poolsOfAccount(env kube.Env) holder {
+func poolsOfAccount(env controllerenv.Env) holder {
 	return holder{
 		kind: &api.Pool{}, label: "Pool", index: "inuse.account",
 		newList: func() client.ObjectList { return &api.PoolList{} },

@@ -11,13 +11,13 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/extender"
-	"github.com/poolwright/poolwright/internal/observe"
+	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/problem"
+	"github.com/poolwright/poolwright/internal/scheduler/extender"
 )
 
 // Reconcile keeps one Pool's connection open while it needs one, and sends it to its lane.
-func (s *scheduler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+func (s *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	user := connect.User{Kind: userKind, NamespacedName: request.NamespacedName}
 	pool := &api.Pool{}
 	if err := s.client.Get(ctx, request.NamespacedName, pool); err != nil || !s.env.Mine(pool) {
@@ -51,7 +51,7 @@ func (s *scheduler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.R
 	return ctrl.Result{}, nil
 }
 
-func (s *scheduler) connect(ctx context.Context, user connect.User, pool *api.Pool) (*connect.Conn, error) {
+func (s *reconciler) connect(ctx context.Context, user connect.User, pool *api.Pool) (*connect.Conn, error) {
 	access, err := s.access(ctx, pool)
 	if err != nil {
 		s.release(user)
@@ -70,20 +70,20 @@ type hold struct {
 	conn   *connect.Conn
 }
 
-func (s *scheduler) heldBy(pool *api.Pool) hold {
+func (s *reconciler) heldBy(pool *api.Pool) hold {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.held[client.ObjectKeyFromObject(pool)]
 }
 
-func (s *scheduler) release(user connect.User) {
+func (s *reconciler) release(user connect.User) {
 	s.env.Connections.Release(user)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.held, user.NamespacedName)
 }
 
-func (s *scheduler) access(ctx context.Context, pool *api.Pool) (observe.Access, error) {
+func (s *reconciler) access(ctx context.Context, pool *api.Pool) (observe.Access, error) {
 	access, err := observe.AccessOf(ctx, s.client, s.env.Namespace, pool.Namespace, &pool.Spec)
 	if denied := access.Denied(); denied != nil {
 		return access, denied
@@ -91,7 +91,7 @@ func (s *scheduler) access(ctx context.Context, pool *api.Pool) (observe.Access,
 	return access, err
 }
 
-func (s *scheduler) laneOf(ctx context.Context, pool *api.Pool, conn *connect.Conn) lane {
+func (s *reconciler) laneOf(ctx context.Context, pool *api.Pool, conn *connect.Conn) lane {
 	which := lane{vcenter: conn.Server().UUID}
 	if !needsParent(pool) || pool.Spec.Placement.PolicyRef == nil {
 		return which

@@ -12,9 +12,9 @@ import (
 	kmapi "kmodules.xyz/client-go/api/v1"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/placement"
 	"github.com/poolwright/poolwright/internal/problem"
-	"github.com/poolwright/poolwright/internal/schedule"
+	"github.com/poolwright/poolwright/internal/scheduler"
+	"github.com/poolwright/poolwright/internal/scheduler/framework"
 )
 
 // loanLag is how long vCenter's figures get to show a loan before more is borrowed for the same Pool.
@@ -22,7 +22,7 @@ const loanLag = time.Minute
 
 // borrow nominates the Pool, and then records the loans. In that order a crash leaves
 // either a nominee that borrows the rest, or loans that are held for it.
-func (t turn) borrow(ctx context.Context, outcome *schedule.Outcome) error {
+func (t turn) borrow(ctx context.Context, outcome *scheduler.Outcome) error {
 	placed := t.pool.Status.Placement
 	nominated := placed != nil && placed.NominatedParentID != ""
 	unsettled := outcome.Unsettled()
@@ -30,7 +30,7 @@ func (t turn) borrow(ctx context.Context, outcome *schedule.Outcome) error {
 		t.result.within(retrySoon)
 	}
 	switch {
-	case nominated && (unsettled || t.borrowedLately(t.pool.UID)) && slices.ContainsFunc(outcome.Decision.Verdicts, func(v *placement.Verdict) bool {
+	case nominated && (unsettled || t.borrowedLately(t.pool.UID)) && slices.ContainsFunc(outcome.Decision.Verdicts, func(v *framework.Verdict) bool {
 		return v.Short() && string(v.Target.ID) == placed.NominatedParentID
 	}):
 		t.result.within(retrySoon)
@@ -81,16 +81,16 @@ func (t turn) repay(ctx context.Context) error {
 	if _, err := t.store(ctx, t.pool, repaid); err != nil {
 		return err
 	}
-	message := fmt.Sprintf("Got back %s of its reservation.", placement.Lent(t.pool).Minus(placement.Lent(repaid)))
+	message := fmt.Sprintf("Got back %s of its reservation.", framework.Lent(t.pool).Minus(framework.Lent(repaid)))
 	if repaid.Status.Loan != nil {
-		message += fmt.Sprintf(" %s are still lent.", placement.Lent(repaid))
+		message += fmt.Sprintf(" %s are still lent.", framework.Lent(repaid))
 	}
 	t.env.Events.Normal(repaid, api.ReasonLoanReturned, message)
 	return nil
 }
 
 // showLending brings a lender's condition in line with its loan, and drops borrowers that are gone.
-func (s *scheduler) showLending(ctx context.Context, lender *api.Pool) {
+func (s *reconciler) showLending(ctx context.Context, lender *api.Pool) {
 	loan := lender.Status.Loan
 	if loan == nil {
 		api.RemoveCondition(&lender.Status.Conditions, api.ConditionLending)
@@ -103,11 +103,11 @@ func (s *scheduler) showLending(ctx context.Context, lender *api.Pool) {
 		return err == nil && len(found) == 0
 	})
 	setCondition(lender, api.ConditionLending, api.ReasonPreempted,
-		fmt.Sprintf("%s of its reservation are lent to %s. They go back when the parent has room.", placement.Lent(lender), names(lender.Namespace, borrowers)))
+		fmt.Sprintf("%s of its reservation are lent to %s. They go back when the parent has room.", framework.Lent(lender), names(lender.Namespace, borrowers)))
 }
 
 // showBorrowing brings a Pool's condition in line with the loans that name it.
-func (s *scheduler) showBorrowing(ctx context.Context, pool *api.Pool) error {
+func (s *reconciler) showBorrowing(ctx context.Context, pool *api.Pool) error {
 	lenders, err := s.list(ctx, borrowerIndex, string(pool.UID))
 	if len(lenders) == 0 {
 		api.RemoveCondition(&pool.Status.Conditions, api.ConditionBorrowing)
@@ -148,7 +148,7 @@ func names(namespace string, pools []api.Pool) string {
 	return strings.Join(named, ", ")
 }
 
-func (s *scheduler) noteLoan(borrower types.UID, at time.Time) {
+func (s *reconciler) noteLoan(borrower types.UID, at time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.borrowed[borrower] = at; at.IsZero() {
@@ -156,7 +156,7 @@ func (s *scheduler) noteLoan(borrower types.UID, at time.Time) {
 	}
 }
 
-func (s *scheduler) borrowedLately(borrower types.UID) bool {
+func (s *reconciler) borrowedLately(borrower types.UID) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return time.Since(s.borrowed[borrower]) < loanLag

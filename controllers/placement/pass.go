@@ -13,10 +13,10 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/observe"
-	"github.com/poolwright/poolwright/internal/placement"
+	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/problem"
-	"github.com/poolwright/poolwright/internal/schedule"
+	"github.com/poolwright/poolwright/internal/scheduler"
+	"github.com/poolwright/poolwright/internal/scheduler/framework"
 )
 
 const (
@@ -27,31 +27,31 @@ const (
 )
 
 // poll is how often room is read while a Pool waits for it: vCenter does not announce what VMs release.
-func (s *scheduler) poll() time.Duration {
+func (s *reconciler) poll() time.Duration {
 	return min(cmp.Or(s.env.UsagePoll, slowestPoll), slowestPoll)
 }
 
 // ticket is a Pool's place in a lane.
 type ticket struct {
-	pool   *placement.Pool
+	pool   *framework.Pool
 	access observe.Access
 	conn   *connect.Conn
 }
 
 // turn is one Pool's part of a pass.
 type turn struct {
-	*scheduler
+	*reconciler
 	pool   *api.Pool
-	survey *schedule.Survey
+	survey *scheduler.Survey
 	result *passResult
 }
 
 // pass gives each Pool of a lane its turn, most important first. A lender is repaid in the same order.
-func (s *scheduler) pass(ctx context.Context, which lane) (passResult, error) {
+func (s *reconciler) pass(ctx context.Context, which lane) (passResult, error) {
 	tickets, err := s.tickets(ctx, which)
 	result := passResult{empty: len(tickets) == 0}
 	failures := []error{err}
-	surveys := map[*connect.Conn]*schedule.Survey{}
+	surveys := map[*connect.Conn]*scheduler.Survey{}
 	for _, ticket := range tickets {
 		// With extenders a pass can be long, so the Pool may have changed.
 		cached := &api.Pool{}
@@ -64,7 +64,7 @@ func (s *scheduler) pass(ctx context.Context, which lane) (passResult, error) {
 			continue
 		}
 		if surveys[ticket.conn] == nil {
-			surveys[ticket.conn] = schedule.NewSurvey(ticket.conn, s.ledger)
+			surveys[ticket.conn] = scheduler.NewSurvey(ticket.conn, s.ledger)
 		}
 		t := turn{s, pool, surveys[ticket.conn], &result}
 		var err error
@@ -84,7 +84,7 @@ func (s *scheduler) pass(ctx context.Context, which lane) (passResult, error) {
 
 // tickets lists a lane's Pools in order. It goes by the cache, not by who has been reconciled,
 // so that after a restart too the first pass begins with the most important Pool.
-func (s *scheduler) tickets(ctx context.Context, which lane) ([]ticket, error) {
+func (s *reconciler) tickets(ctx context.Context, which lane) ([]ticket, error) {
 	pools, err := s.list(ctx, queuedIndex, "true")
 	failures := []error{err}
 	var tickets []ticket
@@ -101,7 +101,7 @@ func (s *scheduler) tickets(ctx context.Context, which lane) ([]ticket, error) {
 			}
 			continue
 		}
-		tickets = append(tickets, ticket{pool: placement.NewPool(pool), access: access})
+		tickets = append(tickets, ticket{pool: framework.NewPool(pool), access: access})
 		if held := s.heldBy(pool); held.secret == access.Secret && held.conn != nil {
 			conns[access.Secret] = held.conn
 		}
@@ -110,6 +110,6 @@ func (s *scheduler) tickets(ctx context.Context, which lane) ([]ticket, error) {
 		tickets[i].conn = conns[tickets[i].access.Secret]
 	}
 	tickets = slices.DeleteFunc(tickets, func(t ticket) bool { return t.conn == nil || s.laneOf(ctx, t.pool.Object, t.conn) != which })
-	slices.SortFunc(tickets, func(a, b ticket) int { return placement.ByImportance(a.pool, b.pool) })
+	slices.SortFunc(tickets, func(a, b ticket) int { return framework.ByImportance(a.pool, b.pool) })
 	return tickets, errors.Join(failures...)
 }

@@ -13,7 +13,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/problem"
-	"github.com/poolwright/poolwright/internal/schedule"
+	"github.com/poolwright/poolwright/internal/scheduler"
 )
 
 // A parent that refuses a Pool is passed over for firstWait, and twice as long each further time.
@@ -28,7 +28,7 @@ func (t turn) place(ctx context.Context, ticket ticket) error {
 	if err != nil {
 		return err
 	}
-	request := &schedule.Request{Pool: t.pool, Instance: t.env.Instance, Allows: scope.AllowsParent}
+	request := &scheduler.Request{Pool: t.pool, Instance: t.env.Instance, Allows: scope.AllowsParent}
 	parent, err := t.survey.Existing(request)
 	switch {
 	case parent != "":
@@ -57,14 +57,14 @@ func (t turn) place(ctx context.Context, ticket ticket) error {
 }
 
 // choose stores a choice or a nomination. Its error is a problem if the Pool must wait.
-func (t turn) choose(ctx context.Context, request *schedule.Request) (err error) {
+func (t turn) choose(ctx context.Context, request *scheduler.Request) (err error) {
 	if faults := t.pool.Validate(); len(faults) > 0 {
 		return problem.New(api.ReasonInvalidSpec, "%v", faults.ToAggregate())
 	}
 	if (t.env.ReadOnly || api.Paused(t.pool)) && t.pool.Spec.ManagementPolicy != api.ManagementPolicyObserve {
 		return problem.New(api.ReasonPaused, "No parent is chosen while the Pool is paused, by the annotation %s or the operator's --read-only.", api.PausedAnnotation)
 	}
-	if request.Policy, err = schedule.Policy(ctx, t.client, t.pool.Namespace, t.pool.Spec.Placement.PolicyRef); err != nil {
+	if request.Policy, err = scheduler.Policy(ctx, t.client, t.pool.Namespace, t.pool.Spec.Placement.PolicyRef); err != nil {
 		return err
 	}
 	if request.Extenders, err = t.extenders.Open(ctx, request.Policy, t.pool); err != nil {
@@ -86,7 +86,7 @@ func (t turn) choose(ctx context.Context, request *schedule.Request) (err error)
 }
 
 // bind reserves the best target, has an extender approve it, and records it.
-func (t turn) bind(ctx context.Context, request *schedule.Request, outcome *schedule.Outcome) error {
+func (t turn) bind(ctx context.Context, request *scheduler.Request, outcome *scheduler.Outcome) error {
 	placed, target, err := t.survey.Reserve(ctx, outcome)
 	if placed == nil {
 		t.result.within(gather)

@@ -26,9 +26,9 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/extender"
-	"github.com/poolwright/poolwright/internal/kube"
-	"github.com/poolwright/poolwright/internal/schedule"
+	"github.com/poolwright/poolwright/internal/controllerenv"
+	"github.com/poolwright/poolwright/internal/scheduler"
+	"github.com/poolwright/poolwright/internal/scheduler/extender"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -47,11 +47,11 @@ const (
 // +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=placementpolicies;vsphereaccounts,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 
-type scheduler struct {
+type reconciler struct {
 	client    client.Client
 	uncached  client.Reader
-	env       kube.Env
-	ledger    *schedule.Ledger
+	env       controllerenv.Env
+	ledger    *scheduler.Ledger
 	extenders *extender.Config
 	lanes     *lanes
 
@@ -62,14 +62,14 @@ type scheduler struct {
 }
 
 // Setup adds the scheduler.
-func Setup(mgr ctrl.Manager, env kube.Env) error {
+func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	extenders, err := extender.NewConfig(env.AllowedExtenders, env.Dial, mgr.GetAPIReader())
 	if err != nil {
 		return err
 	}
-	s := &scheduler{
+	s := &reconciler{
 		client: mgr.GetClient(), uncached: mgr.GetAPIReader(), env: env, extenders: extenders,
-		ledger: schedule.NewLedger(mgr.GetClient()), held: map[types.NamespacedName]hold{}, borrowed: map[types.UID]time.Time{},
+		ledger: scheduler.NewLedger(mgr.GetClient()), held: map[types.NamespacedName]hold{}, borrowed: map[types.UID]time.Time{},
 	}
 	s.lanes = newLanes(s.pass)
 	// An operator that stops before it leads never starts the lanes, whose queue has a goroutine already.
@@ -142,13 +142,13 @@ func borrowersOf(p *api.Pool) []types.UID {
 }
 
 // list gives Pools that are shared with the cache.
-func (s *scheduler) list(ctx context.Context, index, value string) ([]api.Pool, error) {
+func (s *reconciler) list(ctx context.Context, index, value string) ([]api.Pool, error) {
 	var pools api.PoolList
 	err := s.client.List(ctx, &pools, client.MatchingFields{index: value}, client.UnsafeDisableDeepCopy)
 	return pools.Items, err
 }
 
-func (s *scheduler) requests(ctx context.Context, index, value string) []reconcile.Request {
+func (s *reconciler) requests(ctx context.Context, index, value string) []reconcile.Request {
 	pools, err := s.list(ctx, index, value)
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not list Pools")
@@ -160,14 +160,14 @@ func (s *scheduler) requests(ctx context.Context, index, value string) []reconci
 	return requests
 }
 
-func (s *scheduler) everyQueued(ctx context.Context, _ client.Object) []reconcile.Request {
+func (s *reconciler) everyQueued(ctx context.Context, _ client.Object) []reconcile.Request {
 	return s.requests(ctx, queuedIndex, "true")
 }
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // poolChanged wakes whatever a change concerns. Either side is nil for a Pool that came or went.
-func (s *scheduler) poolChanged(ctx context.Context, before, after client.Object, q queue) {
+func (s *reconciler) poolChanged(ctx context.Context, before, after client.Object, q queue) {
 	was, is := &api.Pool{}, &api.Pool{}
 	if before != nil {
 		was = before.(*api.Pool)
@@ -208,7 +208,7 @@ func involved(p *api.Pool) bool {
 }
 
 func differs(a, b *api.Pool) bool {
-	return !sameGround(a, b) || api.Paused(a) != api.Paused(b) || schedule.Obeys(a) != schedule.Obeys(b)
+	return !sameGround(a, b) || api.Paused(a) != api.Paused(b) || scheduler.Obeys(a) != scheduler.Obeys(b)
 }
 
 // sameGround says that a decision made on one version of a Pool holds for the other.

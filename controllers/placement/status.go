@@ -15,7 +15,7 @@ import (
 const writeAttempts = 4
 
 // store is write for a pass, and settles whatever the ledger holds for the Pool.
-func (s *scheduler) store(ctx context.Context, old, next *api.Pool) (wrote bool, err error) {
+func (s *reconciler) store(ctx context.Context, old, next *api.Pool) (wrote bool, err error) {
 	stored, err := s.write(ctx, old, next)
 	if err != nil {
 		s.ledger.Forget(old.UID)
@@ -28,7 +28,7 @@ func (s *scheduler) store(ctx context.Context, old, next *api.Pool) (wrote bool,
 // write saves next, which is old with the scheduler's fields changed, under optimistic lock, and gives old if none is.
 // Another controller's write is no reason for a Pool to lose its turn, so while the decision still
 // holds it is carried over to the newer Pool.
-func (s *scheduler) write(ctx context.Context, old, next *api.Pool) (*api.Pool, error) {
+func (s *reconciler) write(ctx context.Context, old, next *api.Pool) (*api.Pool, error) {
 	if equality.Semantic.DeepEqual(&old.Status, &next.Status) {
 		return old, nil
 	}

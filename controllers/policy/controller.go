@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/extender"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 	"github.com/poolwright/poolwright/internal/problem"
-	"github.com/poolwright/poolwright/internal/schedule"
+	"github.com/poolwright/poolwright/internal/scheduler"
+	"github.com/poolwright/poolwright/internal/scheduler/extender"
 )
 
 const secretIndex = "policy.secret"
@@ -25,12 +25,12 @@ const secretIndex = "policy.secret"
 
 type reconciler struct {
 	client    client.Client
-	env       kube.Env
+	env       controllerenv.Env
 	extenders *extender.Config
 }
 
 // Setup adds the controller.
-func Setup(mgr ctrl.Manager, env kube.Env) error {
+func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	extenders, err := extender.NewConfig(env.AllowedExtenders, env.Dial, mgr.GetAPIReader())
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ func Setup(mgr ctrl.Manager, env kube.Env) error {
 	r := &reconciler{client: mgr.GetClient(), env: env, extenders: extenders}
 	return ctrl.NewControllerManagedBy(mgr).Named("placementpolicy").
 		For(&api.PlacementPolicy{}).
-		Watches(kube.SecretMetadata(), handler.EnqueueRequestsFromMapFunc(r.using)).
+		Watches(controllerenv.SecretMetadata(), handler.EnqueueRequestsFromMapFunc(r.using)).
 		Complete(env.Finishing(r))
 }
 
@@ -52,7 +52,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	outcome := problem.New(api.ReasonSynced, "Pools can be placed by this policy.")
 	if faults := policy.Validate(); len(faults) > 0 {
-		outcome = schedule.InvalidPolicy(policy, faults.ToAggregate())
+		outcome = scheduler.InvalidPolicy(policy, faults.ToAggregate())
 	} else if _, err := r.extenders.Open(ctx, policy, nil); err != nil {
 		if outcome = problem.From(err); outcome == nil {
 			return ctrl.Result{}, err

@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -41,7 +41,7 @@ const (
 )
 
 type reconciler struct {
-	kube.Env
+	controllerenv.Env
 	client client.Client
 	// api reads past the cache.
 	api client.Reader
@@ -55,7 +55,7 @@ type reconciler struct {
 }
 
 // Setup adds the controller to a manager.
-func Setup(mgr ctrl.Manager, env kube.Env) error {
+func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	// A pass spends about half its time on Kubernetes, so twice the request cap keeps vCenter's share full.
 	perVCenter := 2 * env.Concurrency
 	r := &reconciler{Env: env, client: mgr.GetClient(), api: mgr.GetAPIReader(), memos: newMemos(), waker: newWaker(), holds: newHolds()}

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/plan"
+	"github.com/poolwright/poolwright/internal/pool/plan"
 )
 
 // changes is what a pass has done in vCenter.

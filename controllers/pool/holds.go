@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/poolwright/poolwright/internal/plan"
+	"github.com/poolwright/poolwright/internal/pool/plan"
 )
 
 // holds keeps two passes from working on one name, and one from destroying the pool that

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 )
 
 var (
@@ -28,7 +28,7 @@ type census struct {
 
 // Start implements manager.Runnable.
 func (c *census) Start(ctx context.Context) error {
-	defer kube.Export(c)()
+	defer controllerenv.Export(c)()
 	<-ctx.Done()
 	return nil
 }

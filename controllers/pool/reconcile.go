@@ -15,8 +15,8 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/observe"
-	"github.com/poolwright/poolwright/internal/plan"
+	"github.com/poolwright/poolwright/internal/pool/observe"
+	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/problem"
 )
 

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/poolwright/poolwright/internal/plan"
+	"github.com/poolwright/poolwright/internal/pool/plan"
 )
 
 func named(name string) client.ObjectKey { return client.ObjectKey{Name: name} }

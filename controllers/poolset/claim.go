@@ -11,13 +11,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/members"
+	"github.com/poolwright/poolwright/internal/poolset"
 )
 
 // release lets go of the members whose labels no longer match. They and their pools stay.
 func (p *pass) release(ctx context.Context) error {
 	for _, pool := range p.Sorted() {
-		if members.Selects(p.set, pool) {
+		if poolset.Selects(p.set, pool) {
 			continue
 		}
 		if err := p.verify(ctx); err != nil {
@@ -48,8 +48,8 @@ func (p *pass) adopt(ctx context.Context) error {
 			return err
 		}
 		before := pool.DeepCopy()
-		pool.OwnerReferences = append(p.otherOwners(pool), members.ControllerRef(p.set))
-		members.Inherit(p.set, pool)
+		pool.OwnerReferences = append(p.otherOwners(pool), poolset.ControllerRef(p.set))
+		poolset.Inherit(p.set, pool)
 		if p.wrote(p.client.Patch(ctx, pool, lockedFrom(before)), api.ReasonFailedUpdatePool, "adopt", pool) {
 			p.Members[pool.Name] = pool
 			p.env.Events.Normal(p.set, api.ReasonAdoptedPool, fmt.Sprintf("Adopted the Pool %s.", pool.Name))

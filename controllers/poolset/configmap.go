@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/members"
+	"github.com/poolwright/poolwright/internal/poolset"
 )
 
 const listKey = "pools.json"
@@ -73,7 +73,7 @@ func (p *pass) writeConfigMap(ctx context.Context, key client.ObjectKey, data ma
 		return err
 	}
 	wanted := stored.DeepCopy()
-	wanted.Data, wanted.OwnerReferences = data, append(p.otherOwners(stored), members.ControllerRef(p.set))
+	wanted.Data, wanted.OwnerReferences = data, append(p.otherOwners(stored), poolset.ControllerRef(p.set))
 	metav1.SetMetaDataLabel(&wanted.ObjectMeta, api.PoolSetLabel, "true")
 	switch orphan := metav1.GetControllerOf(stored) == nil && stored.Labels[api.PoolSetLabel] == "true"; {
 	case err != nil:

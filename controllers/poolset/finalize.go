@@ -8,14 +8,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/poolwright/poolwright/internal/members"
+	"github.com/poolwright/poolwright/internal/poolset"
 )
 
 // finalize hands the members to the garbage collector, once they have the terminationPolicy
 // that the set had last: people set Orphan and delete in one breath.
 func (p *pass) finalize(ctx context.Context) error {
 	p.env.Connections.Release(userOf(p.key()))
-	if p.steerAll(ctx, members.InheritPolicy); len(p.failures) > 0 {
+	if p.steerAll(ctx, poolset.InheritPolicy); len(p.failures) > 0 {
 		return fmt.Errorf("hand over the members: %w", p.failures[0])
 	}
 	if uid, _ := p.orphaning.Load(p.key()); uid == p.set.UID {
@@ -44,7 +44,7 @@ func (r *reconciler) noteOrphaning(set client.Object) bool {
 // orphanMembers does the garbage collector's work. One that has yet to learn of Pools, as
 // just after an install, skips it, and later deletes the members that were meant to stay.
 func (p *pass) orphanMembers(ctx context.Context) error {
-	claim, err := members.Find(ctx, p.fresh, p.set)
+	claim, err := poolset.Find(ctx, p.fresh, p.set)
 	if err != nil {
 		return err
 	}

@@ -15,11 +15,11 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/extender"
-	"github.com/poolwright/poolwright/internal/kube"
-	"github.com/poolwright/poolwright/internal/members"
-	"github.com/poolwright/poolwright/internal/observe"
+	"github.com/poolwright/poolwright/internal/controllerenv"
+	"github.com/poolwright/poolwright/internal/pool/observe"
+	"github.com/poolwright/poolwright/internal/poolset"
 	"github.com/poolwright/poolwright/internal/problem"
+	"github.com/poolwright/poolwright/internal/scheduler/extender"
 )
 
 const staleRetry = 200 * time.Millisecond
@@ -30,7 +30,7 @@ var errStale = errors.New("the cache is behind")
 type reconciler struct {
 	client       client.Client
 	cache, fresh client.Reader
-	env          kube.Env
+	env          controllerenv.Env
 	extenders    *extender.Config
 	retries      workqueue.TypedRateLimiter[types.NamespacedName]
 	// written has, for each set, the generation that the last step of its rollout gave each member.
@@ -45,8 +45,8 @@ type pass struct {
 	set *api.PoolSet
 	// stored is the set as the API server has it.
 	stored *api.PoolSet
-	members.Claim
-	members.Choice
+	poolset.Claim
+	poolset.Choice
 	// verified says that an uncached read has shown the set to be as we have it.
 	verified bool
 	// failures are the writes that were refused. None of them ends the pass.
@@ -89,7 +89,7 @@ func userOf(key types.NamespacedName) connect.User {
 func (p *pass) key() types.NamespacedName { return client.ObjectKeyFromObject(p.set) }
 
 func (p *pass) run(ctx context.Context) (settled bool, err error) {
-	if p.Claim, err = members.Find(ctx, p.cache, p.set); err != nil {
+	if p.Claim, err = poolset.Find(ctx, p.cache, p.set); err != nil {
 		return false, err
 	}
 	if p.set.DeletionTimestamp != nil {
@@ -121,7 +121,7 @@ func (p *pass) converge(ctx context.Context) error {
 	if err := p.release(ctx); err != nil {
 		return err
 	}
-	p.steerAll(ctx, members.Inherit)
+	p.steerAll(ctx, poolset.Inherit)
 	if api.Paused(p.set) {
 		p.env.Connections.Release(userOf(p.key()))
 		return problem.New(api.ReasonPaused, "The annotation %s is set, on the set and so on its members. Remove it to go on.", api.PausedAnnotation)
@@ -157,7 +157,7 @@ func (p *pass) choose(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.Choice, err = members.Choose(ctx, members.Request{
+	p.Choice, err = poolset.Choose(ctx, poolset.Request{
 		Set: p.set, Claim: p.Claim, Reader: p.client, Session: conn.Session, Scope: scope, Instance: p.env.Instance, Extenders: p.extenders,
 	})
 	return err

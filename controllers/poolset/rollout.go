@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/members"
+	"github.com/poolwright/poolwright/internal/poolset"
 )
 
 // generations are those that our writes gave some members.
@@ -28,7 +28,7 @@ func (p *pass) rollOut(ctx context.Context) error {
 			return err
 		}
 		pool := p.Members[m.Name].DeepCopy()
-		pool.Spec = members.Spec(p.set, m)
+		pool.Spec = poolset.Spec(p.set, m)
 		if !p.wrote(p.client.Patch(ctx, pool, lockedFrom(p.Members[m.Name])), api.ReasonFailedUpdatePool, "update", pool) {
 			break
 		}
@@ -84,7 +84,7 @@ func maxUnavailable(set *api.PoolSet, total int) int {
 }
 
 func updated(set *api.PoolSet, m api.Member, pool *api.Pool) bool {
-	return equality.Semantic.DeepEqual(pool.Spec, members.Spec(set, m))
+	return equality.Semantic.DeepEqual(pool.Spec, poolset.Spec(set, m))
 }
 
 // phaseOf does not believe a status that speaks of an earlier spec.

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/members"
+	"github.com/poolwright/poolwright/internal/poolset"
 )
 
 // createMissing cannot create twice, however stale the cache: the name is in the record.
@@ -18,7 +18,7 @@ func (p *pass) createMissing(ctx context.Context) error {
 		if p.Members[m.Name] != nil || p.Adoptable[m.Name] {
 			continue
 		}
-		pool := members.New(p.set, m)
+		pool := poolset.New(p.set, m)
 		var other api.Pool
 		if err := p.cache.Get(ctx, client.ObjectKeyFromObject(pool), &other); err == nil {
 			p.noteNamesake(m, &other)

@@ -21,9 +21,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/extender"
-	"github.com/poolwright/poolwright/internal/kube"
-	"github.com/poolwright/poolwright/internal/members"
+	"github.com/poolwright/poolwright/internal/controllerenv"
+	"github.com/poolwright/poolwright/internal/poolset"
+	"github.com/poolwright/poolwright/internal/scheduler/extender"
 )
 
 const (
@@ -42,7 +42,7 @@ const (
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;patch;delete
 
 // Setup adds the controller.
-func Setup(mgr ctrl.Manager, env kube.Env, extenders *extender.Config) error {
+func Setup(mgr ctrl.Manager, env controllerenv.Env, extenders *extender.Config) error {
 	r := &reconciler{
 		client: mgr.GetClient(), cache: mgr.GetCache(), fresh: mgr.GetAPIReader(), env: env, extenders: extenders,
 		retries: workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](time.Second, time.Minute),
@@ -83,6 +83,6 @@ func (r *reconciler) setsThat(concerns func(*api.PoolSet, client.Object) bool) h
 
 // concernsPool covers a member, one that might be adopted, and one that has a member's name.
 func concernsPool(set *api.PoolSet, pool client.Object) bool {
-	return metav1.IsControlledBy(pool, set) || members.Selects(set, pool) ||
+	return metav1.IsControlledBy(pool, set) || poolset.Selects(set, pool) ||
 		slices.ContainsFunc(set.Status.Members, func(m api.Member) bool { return m.Name == pool.GetName() })
 }

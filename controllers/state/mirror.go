@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/internal/tfstate"
 	"github.com/poolwright/poolwright/internal/tfstate/backend"
@@ -25,7 +25,7 @@ import (
 // mirror reconciles one back end's Secret: its state, and every Pool that names it.
 type mirror struct {
 	writer
-	env     kube.Env
+	env     controllerenv.Env
 	retries workqueue.TypedRateLimiter[types.NamespacedName]
 	// unlocked has the Secrets whose state is known to have no lock of ours. It starts
 	// empty, as the last process may have been killed while it held one.

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 )
 
 const (
@@ -35,7 +35,7 @@ const (
 
 // Setup starts two controllers. The mirror works on a back end's Secret, so that all Pools that
 // share a state cost one read and one write. The releaser lets Pools go, and never waits for it.
-func Setup(mgr ctrl.Manager, env kube.Env) error {
+func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &api.Pool{}, backendIndex, func(obj client.Object) []string {
 		if name := backendOf(obj); name != "" {
 			return []string{name}
@@ -56,7 +56,7 @@ func Setup(mgr ctrl.Manager, env kube.Env) error {
 	m := &mirror{writer: w, env: env, retries: workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](time.Second, time.Minute)}
 	return ctrl.NewControllerManagedBy(mgr).Named("state").
 		Watches(&api.Pool{}, handler.EnqueueRequestsFromMapFunc(toBackend), builder.WithPredicates(predicate.Funcs{UpdateFunc: concernsMirror})).
-		WatchesMetadata(kube.SecretMetadata(), &handler.EnqueueRequestForObject{}).
+		WatchesMetadata(controllerenv.SecretMetadata(), &handler.EnqueueRequestForObject{}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		Complete(env.Finishing(m))
 }

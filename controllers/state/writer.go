@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 	"github.com/poolwright/poolwright/internal/problem"
 )
 
@@ -31,7 +31,7 @@ func ignoreOvertaken(err error) error {
 type writer struct {
 	client client.Client
 	fresh  client.Reader
-	events *kube.Events
+	events *controllerenv.Events
 }
 
 func (w writer) addFinalizer(ctx context.Context, pool *api.Pool) error {

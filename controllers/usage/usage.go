@@ -15,7 +15,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -23,7 +23,7 @@ import (
 const firstPoll = 30 * time.Second
 
 type poller struct {
-	kube.Env
+	controllerenv.Env
 	reader client.Reader
 
 	mu sync.Mutex
@@ -33,7 +33,7 @@ type poller struct {
 }
 
 // Setup adds the poll to a manager, unless it is turned off. Only the leader runs it.
-func Setup(mgr ctrl.Manager, env kube.Env) error {
+func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	if env.UsagePoll == 0 {
 		return nil
 	}
@@ -45,7 +45,7 @@ func Setup(mgr ctrl.Manager, env kube.Env) error {
 
 // Start implements manager.Runnable.
 func (p *poller) Start(ctx context.Context) error {
-	defer kube.Export(p)()
+	defer controllerenv.Export(p)()
 	var polls sync.WaitGroup
 	defer polls.Wait()
 	for wait := min(firstPoll, p.UsagePoll); ; wait = p.UsagePoll {

@@ -1,3 +1,3 @@
 .PHONY: bench-placement
 bench-placement: ## Time one placement decision over 100 targets and 10,000 Pools, and nothing else
-	go test ./internal/placement ./internal/schedule -p 1 -run '^$$' -bench Decision
+	go test ./internal/scheduler ./internal/scheduler/framework -p 1 -run '^$$' -bench Decision

@@ -13,7 +13,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 )
 
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
@@ -57,7 +57,7 @@ func stripSecret(in any) (any, error) {
 	if !ok {
 		return in, nil
 	}
-	kept := kube.SecretMetadata()
+	kept := controllerenv.SecretMetadata()
 	kept.ObjectMeta = metav1.ObjectMeta{
 		Namespace: obj.Namespace, Name: obj.Name, UID: obj.UID, ResourceVersion: obj.ResourceVersion,
 		Finalizers: obj.Finalizers, DeletionTimestamp: obj.DeletionTimestamp,
@@ -66,7 +66,7 @@ func stripSecret(in any) (any, error) {
 }
 
 func watchSecrets(ctx context.Context, mgr ctrl.Manager, connections *connect.Manager) error {
-	informer, err := mgr.GetCache().GetInformer(ctx, kube.SecretMetadata())
+	informer, err := mgr.GetCache().GetInformer(ctx, controllerenv.SecretMetadata())
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 )
 
 func TestAWrongFlagIsRefusedByName(t *testing.T) {
@@ -49,7 +49,7 @@ func TestEachSelectorHasOneLease(t *testing.T) {
 }
 
 func TestTheCacheKeepsNothingThatCouldHoldASecretsData(t *testing.T) {
-	secret := kube.SecretMetadata()
+	secret := controllerenv.SecretMetadata()
 	secret.ObjectMeta = metav1.ObjectMeta{Name: "a", Namespace: "b", UID: "c", ResourceVersion: "1", Finalizers: []string{"f"}}
 	want := secret.DeepCopy()
 	secret.Annotations = map[string]string{core.LastAppliedConfigAnnotation: "password"}

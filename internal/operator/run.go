@@ -17,24 +17,13 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/kube"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 	"github.com/poolwright/poolwright/internal/netguard"
 )
 
 const logoutGrace = 10 * time.Second
 
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create
-
-// setups has each controller, from the setup_*.go files.
-var setups []func(ctrl.Manager, kube.Env, *Options) error
-
-func register(setup func(ctrl.Manager, kube.Env) error) {
-	registerWithOptions(func(mgr ctrl.Manager, env kube.Env, _ *Options) error { return setup(mgr, env) })
-}
-
-func registerWithOptions(setup func(ctrl.Manager, kube.Env, *Options) error) {
-	setups = append(setups, setup)
-}
 
 // Run is the operator. When ctx ends it lets reconciles finish, gives up its lease, logs out and returns.
 func Run(ctx context.Context, config *rest.Config, o Options) error {
@@ -63,11 +52,11 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 
 	host, _ := os.Hostname() // It only labels events.
 	halted, halt := context.WithCancel(context.Background())
-	env := kube.Env{
+	env := controllerenv.Env{
 		Instance: instance, Namespace: o.Namespace, Namespaces: o.Namespaces, ReadOnly: o.ReadOnly,
 		Settle: o.Settle, UsagePoll: o.UsagePoll, Resync: o.Resync, Concurrency: o.Concurrency,
 		Dial:             connect.Dialer(guard),
-		Events:           kube.NewEvents(mgr.GetClient(), "poolwright-"+host, o.Log.WithName("events")),
+		Events:           controllerenv.NewEvents(mgr.GetClient(), "poolwright-"+host, o.Log.WithName("events")),
 		Mine:             func(obj client.Object) bool { return shard.Matches(labels.Set(obj.GetLabels())) },
 		AllowedExtenders: o.AllowedExtenders,
 		Halt:             halted,
@@ -89,10 +78,8 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	if err := watchSecrets(ctx, mgr, env.Connections); err != nil {
 		return fmt.Errorf("watch Secrets: %w", err)
 	}
-	for _, setup := range setups {
-		if err := setup(mgr, env, &o); err != nil {
-			return fmt.Errorf("set up a controller: %w", err)
-		}
+	if err := setupControllers(mgr, env); err != nil {
+		return fmt.Errorf("set up a controller: %w", err)
 	}
 	o.Log.Info("Configured", "instance", instance, "readOnly", o.ReadOnly, "namespaces", o.Namespaces, "shard", shard.String())
 	return mgr.Start(ctx)

@@ -1,5 +1,4 @@
-// Package plugin is kubectl pool. Each command has a file here for its flags and help,
-// and does its work in a package below.
+// Package plugin is kubectl pool. Each command has a package under cmd, with its flags, help, work and printing.
 package plugin
 
 import (
@@ -16,22 +15,33 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/poolwright/poolwright/internal/plugin/cli"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/check"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/convert"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/describe"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/explain"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/export"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/importer"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/list"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/plan"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/top"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/tree"
 	"github.com/poolwright/poolwright/internal/plugin/term"
 	"github.com/poolwright/poolwright/providers"
 )
 
-var commands []func(*cli.Env) *cobra.Command
-
-// register adds a command. Call it from the init function of the command's file.
-func register(command func(*cli.Env) *cobra.Command) { commands = append(commands, command) }
-
-// exitCode ends a command that has already said all there is to say.
-type exitCode int
-
-func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
-
-// likeDiff is the annotation of a command whose exit code 1 means differences, so that it fails with 2.
-const likeDiff = "like-diff"
+// commands lists every command of the plugin.
+var commands = []func(*cli.Env) *cobra.Command{
+	check.Command,
+	convert.Command,
+	describe.Command,
+	explain.Command,
+	export.Command,
+	importer.Command,
+	list.Command,
+	plan.Command,
+	top.Command,
+	tree.Command,
+}
 
 // Run runs the plugin and gives its exit code.
 func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer, open providers.Opener) int {
@@ -64,7 +74,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 	if err == nil {
 		return 0
 	}
-	if code, ok := errors.AsType[exitCode](err); ok {
+	if code, ok := errors.AsType[cli.ExitCode](err); ok {
 		return int(code)
 	}
 	if errors.Is(err, syscall.EPIPE) {
@@ -74,7 +84,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 		err = fmt.Errorf("%w; install Poolwright in this cluster, or check --context", err)
 	}
 	env.Err.Block(term.Red, "", "error: "+err.Error())
-	if _, ok := ran.Annotations[likeDiff]; ok {
+	if _, ok := ran.Annotations[cli.LikeDiff]; ok {
 		return 2
 	}
 	return 1

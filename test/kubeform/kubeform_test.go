@@ -16,7 +16,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/hack/sandbox"
-	"github.com/poolwright/poolwright/internal/plugin/preview"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/plan"
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
 	"github.com/poolwright/poolwright/test/harness"
 )
@@ -92,7 +92,7 @@ var _ = Describe("moving from Kubeform", Ordered, func() {
 			Expect(out.Stdout).To(ContainSubstring(phrase))
 		}
 
-		var report preview.Report
+		var report plan.Report
 		out, _ = suite.Plugin(ctx, "", "plan", "-A", "-o", "yaml")
 		Expect(yaml.Unmarshal([]byte(out.Stdout), &report)).To(Succeed())
 		want := map[string]string{"skipped": "create", "unwanted": "create", "deleted": "destroy", "deleted-kept": "destroy", "deleted-gone": "release"}

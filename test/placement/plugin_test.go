@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/placement"
-	"github.com/poolwright/poolwright/internal/plugin/explain"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/explain"
+	"github.com/poolwright/poolwright/internal/scheduler/framework"
 	. "github.com/poolwright/poolwright/test/harness"
 )
 
@@ -30,7 +30,7 @@ var _ = Describe("kubectl pool", func() {
 		Expect(json.Unmarshal([]byte(Must(e.Plugin(files, "explain", "-f", "-", "-o", "json")).Stdout), &report)).To(Succeed())
 		Expect(report.Items).To(HaveExactElements(HaveField("Choice", Cluster2)))
 		Expect(report.Items[0].Targets).To(HaveExactElements(
-			And(HaveField("Path", Cluster2), HaveField("Total", int64(160)), HaveField("Scores", []placement.Score{{Plugin: "MostAllocated", Score: 80, Weight: 2}})),
+			And(HaveField("Path", Cluster2), HaveField("Total", int64(160)), HaveField("Scores", []framework.Score{{Plugin: "MostAllocated", Score: 80, Weight: 2}})),
 			And(HaveField("Path", Cluster1), HaveField("Total", int64(80))),
 			And(HaveField("Path", Cluster0), HaveField("Fits", false), HaveField("Reason", "too little unreserved CPU and memory")),
 		))

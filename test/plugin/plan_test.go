@@ -13,7 +13,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/hack/sandbox"
-	"github.com/poolwright/poolwright/internal/plugin/preview"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/plan"
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
 	"github.com/poolwright/poolwright/test/harness"
 )
@@ -28,16 +28,16 @@ var _ = Describe("plan", func() {
 	BeforeEach(func() { e = env{suite.NewEnv()} })
 
 	// agrees previews Pools, applies them, and expects the operator to end up where the preview said.
-	agrees := func(code int, pools ...*harness.PoolBuilder) map[string]*preview.Item {
+	agrees := func(code int, pools ...*harness.PoolBuilder) map[string]*plan.Item {
 		GinkgoHelper()
 		var objects []any
 		for _, pool := range pools {
 			objects = append(objects, pool)
 		}
-		report := decode[preview.Report](e.run(code, manifests(objects...), "plan", "-f", "-", "-o", "json").Stdout)
+		report := decode[plan.Report](e.run(code, manifests(objects...), "plan", "-f", "-", "-o", "json").Stdout)
 		Expect(report.Items).To(HaveLen(len(pools)))
 		harness.Must(e.Kubectl(manifests(objects...), "apply", "-f", "-"))
-		items := map[string]*preview.Item{}
+		items := map[string]*plan.Item{}
 		for _, item := range report.Items {
 			if pool := e.Pool(item.Name).Build(); item.Refusal == nil {
 				e.Await(pool, harness.BeReady(), HaveField("Status.Path", item.Path))
@@ -129,11 +129,11 @@ var _ = Describe("plan", func() {
 		} {
 			Expect(items[name]).To(reason(want), name)
 		}
-		Expect(items["replaced"].Action).To(Equal(preview.Replace))
+		Expect(items["replaced"].Action).To(Equal(plan.Replace))
 
 		By("printing the token that the operator takes, as it has the operator's instance")
 		token := items["differs"].Refusal.Message[strings.LastIndex(items["differs"].Refusal.Message, " ")+1:]
-		Expect(agrees(1, e.Pool("differs").TakeOverByName().Annotation(api.ConfirmAnnotation, token))["differs"].Action).To(Equal(preview.TakeOver))
+		Expect(agrees(1, e.Pool("differs").TakeOverByName().Annotation(api.ConfirmAnnotation, token))["differs"].Action).To(Equal(plan.TakeOver))
 
 		By("calling a paused change a change, not a failure")
 		Expect(e.run(1, "", "plan", "paused").Stdout).To(And(haveLine("waits"), haveLine("cpuLimit: -1 -> 500")))

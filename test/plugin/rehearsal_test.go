@@ -11,8 +11,8 @@ import (
 
 	"github.com/poolwright/poolwright/hack/sandbox"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/plugin/rehearsal"
-	"github.com/poolwright/poolwright/internal/plugin/survey"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/plan/rehearsal"
+	"github.com/poolwright/poolwright/internal/plugin/lookup"
 	"github.com/poolwright/poolwright/providers"
 	"github.com/poolwright/poolwright/providers/vsphere"
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
@@ -61,8 +61,8 @@ func (w write) on(s providers.Session) providers.Fault {
 
 // room gives what each pool of the first cluster has reserved and free, by path.
 func room(s providers.Session) (paths []string, rooms map[string]providers.Room) {
-	pools := survey.Subtree(s.Inventory(), harness.Must(survey.Roots(s.Inventory(), cluster0))...)
-	usage := harness.Must(s.Usage(ctx, survey.IDs(pools)))
+	pools := lookup.Subtree(s.Inventory(), harness.Must(lookup.Roots(s.Inventory(), cluster0))...)
+	usage := harness.Must(s.Usage(ctx, lookup.IDs(pools)))
 	rooms = map[string]providers.Room{}
 	for _, pool := range pools {
 		path := s.Inventory().Path(pool.ID)

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/plugin/overlay"
+	"github.com/poolwright/poolwright/internal/plugin/objects"
 	"github.com/poolwright/poolwright/internal/plugin/term"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -29,7 +29,7 @@ type Env struct {
 	// Client connects to the cluster when it is first called.
 	Client func() (client.Client, error)
 	// Objects reads the cluster, and the files that a command has loaded into it.
-	Objects *overlay.Reader
+	Objects *objects.Reader
 
 	kube   *genericclioptions.ConfigFlags
 	open   providers.Opener
@@ -43,7 +43,7 @@ func NewEnv(in io.Reader, out, errOut io.Writer, open providers.Opener, flags *p
 		kube: genericclioptions.NewConfigFlags(true), open: open, logins: map[providers.Credentials]login{},
 	}
 	e.Client = sync.OnceValues(e.connect)
-	e.Objects = overlay.New(e.Client)
+	e.Objects = objects.New(e.Client)
 	e.kube.AddFlags(flags)
 	flags.StringVar(&e.OperatorNamespace, "operator-namespace", "poolwright-system", "The namespace that Poolwright runs in")
 	return e
@@ -81,7 +81,7 @@ func (e *Env) connect() (client.Client, error) {
 	config.QPS = -1 // the API server's priority and fairness paces us
 	config.UserAgent = "kubectl-pool"
 	config.WarningHandlerWithContext = warningSink{}
-	return client.New(config, client.Options{Scheme: overlay.Scheme})
+	return client.New(config, client.Options{Scheme: objects.Scheme})
 }
 
 type warningsKey struct{}

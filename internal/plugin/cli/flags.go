@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/poolwright/poolwright/internal/plugin/manifest"
+	"github.com/poolwright/poolwright/internal/plugin/objects"
 	"github.com/poolwright/poolwright/internal/plugin/term"
 )
 
@@ -78,8 +78,8 @@ func AddFiles(cmd *cobra.Command) *Files {
 }
 
 // Read gives the objects in the files.
-func (f *Files) Read(e *Env) ([]manifest.Document, error) {
-	return manifest.Read(f.Paths, f.recursive, e.In)
+func (f *Files) Read(e *Env) ([]objects.Document, error) {
+	return objects.Read(f.Paths, f.recursive, e.In)
 }
 
 // Load puts the objects that bear on pools into e.Objects, as they are written, and gives them.

@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/plan"
 	"github.com/poolwright/poolwright/internal/plugin/term"
+	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/providers"
 )
 

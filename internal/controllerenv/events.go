@@ -1,0 +1,159 @@
+package controllerenv
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	core "k8s.io/api/core/v1"
+	events "k8s.io/api/events/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	recordutil "k8s.io/client-go/tools/record/util"
+	"k8s.io/client-go/tools/reference"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+)
+
+const (
+	// maxNote is the longest note that the API server accepts, in bytes.
+	maxNote = 1024
+	// maxQueued bounds the memory that events take while the API server is slow.
+	maxQueued = 30_000
+	senders   = 2
+	// While more than backlog events wait and others keep coming, a sender rests for yield after
+	// each. Events then trail a burst of work, and leave the API server to it.
+	backlog     = 16
+	yield       = 100 * time.Millisecond
+	sendTimeout = 10 * time.Second
+)
+
+var sendBackoff = wait.Backoff{Steps: 4, Duration: 200 * time.Millisecond, Factor: 4, Jitter: 0.1}
+
+// Events sends events in the background. It stands in for client-go's recorder, which drops
+// the note of an event that is otherwise like an earlier one, and most of a large burst.
+type Events struct {
+	client   client.Client
+	replica  string
+	log      logr.Logger
+	queue    chan *event
+	dropping atomic.Bool
+	// added counts the events so far.
+	added atomic.Int64
+
+	closing chan struct{}
+	cancel  context.CancelFunc
+	senders sync.WaitGroup
+}
+
+type event struct {
+	regarding       *core.ObjectReference
+	at              time.Time
+	eventType, note string
+	reason          api.Reason
+}
+
+// NewEvents starts sending, in the name of a replica. Close it.
+func NewEvents(c client.Client, replica string, log logr.Logger) *Events {
+	ctx, cancel := context.WithCancel(context.Background())
+	e := &Events{client: c, replica: replica, log: log, queue: make(chan *event, maxQueued), closing: make(chan struct{}), cancel: cancel}
+	for range senders {
+		e.senders.Go(func() { e.drain(ctx) })
+	}
+	return e
+}
+
+// Normal tells of something that was done.
+func (e *Events) Normal(obj runtime.Object, reason api.Reason, message string) {
+	e.add(obj, core.EventTypeNormal, reason, message)
+}
+
+// Warning tells of something that a person should look at.
+func (e *Events) Warning(obj runtime.Object, reason api.Reason, message string) {
+	e.add(obj, core.EventTypeWarning, reason, message)
+}
+
+// Close sends what is queued, for as long as ctx lasts.
+func (e *Events) Close(ctx context.Context) {
+	defer e.cancel()
+	defer context.AfterFunc(ctx, e.cancel)()
+	close(e.closing)
+	e.senders.Wait()
+}
+
+func (e *Events) add(obj runtime.Object, eventType string, reason api.Reason, message string) {
+	regarding, err := reference.GetReference(e.client.Scheme(), obj)
+	if err != nil {
+		e.log.Error(err, "Could not name the object of an event", "reason", reason)
+		return
+	}
+	e.added.Add(1)
+	select {
+	case e.queue <- &event{regarding: regarding, at: time.Now(), eventType: eventType, reason: reason, note: cut(message)}:
+	default:
+		if !e.dropping.Swap(true) {
+			e.log.Info("Dropping events until the API server catches up", "queued", maxQueued)
+		}
+	}
+}
+
+func (e *Events) drain(ctx context.Context) {
+	var seen int64
+	for ctx.Err() == nil {
+		select {
+		case next := <-e.queue:
+			e.send(ctx, next)
+			if added, waiting := e.added.Load(), len(e.queue); added > seen+1 && waiting > backlog && waiting < maxQueued/2 {
+				seen = added
+				time.Sleep(yield)
+			}
+		case <-e.closing:
+			if len(e.queue) == 0 {
+				return
+			}
+		}
+		if len(e.queue) == 0 {
+			e.dropping.Store(false)
+		}
+	}
+}
+
+func (e *Events) send(ctx context.Context, next *event) {
+	// A namespace that is going takes no events, and AlreadyExists follows a reply that was lost.
+	settled := func(err error) bool {
+		return ctx.Err() != nil || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, core.NamespaceTerminatingCause)
+	}
+	passing := func(err error) bool { return !settled(err) && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) }
+	err := retry.OnError(sendBackoff, passing, func() error {
+		ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+		defer cancel()
+		return e.client.Create(ctx, &events.Event{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: cmp.Or(next.regarding.Namespace, metav1.NamespaceDefault),
+				Name:      recordutil.GenerateEventName(next.regarding.Name, next.at.UnixNano()),
+			},
+			EventTime: metav1.NewMicroTime(next.at), Regarding: *next.regarding,
+			ReportingController: "poolwright", ReportingInstance: e.replica, Action: "Reconcile",
+			Type: next.eventType, Reason: string(next.reason), Note: next.note,
+		})
+	})
+	if err != nil && !settled(err) {
+		e.log.Error(err, "Could not send an event", "reason", next.reason, "namespace", next.regarding.Namespace, "name", next.regarding.Name)
+	}
+}
+
+func cut(note string) string {
+	const mark = "..."
+	if note = strings.ToValidUTF8(note, "?"); len(note) <= maxNote {
+		return note
+	}
+	return strings.ToValidUTF8(note[:maxNote-len(mark)], "") + mark
+}

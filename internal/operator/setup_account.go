@@ -1,5 +1,0 @@
-package operator
-
-import "github.com/poolwright/poolwright/controllers/account"
-
-func init() { register(account.Setup) }

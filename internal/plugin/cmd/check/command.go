@@ -1,0 +1,129 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	core "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/connect"
+	"github.com/poolwright/poolwright/internal/plugin/cli"
+	"github.com/poolwright/poolwright/internal/plugin/lookup"
+	"github.com/poolwright/poolwright/internal/pool/observe"
+	"github.com/poolwright/poolwright/internal/problem"
+)
+
+// Command is kubectl pool check.
+func Command(env *cli.Env) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [PATH...]",
+		Short: "Test a Secret: reach, certificate, login, privileges and DRS",
+		Long: `Test a Secret from this machine: reach, certificate, login, privileges and DRS, in
+every cluster or at the given paths.
+
+A privilege for tags, attributes or permissions counts as a failure if a Pool that uses
+the Secret needs it, and as a warning otherwise. The exit code is 1 if a test failed.`,
+		Example: `  kubectl pool check --secret vcenter
+  kubectl pool check -f secret.yaml -f pools/ /DC0/host/DC0_C0`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	secret := cli.AddSecret(cmd, env, "The Secret to test (default: those in the files, or those that the Pools use)")
+	files := cli.AddFiles(cmd)
+	scope := cli.AddScope(cmd)
+	output := cli.AddOutput(cmd, "text", "json", "yaml")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		ctx := cmd.Context()
+		only, err := secret.Key(env)
+		if err != nil {
+			return err
+		}
+		found, err := objectsToCheck(ctx, env, files, scope, only != nil)
+		if err != nil {
+			return err
+		}
+		secrets, users, err := secretsOf(ctx, env, found, only)
+		if err != nil {
+			return err
+		}
+		var reports []Report
+		for _, key := range secrets {
+			report, err := Secret(ctx, env, key, paths, users[key])
+			if err != nil {
+				return err
+			}
+			reports = append(reports, report)
+		}
+		err = output.Print(env.Out, struct {
+			Items []Report `json:"items"`
+		}{reports}, func() {
+			for _, report := range reports {
+				Print(env.Out, report)
+			}
+		})
+		if err == nil && slices.ContainsFunc(reports, Report.Failed) {
+			return cli.ExitCode(1)
+		}
+		return err
+	}
+	return cmd
+}
+
+// objectsToCheck gives what is in the files or, without any, the stored Pools. A named Secret can do without those.
+func objectsToCheck(ctx context.Context, env *cli.Env, files *cli.Files, scope *cli.Scope, optional bool) ([]client.Object, error) {
+	if len(files.Paths) > 0 {
+		return files.Load(env)
+	}
+	pools, err := (&cli.Selection{Scope: scope}).Pools(ctx, env, nil)
+	if err != nil && (!optional || !lookup.Unlisted(err)) {
+		return nil, err
+	}
+	var found []client.Object
+	for i := range pools {
+		found = append(found, &pools[i])
+	}
+	return found, nil
+}
+
+// secretsOf gives the Secrets to test, and the Pools that use each.
+func secretsOf(ctx context.Context, env *cli.Env, found []client.Object, only *client.ObjectKey) ([]client.ObjectKey, map[client.ObjectKey][]api.Pool, error) {
+	var used, given []client.ObjectKey
+	users := map[client.ObjectKey][]api.Pool{}
+	for _, obj := range found {
+		switch obj := obj.(type) {
+		case *core.Secret:
+			given = append(given, client.ObjectKeyFromObject(obj))
+		case *api.Pool:
+			access, err := observe.AccessOf(ctx, env.Objects, env.OperatorNamespace, obj.Namespace, &obj.Spec)
+			switch {
+			case err != nil && only != nil:
+				continue
+			case apierrors.IsForbidden(err):
+				return nil, nil, fmt.Errorf("%s, so only its owner can test them; kubectl pool list shows how your Pools fare", lookup.Forbidden(obj))
+			case err != nil:
+				return nil, nil, fmt.Errorf("find the Secret of Pool %s: %w", obj.Name, err)
+			case users[access.Secret] == nil:
+				used = append(used, access.Secret)
+			}
+			users[access.Secret] = append(users[access.Secret], *obj)
+		}
+	}
+	if only != nil {
+		return []client.ObjectKey{*only}, users, nil
+	}
+	// Beside vCenter's, the files may hold Secrets for other things.
+	for _, key := range given {
+		if _, err := connect.ReadSecret(ctx, env.Objects, key); users[key] == nil && (problem.From(err) == nil || len(found) == len(given) && len(given) == 1) {
+			used = append(used, key)
+		}
+	}
+	if len(used) == 0 {
+		return nil, nil, errors.New("nothing here names a vCenter; give its credentials with --secret NAME or -f FILE")
+	}
+	return used, users, nil
+}

@@ -1,0 +1,151 @@
+package lookup
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/plugin/cli"
+	"github.com/poolwright/poolwright/internal/pool/plan"
+	"github.com/poolwright/poolwright/providers"
+)
+
+// Hold is how a pool in vCenter stands to this cluster.
+type Hold string
+
+// The holds.
+const (
+	// Unmanaged is a pool with no mark that no Pool names.
+	Unmanaged Hold = "Unmanaged"
+	// Managed is a pool that a Pool of this cluster owns.
+	Managed Hold = "Managed"
+	// Watched is a pool that a Pool observes, or names and has not taken over.
+	Watched Hold = "Watched"
+	// Abandoned is a pool with this cluster's mark, whose Pool is gone.
+	Abandoned Hold = "Abandoned"
+	// Elsewhere is a pool with the mark of another instance.
+	Elsewhere Hold = "Elsewhere"
+)
+
+// Owner says who holds a pool.
+type Owner struct {
+	Hold      Hold   `json:"hold"`
+	Instance  string `json:"instance,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	// Reason is that of the Pool's Ready condition, while that is not True.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Owners finds the Pool of a pool.
+type Owners struct {
+	instance string
+	byKey    map[client.ObjectKey]*api.Pool
+	byID     map[providers.ID][]*api.Pool
+	// only is the one namespace that could be listed, and empty if all could.
+	only string
+}
+
+// ReadOwners reads the Pools of every namespace or, if the user may not, of the current one.
+// Before Poolwright is installed, every mark is that of another instance.
+func ReadOwners(ctx context.Context, env *cli.Env) (*Owners, error) {
+	instance, err := env.Instance(ctx)
+	if client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	o := &Owners{instance: instance, byKey: map[client.ObjectKey]*api.Pool{}, byID: map[providers.ID][]*api.Pool{}}
+	var pools api.PoolList
+	if err = env.Objects.List(ctx, &pools); apierrors.IsForbidden(err) {
+		if o.only, _, err = env.Namespace(); err == nil {
+			err = env.Objects.List(ctx, &pools, client.InNamespace(o.only))
+		}
+	}
+	if err != nil && !meta.IsNoMatchError(err) {
+		return nil, err
+	}
+	for i := range pools.Items {
+		pool := &pools.Items[i]
+		o.byKey[client.ObjectKeyFromObject(pool)] = pool
+		if id := idOf(pool); id != "" {
+			o.byID[id] = append(o.byID[id], pool)
+		}
+	}
+	return o, nil
+}
+
+// Unlisted says that a list failed because the user may not read its kind, or the cluster lacks it.
+func Unlisted(err error) bool { return apierrors.IsForbidden(err) || meta.IsNoMatchError(err) }
+
+// Names gives the names of the Pools in a namespace.
+func (o *Owners) Names(namespace string) map[string]bool {
+	names := map[string]bool{}
+	for key := range o.byKey {
+		if key.Namespace == namespace {
+			names[key.Name] = true
+		}
+	}
+	return names
+}
+
+// Of says who holds a pool on that server.
+func (o *Owners) Of(server providers.Server, pool providers.Pool) Owner {
+	if pool.Owner != "" {
+		return o.marked(pool.Owner)
+	}
+	owner := Owner{Hold: Unmanaged}
+	for _, p := range o.byID[pool.ID] {
+		// Ids repeat between vCenters, and Kubeform recorded no vCenter: there the name must agree too.
+		same := p.Status.VCenterUUID == server.UUID || p.Status.VCenterUUID == "" && p.Spec.Resource.PoolName() == pool.Name
+		if same && owner.Hold != Managed {
+			owner = OwnerOf(p)
+		}
+	}
+	return owner
+}
+
+func (o *Owners) marked(mark string) Owner {
+	parts := strings.Split(mark, "/")
+	n := len(parts)
+	if n < 3 {
+		return Owner{Hold: Elsewhere, Instance: mark}
+	}
+	owner := Owner{Hold: Managed, Namespace: parts[n-2], Name: parts[n-1]}
+	pool := o.byKey[client.ObjectKey{Namespace: owner.Namespace, Name: owner.Name}]
+	switch instance := strings.Join(parts[:n-2], "/"); {
+	case o.instance == "" && pool != nil && pool.Status.Binding != nil && pool.Status.Binding.Owner == mark:
+		owner.Reason = notReady(pool) // the operator runs in another namespace than we were told
+	case instance != o.instance:
+		owner.Hold, owner.Instance = Elsewhere, instance
+	case pool != nil:
+		owner.Reason = notReady(pool)
+	case o.only == "" || o.only == owner.Namespace:
+		owner.Hold = Abandoned
+	}
+	return owner
+}
+
+// OwnerOf is a Pool as the owner of the pool that its status shows.
+func OwnerOf(pool *api.Pool) Owner {
+	owner := Owner{Hold: Watched, Namespace: pool.Namespace, Name: pool.Name, Reason: notReady(pool)}
+	if pool.Status.Binding != nil {
+		owner.Hold = Managed
+	}
+	return owner
+}
+
+// idOf is the id of the pool that a Pool has or names, if any.
+func idOf(pool *api.Pool) providers.ID {
+	return cmp.Or(providers.ID(pool.Status.ID), plan.NamedID(&pool.Spec))
+}
+
+func notReady(pool *api.Pool) string {
+	if ready := api.FindCondition(pool.Status.Conditions, api.ConditionReady); ready != nil && ready.Reason != string(api.ReasonSynced) {
+		return ready.Reason
+	}
+	return ""
+}

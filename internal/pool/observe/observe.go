@@ -1,0 +1,114 @@
+// Package observe gathers the facts that the planner decides on, for the controller and the
+// plugin alike. It writes nothing, and asks vCenter only what the watched inventory lacks.
+package observe
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/plan"
+	"github.com/poolwright/poolwright/internal/problem"
+	"github.com/poolwright/poolwright/providers"
+)
+
+// Observer builds a planner's input.
+type Observer struct {
+	// Reader gets the Pools that a manifest or a grant names.
+	Reader client.Reader
+	// Recording, if set, lists the Pools whose status has this id. It guards pools that cannot be marked.
+	Recording func(context.Context, providers.ID) ([]api.Pool, error)
+	Instance  string
+	ReadOnly  bool
+	Settle    time.Duration
+	// Pass is handed on to the planner.
+	Pass plan.Pass
+}
+
+// Blind is the input for a Pool whose vCenter cannot be asked.
+func (o Observer) Blind(pool *api.Pool, why *problem.Problem) plan.Input {
+	return plan.Input{Pool: pool, Instance: o.Instance, ReadOnly: o.ReadOnly, Now: time.Now(), Settle: o.Settle, Pass: o.Pass, Unavailable: why}
+}
+
+// observation is one Observe call.
+type observation struct {
+	Observer
+	pool      *api.Pool
+	session   providers.Session
+	inventory providers.Inventory
+	scope     Scope
+	// found gives each pool one pointer, however many ways lead to it.
+	found map[providers.ID]*plan.Found
+}
+
+// Observe reads what concerns one Pool.
+func (o Observer) Observe(ctx context.Context, pool *api.Pool, access Access, session providers.Session) (plan.Input, error) {
+	scope, err := access.Scope(ctx, o.Reader, session)
+	if err != nil {
+		return plan.Input{}, err
+	}
+	ob := &observation{Observer: o, pool: pool, session: session, inventory: session.Inventory(), scope: scope, found: map[providers.ID]*plan.Found{}}
+	in := o.Blind(pool, nil)
+	in.Server = session.Server()
+
+	if in.Seen, err = ob.candidates(ctx); err != nil {
+		return in, err
+	}
+	if in.Parent, in.Forbidden, err = ob.parent(ctx, in.Seen); err != nil {
+		return in, err
+	}
+	ob.namesakes(&in)
+	if in.Forbidden == nil {
+		in.Forbidden = ob.strayed(in.Seen)
+	}
+	if in.Forbidden == nil && ob.needsExtras() {
+		under := in.Parent.ID
+		if under == "" && in.Seen.Recorded != nil {
+			under = in.Seen.Recorded.Parent
+		}
+		in.Wanted, in.Forbidden = ob.wanted(ctx, scope.allowanceUnder(under))
+	}
+	in.Forbidden = cmp.Or(access.Denied(), in.Forbidden)
+	return in, ob.details(ctx, &in)
+}
+
+// strayed says that the manifest's id, or the pool that is already this Pool's, is outside the grant.
+func (ob *observation) strayed(seen plan.Seen) *problem.Problem {
+	if !ob.scope.Confined() {
+		return nil
+	}
+	if own := seen.Recorded; own != nil && own.Hidden {
+		return ob.scope.outside("This Pool's pool")
+	}
+	// Once the bound pool is gone, Kubeform's id says nothing new.
+	named := ob.pool.Spec.Resource.ID != "" || plan.NamedID(&ob.pool.Spec) != "" && ob.pool.Status.Binding == nil
+	if named && (seen.Named == nil || seen.Named.Hidden) {
+		return ob.scope.outside("spec.resource.id")
+	}
+	for _, pool := range append([]*plan.Found{seen.Intended}, seen.Marked...) {
+		if pool != nil && pool.Hidden && ob.pool.Status.Binding == nil {
+			return ob.scope.outside("This Pool's pool")
+		}
+	}
+	return nil
+}
+
+// needsExtras is false for a deletion, which compares nothing unless it must judge a pool of Kubeform's.
+func (ob *observation) needsExtras() bool {
+	return ob.pool.DeletionTimestamp == nil || ob.pool.Status.Binding == nil && plan.NamedID(&ob.pool.Spec) != "" && !plan.Leaves(ob.pool)
+}
+
+// lineage gives a pool and its ancestors, and the path of the nearest that is paused.
+func lineage(inventory providers.Inventory, id providers.ID) (ids []providers.ID, pausedAt string) {
+	// vCenter allows 8 levels. The bound holds even while a half-seen move makes a loop.
+	for pool, ok := inventory.Pool(id); ok && len(ids) < 64; pool, ok = inventory.Pool(pool.Parent) {
+		ids = append(ids, pool.ID)
+		if pool.Paused && pausedAt == "" {
+			pausedAt = inventory.Path(pool.ID)
+		}
+	}
+	return ids, pausedAt
+}

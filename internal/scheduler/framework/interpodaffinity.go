@@ -1,0 +1,115 @@
+package framework
+
+import "slices"
+
+// interPodAffinity puts a Pool near other Pools, or away from them.
+type interPodAffinity struct{ hardWeight int64 }
+
+// tally holds a number for each value of each topology key.
+type tally map[string]map[string]int64
+
+func (t tally) add(key string, at *Target, n int64) {
+	if domain, ok := at.Labels.Value(key); ok {
+		if t[key] == nil {
+			t[key] = map[string]int64{}
+		}
+		t[key][domain] += n
+	}
+}
+
+func (t tally) in(key string, at *Target) int64 {
+	if domain, ok := at.Labels.Value(key); ok {
+		return t[key][domain]
+	}
+	return 0
+}
+
+func (t tally) sum(at *Target) int64 {
+	var sum int64
+	for key := range t {
+		sum += t.in(key, at)
+	}
+	return sum
+}
+
+func (interPodAffinity) filter(c *cycle) func(*Target) string {
+	var attracts, repels []*term
+	for i := range c.pool.terms {
+		if t := &c.pool.terms[i]; t.required && t.anti {
+			repels = append(repels, t)
+		} else if t.required {
+			attracts = append(attracts, t)
+		}
+	}
+	matchesAll := func(p *Pool) bool {
+		return len(attracts) > 0 && !slices.ContainsFunc(attracts, func(t *term) bool { return !t.matches(p) })
+	}
+	wanted, unwanted, unwelcome := tally{}, tally{}, tally{}
+	for _, at := range c.targets {
+		for _, p := range at.Pools {
+			if matchesAll(p) {
+				for _, t := range attracts {
+					wanted.add(t.key, at, 1)
+				}
+			}
+			for _, t := range repels {
+				if t.matches(p) {
+					unwanted.add(t.key, at, 1)
+				}
+			}
+			for i := range p.terms {
+				if t := &p.terms[i]; t.required && t.anti && t.matches(c.pool) {
+					unwelcome.add(t.key, at, 1)
+				}
+			}
+		}
+	}
+	first := len(wanted) == 0 && matchesAll(c.pool)
+	return func(at *Target) string {
+		switch {
+		case slices.ContainsFunc(attracts, func(t *term) bool { return len(at.Labels[t.key]) == 0 || (!first && wanted.in(t.key, at) == 0) }):
+			return "not near a Pool that podAffinity requires"
+		case unwanted.sum(at) > 0:
+			return "near a Pool that podAntiAffinity rules out"
+		case unwelcome.sum(at) > 0:
+			return "near a Pool whose podAntiAffinity rules this one out"
+		}
+		return ""
+	}
+}
+
+func (p interPodAffinity) score(c *cycle, feasible []*Target) []int64 {
+	pull := tally{}
+	for _, at := range c.targets {
+		for _, other := range at.Pools {
+			for i := range c.pool.terms {
+				if t := &c.pool.terms[i]; !t.required && t.matches(other) {
+					pull.add(t.key, at, p.pull(t))
+				}
+			}
+			for i := range other.terms {
+				if t := &other.terms[i]; p.pull(t) != 0 && t.matches(c.pool) {
+					pull.add(t.key, at, p.pull(t))
+				}
+			}
+		}
+	}
+	scores := scoreEach(feasible, pull.sum)
+	least, most := min(slices.Min(scores), 0), max(slices.Max(scores), 0)
+	for i, raw := range scores {
+		if most > least {
+			scores[i] = int64(100 * (float64(raw-least) / float64(most-least)))
+		}
+	}
+	return scores
+}
+
+func (p interPodAffinity) pull(t *term) int64 {
+	switch {
+	case t.anti:
+		return -t.weight // zero for a required one, which the filter has dealt with
+	case t.required:
+		return p.hardWeight
+	}
+	return t.weight
+}
