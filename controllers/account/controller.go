@@ -52,7 +52,8 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).Named("account").
-		For(&api.VSphereAccount{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}))).
+		For(&api.VSphereAccount{},
+			builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}))).
 		Watches(&api.Pool{}, handler.EnqueueRequestsFromMapFunc(r.granting)).
 		WatchesRawSource(env.Wakes(kind)).
 		WatchesRawSource(source.Func(r.watchPaths)).
@@ -90,7 +91,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 
 func (r *reconciler) report(ctx context.Context, account *api.VSphereAccount, outcome *problem.Problem) (ctrl.Result, error) {
 	if account.DeletionTimestamp != nil && outcome.Reason == api.ReasonSynced {
-		outcome = problem.New(api.ReasonInUse, "Deletion waits until no Pool names this account in spec.accountRef. Until then it serves them.")
+		outcome = problem.New(api.ReasonInUse,
+			"Deletion waits until no Pool names this account in spec.accountRef. Until then it serves them.")
 	}
 	before := account.Status.DeepCopy()
 	account.Status.SetReady(account, outcome.Reason, outcome.Message)
@@ -120,7 +122,9 @@ func (r *reconciler) checkGrants(ctx context.Context, account *api.VSphereAccoun
 					return err
 				}
 			} else if _, ok := conn.Inventory().Resolve(root.Path); !ok {
-				return problem.New(api.ReasonParentNotFound, "%s: vCenter has no cluster or pool at %q, so this entry grants nothing. Correct the path, or create the pool.", field, root.Path)
+				return problem.New(api.ReasonParentNotFound,
+					"%s: vCenter has no cluster or pool at %q, so this entry grants nothing. "+
+						"Correct the path, or create the pool.", field, root.Path)
 			}
 		}
 	}
@@ -129,18 +133,21 @@ func (r *reconciler) checkGrants(ctx context.Context, account *api.VSphereAccoun
 
 func (r *reconciler) checkPool(ctx context.Context, field string, key types.NamespacedName, conn *connect.Conn) error {
 	if len(r.env.Namespaces) > 0 && !slices.Contains(r.env.Namespaces, key.Namespace) {
-		return problem.New(api.ReasonInvalidSpec, "%s: namespace %q is not among the operator's --namespaces. Add it there, or name the pool by path.", field, key.Namespace)
+		return problem.New(api.ReasonInvalidSpec,
+			"%s: namespace %q is not among the operator's --namespaces. Add it there, or name the pool by path.", field, key.Namespace)
 	}
 	pool := &api.Pool{}
 	switch err := r.client.Get(ctx, key, pool); {
 	case apierrors.IsNotFound(err):
-		return problem.New(api.ReasonParentNotFound, "%s: Pool %s does not exist, so this entry grants nothing. Create it, or remove the entry.", field, key)
+		return problem.New(api.ReasonParentNotFound,
+			"%s: Pool %s does not exist, so this entry grants nothing. Create it, or remove the entry.", field, key)
 	case err != nil:
 		return err
 	case pool.Status.ID == "":
 		return problem.New(api.ReasonParentNotReady, "%s: Pool %s has no pool in vCenter yet. Its status says why.", field, key)
 	case pool.Status.VCenterUUID != conn.Server().UUID:
-		return problem.New(api.ReasonParentNotReady, "%s: Pool %s is on another vCenter than this account. Name a Pool on %s.", field, key, conn.Address)
+		return problem.New(api.ReasonParentNotReady, "%s: Pool %s is on another vCenter than this account. Name a Pool on %s.", field, key,
+			conn.Address)
 	}
 	return nil
 }
@@ -164,7 +171,8 @@ func rootPools(obj client.Object) []string {
 // granting gives the accounts that have a grant under the Pool.
 func (r *reconciler) granting(ctx context.Context, pool client.Object) []ctrl.Request {
 	var accounts api.VSphereAccountList
-	if err := r.client.List(ctx, &accounts, client.MatchingFields{rootIndex: client.ObjectKeyFromObject(pool).String()}, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.client.List(ctx, &accounts, client.MatchingFields{rootIndex: client.ObjectKeyFromObject(pool).String()},
+		client.UnsafeDisableDeepCopy); err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not list accounts")
 	}
 	var requests []ctrl.Request

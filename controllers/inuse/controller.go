@@ -34,7 +34,8 @@ const (
 // Setup adds two controllers: one for Secrets, one for accounts.
 func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	return errors.Join(
-		setup(mgr, env, "secret-in-use", func() client.Object { return controllerenv.SecretMetadata() }, poolsOfSecret(env), accountsOfSecret(env)),
+		setup(mgr, env, "secret-in-use", func() client.Object { return controllerenv.SecretMetadata() }, poolsOfSecret(env),
+			accountsOfSecret(env)),
 		setup(mgr, env, "account-in-use", func() client.Object { return &api.VSphereAccount{} }, poolsOfAccount(env)),
 	)
 }
@@ -138,6 +139,7 @@ func (r *reconciler) remind(obj client.Object, names []string) {
 		names = append(names[:namesShown], "others")
 	}
 	r.events.Warning(obj, api.ReasonInUse, fmt.Sprintf(
-		"Deletion waits, as it is in use by %s. It goes on working until no Pool needs it. To change credentials, edit the Secret in place.",
+		"Deletion waits, as it is in use by %s. It goes on working until no Pool needs it. "+
+			"To change credentials, edit the Secret in place.",
 		strings.Join(names, ", ")))
 }

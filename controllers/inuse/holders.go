@@ -89,7 +89,8 @@ func poolsOfAccount(env controllerenv.Env) holder {
 			pool := obj.(*api.Pool)
 			// Anyone can name an account. A Pool that was refused, and has nothing to clean up, must not pin it.
 			ready := api.FindCondition(pool.Status.Conditions, api.ConditionReady)
-			refused := ready != nil && ready.Reason == string(api.ReasonNotGranted) && !controllerutil.ContainsFinalizer(pool, api.Finalizer)
+			refused := ready != nil && ready.Reason == string(api.ReasonNotGranted) &&
+				!controllerutil.ContainsFinalizer(pool, api.Finalizer)
 			if pool.Spec.AccountRef == nil || refused {
 				return nil
 			}
@@ -115,7 +116,8 @@ func (h holder) keys(obj client.Object) []string {
 // cached names a few of the holders of an object: one more than an event shows.
 func (h holder) cached(ctx context.Context, cache client.Reader, held types.NamespacedName) ([]string, error) {
 	list := h.newList()
-	if err := cache.List(ctx, list, client.MatchingFields{h.index: held.String()}, client.Limit(namesShown+1), client.UnsafeDisableDeepCopy); err != nil {
+	if err := cache.List(ctx, list, client.MatchingFields{h.index: held.String()}, client.Limit(namesShown+1),
+		client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
 	}
 	var names []string

@@ -38,7 +38,8 @@ func (s *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		s.lanes.join(s.laneOf(ctx, pool, conn))
 	} else if trouble := problem.From(err); trouble == nil {
 		return ctrl.Result{}, err
-	} else if placed := next.Status.Placement; placed != nil && trouble.Reason != api.ReasonConnecting && trouble.Reason != api.ReasonUnreachable {
+	} else if placed := next.Status.Placement; placed != nil && trouble.Reason != api.ReasonConnecting &&
+		trouble.Reason != api.ReasonUnreachable {
 		// The Pool controller reports the trouble. A Pool that is locked out holds no borrowed room.
 		placed.NominatedParentID = ""
 	}

@@ -30,9 +30,10 @@ func (t turn) borrow(ctx context.Context, outcome *scheduler.Outcome) error {
 		t.result.within(retrySoon)
 	}
 	switch {
-	case nominated && (unsettled || t.borrowedLately(t.pool.UID)) && slices.ContainsFunc(outcome.Decision.Verdicts, func(v *framework.Verdict) bool {
-		return v.Short() && string(v.Target.ID) == placed.NominatedParentID
-	}):
+	case nominated && (unsettled || t.borrowedLately(t.pool.UID)) &&
+		slices.ContainsFunc(outcome.Decision.Verdicts, func(v *framework.Verdict) bool {
+			return v.Short() && string(v.Target.ID) == placed.NominatedParentID
+		}):
 		t.result.within(retrySoon)
 		return nil
 	case unsettled || outcome.Preemption == nil:
@@ -55,8 +56,11 @@ func (t turn) borrow(ctx context.Context, outcome *scheduler.Outcome) error {
 		if _, err := t.store(ctx, loan.Lender.Object, lender); err != nil {
 			return err
 		}
-		t.env.Events.Warning(lender, api.ReasonPreempted, fmt.Sprintf("Lent %s of its reservation to %s. It goes back when there is room.", loan.Amount, names(lender.Namespace, []api.Pool{*t.pool})))
-		t.env.Events.Normal(t.pool, api.ReasonBorrowed, fmt.Sprintf("Borrowed %s from %s.", loan.Amount, names(t.pool.Namespace, []api.Pool{*lender})))
+		t.env.Events.Warning(lender, api.ReasonPreempted,
+			fmt.Sprintf("Lent %s of its reservation to %s. It goes back when there is room.", loan.Amount,
+				names(lender.Namespace, []api.Pool{*t.pool})))
+		t.env.Events.Normal(t.pool, api.ReasonBorrowed,
+			fmt.Sprintf("Borrowed %s from %s.", loan.Amount, names(t.pool.Namespace, []api.Pool{*lender})))
 	}
 	if len(loans) > 0 {
 		t.noteLoan(t.pool.UID, time.Now())
@@ -103,7 +107,8 @@ func (s *reconciler) showLending(ctx context.Context, lender *api.Pool) {
 		return err == nil && len(found) == 0
 	})
 	setCondition(lender, api.ConditionLending, api.ReasonPreempted,
-		fmt.Sprintf("%s of its reservation are lent to %s. They go back when the parent has room.", framework.Lent(lender), names(lender.Namespace, borrowers)))
+		fmt.Sprintf("%s of its reservation are lent to %s. They go back when the parent has room.", framework.Lent(lender),
+			names(lender.Namespace, borrowers)))
 }
 
 // showBorrowing brings a Pool's condition in line with the loans that name it.
@@ -114,7 +119,8 @@ func (s *reconciler) showBorrowing(ctx context.Context, pool *api.Pool) error {
 		return err
 	}
 	setCondition(pool, api.ConditionBorrowing, api.ReasonBorrowed,
-		fmt.Sprintf("Some of its reservation is borrowed from %s. It keeps that; the lenders are repaid when the parent has room.", names(pool.Namespace, lenders)))
+		fmt.Sprintf("Some of its reservation is borrowed from %s. It keeps that; the lenders are repaid when the parent has room.",
+			names(pool.Namespace, lenders)))
 	return nil
 }
 

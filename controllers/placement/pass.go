@@ -59,7 +59,8 @@ func (s *reconciler) pass(ctx context.Context, which lane) (passResult, error) {
 			continue
 		}
 		pool, busy := s.ledger.Latest(cached)
-		if busy || pool.Generation != ticket.pool.Object.Generation || pool.UID != ticket.pool.Object.UID || s.laneOf(ctx, pool, ticket.conn) != which {
+		if busy || pool.Generation != ticket.pool.Object.Generation || pool.UID != ticket.pool.Object.UID ||
+			s.laneOf(ctx, pool, ticket.conn) != which {
 			result.within(gather)
 			continue
 		}

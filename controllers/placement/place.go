@@ -62,7 +62,8 @@ func (t turn) choose(ctx context.Context, request *scheduler.Request) (err error
 		return problem.New(api.ReasonInvalidSpec, "%v", faults.ToAggregate())
 	}
 	if (t.env.ReadOnly || api.Paused(t.pool)) && t.pool.Spec.ManagementPolicy != api.ManagementPolicyObserve {
-		return problem.New(api.ReasonPaused, "No parent is chosen while the Pool is paused, by the annotation %s or the operator's --read-only.", api.PausedAnnotation)
+		return problem.New(api.ReasonPaused,
+			"No parent is chosen while the Pool is paused, by the annotation %s or the operator's --read-only.", api.PausedAnnotation)
 	}
 	if request.Policy, err = scheduler.Policy(ctx, t.client, t.pool.Namespace, t.pool.Spec.Placement.PolicyRef); err != nil {
 		return err

@@ -78,7 +78,8 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 		return err
 	}
 	for name, index := range indexes {
-		if err := mgr.GetFieldIndexer().IndexField(context.Background(), &api.Pool{}, name, func(obj client.Object) []string { return index(obj.(*api.Pool)) }); err != nil {
+		if err := mgr.GetFieldIndexer().IndexField(context.Background(), &api.Pool{}, name,
+			func(obj client.Object) []string { return index(obj.(*api.Pool)) }); err != nil {
 			return err
 		}
 	}
@@ -224,5 +225,6 @@ func mayMakeRoom(c providers.Change) bool {
 		return c.After == nil
 	}
 	was, is := c.Before, c.After
-	return was.Settings != is.Settings || was.Parent != is.Parent || was.Name != is.Name || was.Paused != is.Paused || len(is.VMs) < len(was.VMs)
+	return was.Settings != is.Settings || was.Parent != is.Parent || was.Name != is.Name || was.Paused != is.Paused ||
+		len(is.VMs) < len(was.VMs)
 }

@@ -39,7 +39,8 @@ func (s *reconciler) write(ctx context.Context, old, next *api.Pool) (*api.Pool,
 			return pool, nil
 		}
 		pool = &api.Pool{}
-		if !apierrors.IsConflict(err) || attempt == writeAttempts || s.uncached.Get(ctx, client.ObjectKeyFromObject(old), pool) != nil || !sameGround(old, pool) {
+		if !apierrors.IsConflict(err) || attempt == writeAttempts || s.uncached.Get(ctx, client.ObjectKeyFromObject(old), pool) != nil ||
+			!sameGround(old, pool) {
 			return nil, fmt.Errorf("write the status of Pool %s/%s: %w", old.Namespace, old.Name, err)
 		}
 		carryOver(old, next.DeepCopy(), pool)

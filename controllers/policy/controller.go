@@ -90,7 +90,8 @@ func secrets(obj client.Object) []string {
 func (r *reconciler) using(ctx context.Context, secret client.Object) []ctrl.Request {
 	var policies api.PlacementPolicyList
 	// Not InNamespace: Secrets are also watched in the operator's own namespace, where policies may not be.
-	if err := r.client.List(ctx, &policies, client.MatchingFields{secretIndex: secret.GetName()}, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.client.List(ctx, &policies, client.MatchingFields{secretIndex: secret.GetName()},
+		client.UnsafeDisableDeepCopy); err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not list policies")
 	}
 	var requests []ctrl.Request

@@ -63,7 +63,8 @@ func (p *pass) fallBack(ctx context.Context, refused plan.Step) {
 	stuck := refused.Action == plan.Move && p.failure.Reason != api.ReasonUnreachable ||
 		refused.Action == plan.Configure && p.failure.Reason == api.ReasonInsufficientResources
 	// After a Configure that went through, the fallback's version is stale and it has little to add.
-	configured := refused.Action == plan.Move && slices.ContainsFunc(p.plan.Steps, func(s plan.Step) bool { return s.Action == plan.Configure })
+	configured := refused.Action == plan.Move &&
+		slices.ContainsFunc(p.plan.Steps, func(s plan.Step) bool { return s.Action == plan.Configure })
 	if step := p.plan.Fallback; stuck && !configured && step != nil && p.take(ctx, *step) == nil {
 		p.changes.note(*step, p.plan.Drift)
 	}

@@ -75,8 +75,9 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 		WatchesRawSource(source.Func(r.start)).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: vCenters * perVCenter,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, retryFailed),
-			UsePriorityQueue:        new(true),
+			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond,
+				retryFailed),
+			UsePriorityQueue: new(true),
 		}).
 		Complete(env.Finishing(r))
 }
@@ -99,12 +100,14 @@ func (r *reconciler) start(_ context.Context, queue workqueue.TypedRateLimitingI
 // needsPass leaves out the updates that a pass makes itself.
 func needsPass(e event.UpdateEvent) bool {
 	was, is := asPool(e.ObjectOld), asPool(e.ObjectNew)
-	ownFinalizer := is.DeletionTimestamp == nil && slices.Contains(is.Finalizers, api.Finalizer) && !slices.Contains(is.Finalizers, api.KubeformFinalizer)
+	ownFinalizer := is.DeletionTimestamp == nil && slices.Contains(is.Finalizers, api.Finalizer) &&
+		!slices.Contains(is.Finalizers, api.KubeformFinalizer)
 	return was.UID != is.UID || was.Generation != is.Generation ||
 		!maps.Equal(was.Annotations, is.Annotations) || !maps.Equal(was.Labels, is.Labels) ||
 		!slices.Equal(was.Finalizers, is.Finalizers) && !ownFinalizer ||
 		was.Status.ID != "" && was.Status.ID != is.Status.ID || was.Status.ObservedGeneration > is.Status.ObservedGeneration ||
-		!equality.Semantic.DeepEqual(was.Status.Placement, is.Status.Placement) || !equality.Semantic.DeepEqual(was.Status.Loan, is.Status.Loan)
+		!equality.Semantic.DeepEqual(was.Status.Placement, is.Status.Placement) ||
+		!equality.Semantic.DeepEqual(was.Status.Loan, is.Status.Loan)
 }
 
 // concernsOthers passes what a child or a grant reads of a Pool.

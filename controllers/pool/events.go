@@ -33,7 +33,9 @@ func (p *pass) announce(ctx context.Context) {
 	switch {
 	case len(c.diffs) == 0 || c.created:
 	case c.drift:
-		c.events = append(c.events, plan.Event{Reason: api.ReasonDriftCorrected, Message: fmt.Sprintf("Put back what was changed in vCenter: %s. %s", plan.Summarize(c.diffs), plan.HowToPause)})
+		c.events = append(c.events,
+			plan.Event{Reason: api.ReasonDriftCorrected, Message: fmt.Sprintf("Put back what was changed in vCenter: %s. %s",
+				plan.Summarize(c.diffs), plan.HowToPause)})
 	default:
 		c.events = append(c.events, plan.Event{Reason: api.ReasonUpdated, Message: fmt.Sprintf("Changed %s.", plan.Summarize(c.diffs))})
 	}

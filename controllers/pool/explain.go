@@ -20,7 +20,9 @@ func (p *pass) explain(ctx context.Context, step plan.Step, err error) *problem.
 	what := "Cannot " + describeStep(step, inventory)
 	switch failure.Fault { //nolint:exhaustive // problem.From has words for the rest.
 	case providers.InsufficientResources:
-		return problem.New(api.ReasonInsufficientResources, "%s: %s Lower the reservation in spec.resource, or make room; this goes on by itself when there is some.", what, p.shortage(ctx, step))
+		return problem.New(api.ReasonInsufficientResources,
+			"%s: %s Lower the reservation in spec.resource, or make room; this goes on by itself when there is some.", what, p.shortage(ctx,
+				step))
 	case providers.NotFound:
 		return problem.New(missing(step, failure), "%s: %v. This is retried.", what, err)
 	case providers.PermissionDenied:
@@ -29,10 +31,14 @@ func (p *pass) explain(ctx context.Context, step plan.Step, err error) *problem.
 		}
 	case providers.Invalid:
 		if step.Action == plan.AttachTag {
-			return problem.New(api.ReasonTagConflict, "%s: %v. Detach any other tag of its category if that allows one, and check that the category applies to resource pools.", what, err)
+			return problem.New(api.ReasonTagConflict,
+				"%s: %v. Detach any other tag of its category if that allows one, and check that the category applies to "+
+					"resource pools.", what, err)
 		}
 	case providers.DuplicateName:
-		return problem.New(api.ReasonAlreadyExists, "%s: a pool of that name has just appeared there. To take it over, add takeoverPolicy: ByName to spec; or choose another name.", what)
+		return problem.New(api.ReasonAlreadyExists,
+			"%s: a pool of that name has just appeared there. "+
+				"To take it over, add takeoverPolicy: ByName to spec; or choose another name.", what)
 	}
 	return problem.From(fmt.Errorf("%s: %w", what, err))
 }
@@ -76,7 +82,8 @@ func (p *pass) shortage(ctx context.Context, step plan.Step) string {
 			pool.Settings.CPU.Reservation, pool.Settings.Memory.Reservation, u.CPU.Reserved, u.Memory.Reserved)
 	}
 	if u, ok := usage[parent.ID]; ok {
-		return fmt.Sprintf("%s, and the parent %s has %d MHz and %d MB unreserved.", facts, inventory.Path(parent.ID), u.CPU.Unreserved, u.Memory.Unreserved)
+		return fmt.Sprintf("%s, and the parent %s has %d MHz and %d MB unreserved.", facts, inventory.Path(parent.ID), u.CPU.Unreserved,
+			u.Memory.Unreserved)
 	}
 	return fmt.Sprintf("%s, and the parent %s has too little unreserved.", facts, inventory.Path(parent.ID))
 }

@@ -78,7 +78,8 @@ func (p *pass) interests() []interest {
 		add(topicName, place.ID, place.Name)
 	}
 	// An unscheduled Pool, or a child whose parent Pool has no pool, is woken by that status.
-	awaitsPath := in.Parent.Problem != nil && p.pool.Spec.Placement == nil && (p.pool.Spec.ParentRef == nil || p.pool.Spec.AccountRef != nil)
+	awaitsPath := in.Parent.Problem != nil && p.pool.Spec.Placement == nil &&
+		(p.pool.Spec.ParentRef == nil || p.pool.Spec.AccountRef != nil)
 	if awaitsPath || in.Forbidden != nil || in.Seen.NameTakenHere {
 		add(topicTree, "", "")
 	}

@@ -68,7 +68,8 @@ type attempt struct {
 // wait says how long to leave the Pool alone: the cache is behind our own write, or vCenter has just refused.
 func (m *memo) wait(pool *api.Pool) time.Duration {
 	if time.Since(m.versionAt) < cachePatience {
-		if order, err := resourceversion.CompareResourceVersion(pool.ResourceVersion, m.version); m.version == gone || err == nil && order < 0 {
+		if order, err := resourceversion.CompareResourceVersion(pool.ResourceVersion, m.version); m.version == gone ||
+			err == nil && order < 0 {
 			return soon
 		}
 	}

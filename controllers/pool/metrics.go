@@ -16,7 +16,8 @@ var (
 	driftCorrections = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "poolwright_drift_corrections_total", Help: "Times that a change made in vCenter was put back.",
 	}, []string{"namespace"})
-	poolsDesc  = prometheus.NewDesc("poolwright_pools", "Pools by phase and by the reason of their Ready condition.", []string{"namespace", "phase", "reason"}, nil)
+	poolsDesc = prometheus.NewDesc("poolwright_pools", "Pools by phase and by the reason of their Ready condition.",
+		[]string{"namespace", "phase", "reason"}, nil)
 	pausedDesc = prometheus.NewDesc("poolwright_pools_paused", "Pools whose writes to vCenter are paused.", []string{"namespace"}, nil)
 )
 

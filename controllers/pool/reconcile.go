@@ -205,7 +205,9 @@ func (p *pass) observe(ctx context.Context) (err error) {
 	p.waker.looking(p.name)
 	p.memo.recall(p.pool, &p.known, p.started)
 	p.known.LastVMs = p.waker.lastVMs(p.name, p.pool.Status.ID)
-	observer := observe.Observer{Reader: p.reads, Recording: p.recording, Instance: p.Instance, ReadOnly: p.ReadOnly, Settle: p.Settle, Pass: p.known}
+	observer := observe.Observer{
+		Reader: p.reads, Recording: p.recording, Instance: p.Instance, ReadOnly: p.ReadOnly, Settle: p.Settle, Pass: p.known,
+	}
 	if p.conn == nil {
 		p.in = observer.Blind(p.pool, p.unavailable)
 		return nil

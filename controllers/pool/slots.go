@@ -33,7 +33,9 @@ type waiter struct {
 }
 
 func newSlots(size int, wake func(client.ObjectKey)) *slots {
-	return &slots{size: size, wake: wake, lines: map[string]*line{}, holders: map[client.ObjectKey]*line{}, waiting: map[client.ObjectKey]waiter{}}
+	return &slots{
+		size: size, wake: wake, lines: map[string]*line{}, holders: map[client.ObjectKey]*line{}, waiting: map[client.ObjectKey]waiter{},
+	}
 }
 
 // enter gives the Pool a slot, or a place in line.

@@ -38,7 +38,8 @@ func TestAnEditDoesNotWaitBehindAResync(t *testing.T) {
 func TestAParentIsNotDestroyedWhileAChildIsMade(t *testing.T) {
 	g, h := NewWithT(t), newHolds()
 	destroy, create := plan.Hold{Place: plan.Place{ID: "resgroup-1"}}, plan.Hold{Place: plan.Place{ID: "resgroup-1"}, Shared: true}
-	g.Expect([]bool{h.try("a", create), h.try("a", create), h.try("a", destroy), h.try("b", destroy)}).To(Equal([]bool{true, true, false, true}))
+	g.Expect([]bool{h.try("a", create), h.try("a", create), h.try("a", destroy), h.try("b", destroy)}).
+		To(Equal([]bool{true, true, false, true}))
 	h.release("a", create)
 	g.Expect(h.try("a", destroy)).To(BeFalse())
 	h.release("a", create)

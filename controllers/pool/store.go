@@ -36,7 +36,8 @@ func (p *pass) setFinalizer(ctx context.Context, on bool) error {
 	}}
 	meta.SetGroupVersionKind(api.SchemeGroupVersion.WithKind("Pool"))
 	patch := client.MergeFromWithOptions(meta.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	finalizers := slices.DeleteFunc(slices.Clone(meta.Finalizers), func(f string) bool { return f == api.Finalizer || f == api.KubeformFinalizer })
+	finalizers := slices.DeleteFunc(slices.Clone(meta.Finalizers),
+		func(f string) bool { return f == api.Finalizer || f == api.KubeformFinalizer })
 	if on {
 		finalizers = append(finalizers, api.Finalizer)
 	}

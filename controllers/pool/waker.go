@@ -40,7 +40,8 @@ type waker struct {
 func newWaker() *waker {
 	return &waker{
 		interests: map[client.ObjectKey][]interest{}, subscribers: map[interest]map[*client.ObjectKey]struct{}{},
-		names: map[client.ObjectKey]*client.ObjectKey{}, removed: map[client.ObjectKey]*providers.Pool{}, passing: map[client.ObjectKey]bool{},
+		names: map[client.ObjectKey]*client.ObjectKey{}, removed: map[client.ObjectKey]*providers.Pool{},
+		passing: map[client.ObjectKey]bool{},
 	}
 }
 

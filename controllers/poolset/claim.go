@@ -25,7 +25,8 @@ func (p *pass) release(ctx context.Context) error {
 		}
 		delete(p.Members, pool.Name)
 		if p.wrote(p.disown(ctx, pool), api.ReasonFailedUpdatePool, "release", pool) {
-			p.env.Events.Normal(p.set, api.ReasonReleasedPool, fmt.Sprintf("Released the Pool %s, whose labels no longer match the selector.", pool.Name))
+			p.env.Events.Normal(p.set, api.ReasonReleasedPool,
+				fmt.Sprintf("Released the Pool %s, whose labels no longer match the selector.", pool.Name))
 		}
 	}
 	return nil
@@ -41,7 +42,8 @@ func (p *pass) disown(ctx context.Context, pool *api.Pool) error {
 // the others too and then delete them, but here that destroys pools that merely share a label.
 func (p *pass) adopt(ctx context.Context) error {
 	for _, pool := range p.Orphans {
-		if !slices.ContainsFunc(p.set.Status.Members, func(m api.Member) bool { return m.Name == pool.Name && !m.Leaving }) || !p.Adoptable[pool.Name] {
+		if !slices.ContainsFunc(p.set.Status.Members, func(m api.Member) bool { return m.Name == pool.Name && !m.Leaving }) ||
+			!p.Adoptable[pool.Name] {
 			continue
 		}
 		if err := p.verify(ctx); err != nil {

@@ -33,7 +33,8 @@ func (p *pass) directory() map[string]string {
 	listings, namesakes := []listing{}, map[string]int{}
 	for _, m := range p.set.Status.Members {
 		namesakes[path.Base(m.Cluster)]++
-		if pool := p.Members[m.Name]; pool != nil && !m.Leaving && pool.DeletionTimestamp == nil && pool.Status.ID != "" && pool.Status.Path != "" {
+		if pool := p.Members[m.Name]; pool != nil && !m.Leaving && pool.DeletionTimestamp == nil && pool.Status.ID != "" &&
+			pool.Status.Path != "" {
 			listings = append(listings, listing{Cluster: m.Cluster, Pool: m.Name, ID: pool.Status.ID, Path: pool.Status.Path})
 		}
 	}

@@ -124,7 +124,8 @@ func (p *pass) converge(ctx context.Context) error {
 	p.steerAll(ctx, poolset.Inherit)
 	if api.Paused(p.set) {
 		p.env.Connections.Release(userOf(p.key()))
-		return problem.New(api.ReasonPaused, "The annotation %s is set, on the set and so on its members. Remove it to go on.", api.PausedAnnotation)
+		return problem.New(api.ReasonPaused, "The annotation %s is set, on the set and so on its members. Remove it to go on.",
+			api.PausedAnnotation)
 	}
 	if err := p.choose(ctx); err != nil {
 		return err

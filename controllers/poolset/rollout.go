@@ -33,7 +33,8 @@ func (p *pass) rollOut(ctx context.Context) error {
 			break
 		}
 		p.Members[m.Name], written[pool.UID] = pool, pool.Generation
-		p.env.Events.Normal(p.set, api.ReasonSuccessfulUpdatePool, fmt.Sprintf("Updated the Pool %s to generation %d of the set.", m.Name, p.set.Generation))
+		p.env.Events.Normal(p.set, api.ReasonSuccessfulUpdatePool,
+			fmt.Sprintf("Updated the Pool %s to generation %d of the set.", m.Name, p.set.Generation))
 	}
 	return nil
 }

@@ -42,11 +42,13 @@ func (p *pass) noteNamesake(m api.Member, other *api.Pool) {
 	case other.DeletionTimestamp != nil, owner != nil && owner.Kind == kind && owner.Name == p.set.Name:
 		// It is on its way: out, in through the cache, or to the garbage collector after an earlier set of this name.
 	case owner != nil:
-		p.fail(api.ReasonFailedCreatePool, "The member for %s would be the Pool %s, which belongs to the %s %s. Exclude that cluster, or rename the set.",
+		p.fail(api.ReasonFailedCreatePool,
+			"The member for %s would be the Pool %s, which belongs to the %s %s. Exclude that cluster, or rename the set.",
 			m.Cluster, m.Name, owner.Kind, owner.Name)
 	default:
 		p.fail(api.ReasonFailedCreatePool,
-			"The member for %s would be the Pool %s, which exists and is no member. Give it the template's labels and that parentPath, delete it, or exclude that cluster.",
+			"The member for %s would be the Pool %s, which exists and is no member. "+
+				"Give it the template's labels and that parentPath, delete it, or exclude that cluster.",
 			m.Cluster, m.Name)
 	}
 }
@@ -61,7 +63,8 @@ func (p *pass) deleteLeaving(ctx context.Context) error {
 		switch pool.Spec.TerminationPolicy {
 		case api.TerminationPolicyDoNotTerminate:
 			p.fail(api.ReasonFailedDeletePool,
-				"%s is no longer chosen, but its Pool %s is DoNotTerminate. Change the template's terminationPolicy, or take the selector's label off that Pool.", m.Cluster, m.Name)
+				"%s is no longer chosen, but its Pool %s is DoNotTerminate. "+
+					"Change the template's terminationPolicy, or take the selector's label off that Pool.", m.Cluster, m.Name)
 			continue
 		case p.set.Spec.Template.Spec.TerminationPolicy:
 		default:
@@ -72,7 +75,8 @@ func (p *pass) deleteLeaving(ctx context.Context) error {
 		}
 		err := p.client.Delete(ctx, pool, client.Preconditions{UID: &pool.UID, ResourceVersion: &pool.ResourceVersion})
 		if p.wrote(err, api.ReasonFailedDeletePool, "delete", pool) {
-			p.env.Events.Normal(p.set, api.ReasonSuccessfulDeletePool, fmt.Sprintf("Deleted the Pool %s, as %s is no longer chosen.", m.Name, m.Cluster))
+			p.env.Events.Normal(p.set, api.ReasonSuccessfulDeletePool,
+				fmt.Sprintf("Deleted the Pool %s, as %s is no longer chosen.", m.Name, m.Cluster))
 		}
 	}
 	return nil

@@ -47,12 +47,15 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env, extenders *extender.Config) 
 		client: mgr.GetClient(), cache: mgr.GetCache(), fresh: mgr.GetAPIReader(), env: env, extenders: extenders,
 		retries: workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](time.Second, time.Minute),
 	}
-	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{},
+		predicate.AnnotationChangedPredicate{})
 	return ctrl.NewControllerManagedBy(mgr).Named("poolset").
 		For(&api.PoolSet{}, builder.WithPredicates(predicate.NewPredicateFuncs(r.noteOrphaning), edited)).
 		Watches(&api.Pool{}, r.setsThat(concernsPool)).
-		Watches(&core.ConfigMap{}, r.setsThat(func(set *api.PoolSet, obj client.Object) bool { return set.ConfigMapName() == obj.GetName() })).
-		Watches(&api.PlacementPolicy{}, r.setsThat(func(set *api.PoolSet, _ client.Object) bool { return set.Spec.Clusters != nil }), builder.WithPredicates(edited)).
+		Watches(&core.ConfigMap{},
+			r.setsThat(func(set *api.PoolSet, obj client.Object) bool { return set.ConfigMapName() == obj.GetName() })).
+		Watches(&api.PlacementPolicy{}, r.setsThat(func(set *api.PoolSet, _ client.Object) bool { return set.Spec.Clusters != nil }),
+			builder.WithPredicates(edited)).
 		Watches(&api.VSphereAccount{}, r.setsThat(func(set *api.PoolSet, obj client.Object) bool {
 			ref := set.Spec.Template.Spec.AccountRef
 			return ref != nil && ref.Name == obj.GetName()

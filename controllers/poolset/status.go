@@ -107,17 +107,21 @@ func (p *pass) summarize() *problem.Problem {
 	case len(p.failures) > 0:
 		return p.firstFailures()
 	case p.set.DeletionTimestamp != nil:
-		return problem.New(api.ReasonMembersNotReady, "The set is being deleted, and has %d members left.%s", len(s.Members), p.about(awaited))
+		return problem.New(api.ReasonMembersNotReady, "The set is being deleted, and has %d members left.%s", len(s.Members),
+			p.about(awaited))
 	case failed != nil && outdated != nil:
-		return problem.New(api.ReasonRolloutHalted, "The change has reached %d of %d members and goes no further. Correct or revert it, or exclude that cluster.%s",
+		return problem.New(api.ReasonRolloutHalted,
+			"The change has reached %d of %d members and goes no further. Correct or revert it, or exclude that cluster.%s",
 			s.UpdatedMembers, s.Clusters, p.about(failed))
 	case failed != nil:
 		return problem.New(api.ReasonMemberFailed, "A member has failed.%s", p.about(failed))
 	case outdated != nil:
-		return problem.New(api.ReasonRollingOut, "The change has reached %d of %d members.%s", s.UpdatedMembers, s.Clusters, p.about(awaited))
+		return problem.New(api.ReasonRollingOut, "The change has reached %d of %d members.%s", s.UpdatedMembers, s.Clusters,
+			p.about(awaited))
 	case len(p.Hidden) > 0:
 		return problem.New(api.ReasonClusterNotVisible,
-			"%s cannot be seen, or is no longer granted. Its member %s stays as it is: restore access, or delete that Pool.", p.Hidden[0].Cluster, p.Hidden[0].Name)
+			"%s cannot be seen, or is no longer granted. "+
+				"Its member %s stays as it is: restore access, or delete that Pool.", p.Hidden[0].Cluster, p.Hidden[0].Name)
 	case p.Shortfall != nil:
 		return p.Shortfall
 	case awaited != nil:

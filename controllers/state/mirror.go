@@ -69,7 +69,8 @@ func (m *mirror) Reconcile(ctx context.Context, request reconcile.Request) (reco
 
 func (m *mirror) tasks(ctx context.Context, secret types.NamespacedName) ([]*task, error) {
 	var pools api.PoolList
-	if err := m.client.List(ctx, &pools, client.InNamespace(secret.Namespace), client.MatchingFields{backendIndex: secret.Name}); err != nil {
+	if err := m.client.List(ctx, &pools, client.InNamespace(secret.Namespace),
+		client.MatchingFields{backendIndex: secret.Name}); err != nil {
 		return nil, fmt.Errorf("list Pools: %w", err)
 	}
 	var tasks []*task
@@ -163,7 +164,8 @@ func (m *mirror) sweep(ctx context.Context, secret types.NamespacedName, b *back
 func (m *mirror) openBackend(ctx context.Context, name types.NamespacedName) (*backend.Backend, error) {
 	var secret core.Secret
 	if err := m.fresh.Get(ctx, name, &secret); apierrors.IsNotFound(err) {
-		return nil, problem.New(api.ReasonSecretNotFound, "The Secret %q does not exist. Create it in this namespace, or correct spec.backendRef.", name.Name)
+		return nil, problem.New(api.ReasonSecretNotFound,
+			"The Secret %q does not exist. Create it in this namespace, or correct spec.backendRef.", name.Name)
 	} else if err != nil {
 		return nil, fmt.Errorf("read the Secret: %w", err)
 	}

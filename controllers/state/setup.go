@@ -53,9 +53,12 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 		Complete(releaser{w}); err != nil {
 		return err
 	}
-	m := &mirror{writer: w, env: env, retries: workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](time.Second, time.Minute)}
+	m := &mirror{
+		writer: w, env: env, retries: workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](time.Second, time.Minute),
+	}
 	return ctrl.NewControllerManagedBy(mgr).Named("state").
-		Watches(&api.Pool{}, handler.EnqueueRequestsFromMapFunc(toBackend), builder.WithPredicates(predicate.Funcs{UpdateFunc: concernsMirror})).
+		Watches(&api.Pool{}, handler.EnqueueRequestsFromMapFunc(toBackend),
+			builder.WithPredicates(predicate.Funcs{UpdateFunc: concernsMirror})).
 		WatchesMetadata(controllerenv.SecretMetadata(), &handler.EnqueueRequestForObject{}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		Complete(env.Finishing(m))

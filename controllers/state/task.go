@@ -14,7 +14,8 @@ import (
 
 var (
 	synced   = problem.New(api.ReasonSynced, "The state has the pool as vCenter holds it.")
-	notBound = problem.New(api.ReasonNotBound, "Nothing is mirrored until this Pool owns a resource pool. See the condition Ready, and spec.managementPolicy.")
+	notBound = problem.New(api.ReasonNotBound,
+		"Nothing is mirrored until this Pool owns a resource pool. See the condition Ready, and spec.managementPolicy.")
 	readOnly = problem.New(api.ReasonPaused, "The operator runs with --read-only, and so writes no state.")
 	// overtaken is never reported: the edit that overtook the task brings another pass.
 	overtaken = &problem.Problem{}
@@ -68,9 +69,11 @@ func (t *task) apply(doc *tfstate.Document) (changed bool) {
 	switch _, clash := errors.AsType[*tfstate.ClashError](err); {
 	case clash:
 		t.outcome = problem.New(api.ReasonStateNameClash,
-			"Nothing is written, because %v. Give this Pool another state or another metadata.name, or drop that entry with `tofu state rm`.", err)
+			"Nothing is written, because %v. "+
+				"Give this Pool another state or another metadata.name, or drop that entry with `tofu state rm`.", err)
 	case err != nil:
-		t.outcome = problem.New(api.ReasonStateUnreadable, "The stored state is left as it is, because %v. Drop that entry with `tofu state rm`.", err)
+		t.outcome = problem.New(api.ReasonStateUnreadable,
+			"The stored state is left as it is, because %v. Drop that entry with `tofu state rm`.", err)
 	case !changed:
 		t.outcome = synced
 	}

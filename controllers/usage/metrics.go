@@ -34,9 +34,10 @@ var (
 	memoryUsed     = newGauge("poolwright_pool_memory_used_bytes", bytes, "Host memory that the VMs in and below the pool use.")
 	memoryReserved = newGauge("poolwright_pool_memory_reserved_bytes", bytes, "The pool's memory reservation.")
 	memoryLimit    = newGauge("poolwright_pool_memory_limit_bytes", bytes, "The pool's memory limit, if it has one.")
-	ballooned      = newGauge("poolwright_pool_memory_ballooned_bytes", bytes, "Memory that the balloon driver has taken from the pool's VMs.")
-	swapped        = newGauge("poolwright_pool_memory_swapped_bytes", bytes, "Memory of the pool's VMs that hosts have swapped out.")
-	vms            = newGauge("poolwright_pool_vms", 1, "VMs directly in the pool.")
+	ballooned      = newGauge("poolwright_pool_memory_ballooned_bytes", bytes,
+		"Memory that the balloon driver has taken from the pool's VMs.")
+	swapped = newGauge("poolwright_pool_memory_swapped_bytes", bytes, "Memory of the pool's VMs that hosts have swapped out.")
+	vms     = newGauge("poolwright_pool_vms", 1, "VMs directly in the pool.")
 )
 
 // Describe implements prometheus.Collector.

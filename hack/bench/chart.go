@@ -34,7 +34,8 @@ func (r *Report) Chart() string {
 	}
 
 	var body strings.Builder
-	fmt.Fprintf(&body, `<text x="12" y="24" font-size="16" font-weight="bold">%s of simulated vCenter latency (shorter is better)</text>`+"\n", setting.describe())
+	fmt.Fprintf(&body,
+		`<text x="12" y="24" font-size="16" font-weight="bold">%s of simulated vCenter latency (shorter is better)</text>`+"\n", setting.describe())
 	y := chartTop
 	for i, group := range groups {
 		fmt.Fprintf(&body, `<text x="12" y="%d">%s</text>`+"\n", y+len(group)*barPitch/2+3, group[0].Phase)

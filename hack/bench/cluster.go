@@ -50,7 +50,8 @@ func startCluster(ctx context.Context, s *scene) (*cluster, error) {
 	}
 	life, cancel := context.WithCancel(ctx)
 	c := &cluster{scene: s, sandbox: box, stopWatch: cancel, ready: map[int64]int{}}
-	if err := errors.Join(box.Client.Create(ctx, sandbox.Secret(namespace, secretName, s.vcenter)), c.watch(life), sleep(ctx, crdHold)); err != nil {
+	if err := errors.Join(box.Client.Create(ctx, sandbox.Secret(namespace, secretName, s.vcenter)), c.watch(life),
+		sleep(ctx, crdHold)); err != nil {
 		return nil, errors.Join(err, c.stop())
 	}
 	return c, nil
@@ -62,7 +63,8 @@ func (c *cluster) stop() error {
 }
 
 func (c *cluster) watch(ctx context.Context) error {
-	pools, err := cache.New(c.sandbox.Config, cache.Options{Scheme: c.sandbox.Client.Scheme(), DefaultTransform: cache.TransformStripManagedFields()})
+	pools, err := cache.New(c.sandbox.Config,
+		cache.Options{Scheme: c.sandbox.Client.Scheme(), DefaultTransform: cache.TransformStripManagedFields()})
 	if err != nil {
 		return err
 	}
@@ -88,7 +90,8 @@ func (c *cluster) count(object any, n int) {
 	defer c.mu.Unlock()
 	c.present += n
 	pool, ok := object.(*api.Pool)
-	if ok && pool.Spec.Resource.CpuLimit != nil && pool.Status.Phase == status.CurrentStatus && pool.Status.ObservedGeneration == pool.Generation {
+	if ok && pool.Spec.Resource.CpuLimit != nil && pool.Status.Phase == status.CurrentStatus &&
+		pool.Status.ObservedGeneration == pool.Generation {
 		c.ready[*pool.Spec.Resource.CpuLimit] += n
 	}
 }

@@ -58,7 +58,9 @@ func (f *floor) begin(ctx context.Context, phase Phase) (func(*Result) error, er
 }
 
 func (f *floor) steps() map[Phase]step {
-	return map[Phase]step{Create: f.serve(Create, f.create), Update: f.serve(Update, f.update), Drift: f.drift, Delete: f.serve(Delete, f.destroy)}
+	return map[Phase]step{
+		Create: f.serve(Create, f.create), Update: f.serve(Update, f.update), Drift: f.drift, Delete: f.serve(Delete, f.destroy),
+	}
 }
 
 // serve works on each Pool that the user has written, with as many workers as the operator has.
@@ -158,7 +160,8 @@ func (f *floor) configure(ctx context.Context, i int) error {
 }
 
 func (f *floor) setFinalizers(ctx context.Context, pool *api.Pool, list string) error {
-	return f.sandbox.Client.Patch(ctx, pool, client.RawPatch(kubetypes.MergePatchType, fmt.Appendf(nil, `{"metadata":{"finalizers":%s}}`, list)))
+	return f.sandbox.Client.Patch(ctx, pool,
+		client.RawPatch(kubetypes.MergePatchType, fmt.Appendf(nil, `{"metadata":{"finalizers":%s}}`, list)))
 }
 
 // report writes the status that the API promises: what vCenter holds, and the conditions.

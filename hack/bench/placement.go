@@ -30,7 +30,8 @@ func (c Config) measurePlacement(ctx context.Context) ([]Timing, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, "go", "test", "-p=1", "-run=^$", "-bench=^BenchmarkDecision$", "./internal/placement", "./internal/schedule")
+	cmd := exec.CommandContext(ctx, "go", "test", "-p=1", "-run=^$", "-bench=^BenchmarkDecision$", "./internal/placement",
+		"./internal/schedule")
 	cmd.Dir = root
 	output, err := sandbox.Run(cmd, "")
 	if err != nil {
@@ -50,7 +51,8 @@ func (c Config) measurePlacement(ctx context.Context) ([]Timing, error) {
 func parseBenchmarks(output string) (timings []Timing) {
 	for _, line := range benchmarkLine.FindAllStringSubmatch(output, -1) {
 		nanoseconds, _ := strconv.ParseFloat(line[2], 64)
-		timings = append(timings, Timing{What: "One decision among 100 clusters and 10,000 Pools: " + line[1], Milliseconds: nanoseconds / 1e6})
+		timings = append(timings,
+			Timing{What: "One decision among 100 clusters and 10,000 Pools: " + line[1], Milliseconds: nanoseconds / 1e6})
 	}
 	return timings
 }

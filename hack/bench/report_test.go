@@ -11,7 +11,9 @@ import (
 
 func sample() *Report {
 	return &Report{Machine: "a laptop", Concurrency: 16, Results: []Result{
-		{Case: targetCase, Phase: Create, Seconds: 14, Requests: map[string]int{"CreateResourcePool": 1000, "SetField": 1000}, Writes: map[string]int{"pools": 3001}},
+		{Case: targetCase, Phase: Create, Seconds: 14, Requests: map[string]int{
+			"CreateResourcePool": 1000, "SetField": 1000,
+		}, Writes: map[string]int{"pools": 3001}},
 		{Case: targetCase.with(Floor), Phase: Create, Seconds: 10},
 		{Case: targetCase.with(Tofu), Phase: Create, Seconds: 35},
 		{Case: Case{Poolwright, 100, 0}, Phase: Create, Seconds: 1},
@@ -28,7 +30,9 @@ func TestTargetsAreJudgedOnlyWhenMeasured(t *testing.T) {
 }
 
 func TestNumbers(t *testing.T) {
-	for n, want := range map[float64]string{0: "0", 0.0414: "0.0414", 2.009: "2.01", 99.96: "100", 1234.5: "1,234", 1_000_000: "1,000,000"} {
+	for n, want := range map[float64]string{
+		0: "0", 0.0414: "0.0414", 2.009: "2.01", 99.96: "100", 1234.5: "1,234", 1_000_000: "1,000,000",
+	} {
 		NewWithT(t).Expect(number(n)).To(Equal(want))
 	}
 }

@@ -68,7 +68,9 @@ func (r *Report) targetRows() [][]string {
 }
 
 func (r *Report) phaseRows(setting Case) [][]string {
-	rows := [][]string{{"Phase", "Tool", "Seconds", "vCenter requests", "Watch replies", "Pool writes", "Events", "CPU s", "Peak MiB", "API server CPU s"}}
+	rows := [][]string{
+		{"Phase", "Tool", "Seconds", "vCenter requests", "Watch replies", "Pool writes", "Events", "CPU s", "Peak MiB", "API server CPU s"},
+	}
 	for _, phase := range Phases {
 		for _, tool := range Tools {
 			result, found := r.find(setting.with(tool), phase)

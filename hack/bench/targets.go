@@ -71,7 +71,8 @@ func targets() []target {
 		all = append(all, atMost(1.3, fmt.Sprint(phase, ": times the floor"), ratio(phase, targetCase, targetCase.with(Floor))))
 	}
 	for _, phase := range changes {
-		all = append(all, target{fmt.Sprint(phase, ": times as fast as OpenTofu"), 2, true, ratio(phase, targetCase.with(Tofu), targetCase)})
+		all = append(all,
+			target{fmt.Sprint(phase, ": times as fast as OpenTofu"), 2, true, ratio(phase, targetCase.with(Tofu), targetCase)})
 	}
 	growth := func(of func(Result) float64) func(lookup) float64 {
 		return func(get lookup) float64 {
@@ -92,7 +93,8 @@ func targets() []target {
 			}
 			return peak
 		}),
-		atMost(12, "1,000 to 10,000 Pools: growth of time to create, update and delete", growth(func(r Result) float64 { return r.Seconds })),
+		atMost(12, "1,000 to 10,000 Pools: growth of time to create, update and delete",
+			growth(func(r Result) float64 { return r.Seconds })),
 		atMost(12, "1,000 to 10,000 Pools: growth of the operator's CPU for that", growth(func(r Result) float64 { return r.CPUSeconds })),
 	})
 }

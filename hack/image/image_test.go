@@ -170,7 +170,9 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestANameNeedsItsRegistryAndTag(t *testing.T) {
-	for _, img := range []string{"poolwright:v1", "team/poolwright:v1", "registry.example.com/poolwright", "registry.example.com/Poolwright:v1"} {
+	for _, img := range []string{
+		"poolwright:v1", "team/poolwright:v1", "registry.example.com/poolwright", "registry.example.com/Poolwright:v1",
+	} {
 		_, err := parseTag(img)
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring("IMG=%q is not registry/name:tag", img)))
 	}

@@ -70,7 +70,8 @@ func (m Metrics) Values(name string, labels Labels) []float64 {
 			}
 		}
 		if matched == len(labels) {
-			values = append(values, series.GetCounter().GetValue()+series.GetGauge().GetValue()+float64(series.GetHistogram().GetSampleCount()))
+			values = append(values,
+				series.GetCounter().GetValue()+series.GetGauge().GetValue()+float64(series.GetHistogram().GetSampleCount()))
 		}
 	}
 	return values

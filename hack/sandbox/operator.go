@@ -139,7 +139,8 @@ func (o *Operator) spawn(ctx context.Context) (err error) {
 		"--settle=3s",
 	}, o.Options.Flags)...)
 	cmd.Dir = s.Dir
-	cmd.Env = append([]string{"POD_NAMESPACE=" + Namespace, "TMPDIR=" + s.Dir, "AWS_EC2_METADATA_DISABLED=true", raceOptions}, o.Options.Env...)
+	cmd.Env = append([]string{"POD_NAMESPACE=" + Namespace, "TMPDIR=" + s.Dir, "AWS_EC2_METADATA_DISABLED=true", raceOptions},
+		o.Options.Env...)
 	s.say("Starting the operator")
 	if run.Process, err = s.Spawn(o.name, cmd); err != nil {
 		return err

@@ -57,7 +57,8 @@ func controlPlanePrograms(ctx context.Context, progress io.Writer) (string, erro
 	cmd.Stderr = &stderr
 	dir, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("setup-envtest: %w\n%s\nPut micromamba on PATH, or set KUBEBUILDER_ASSETS to a folder with etcd, kube-apiserver and kubectl", err, &stderr)
+		return "", fmt.Errorf("setup-envtest: %w\n%s\nPut micromamba on PATH, or set KUBEBUILDER_ASSETS to a folder with etcd, "+
+			"kube-apiserver and kubectl", err, &stderr)
 	}
 	return strings.TrimSpace(string(dir)), nil
 }

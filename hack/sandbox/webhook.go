@@ -77,7 +77,8 @@ func (s *Sandbox) forward(conn net.Conn) {
 // mountCertificate copies the Secret into certDir for as long as one watch lasts.
 // A failure shows as an operator that never turns ready, and says why in its log.
 func (s *Sandbox) mountCertificate(ctx context.Context) {
-	watch, err := s.Client.Watch(ctx, &core.SecretList{}, client.InNamespace(Namespace), client.MatchingFields{"metadata.name": webhookSecret})
+	watch, err := s.Client.Watch(ctx, &core.SecretList{}, client.InNamespace(Namespace),
+		client.MatchingFields{"metadata.name": webhookSecret})
 	if err != nil {
 		return
 	}

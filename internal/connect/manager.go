@@ -274,7 +274,8 @@ func (s *secret) answer() (*connection, error) {
 	}
 	if s.current != nil {
 		if err := s.current.failure(); err != nil {
-			return nil, explain(fmt.Sprintf("%s with Secret %q in namespace %q", s.current.server.address, s.key.Name, s.key.Namespace), err)
+			return nil, explain(fmt.Sprintf("%s with Secret %q in namespace %q", s.current.server.address, s.key.Name, s.key.Namespace),
+				err)
 		}
 		if s.current.conn != nil {
 			return s.current, nil

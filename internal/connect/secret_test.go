@@ -28,7 +28,8 @@ func dataOf(pairs ...string) map[string][]byte {
 
 // flatWith is a valid Secret of flat keys, but for the pairs.
 func flatWith(pairs ...string) map[string][]byte {
-	return dataOf(append([]string{"server", "vc.example", "username", `CORP\ann`, "password", awkwardPassword, "insecure", "true"}, pairs...)...)
+	return dataOf(append([]string{"server", "vc.example", "username", `CORP\ann`, "password", awkwardPassword, "insecure", "true"},
+		pairs...)...)
 }
 
 func TestSecretsAsPeopleWriteThem(t *testing.T) {
@@ -39,18 +40,20 @@ func TestSecretsAsPeopleWriteThem(t *testing.T) {
 	}
 	want := providers.Credentials{Server: "vc.example:443", User: `CORP\ann`, Password: awkwardPassword, Insecure: true}
 	for name, data := range map[string]map[string][]byte{
-		"JSON":                   dataOf("provider", cleanJSON),
-		"JSON from Windows":      dataOf("provider", "\ufeff"+strings.ReplaceAll(cleanJSON, ",", ",\r\n")+"\r\n"),
-		"JSON in UTF-16":         dataOf("provider", utf16(cleanJSON)),
-		"keys in another case":   dataOf("provider", strings.NewReplacer("user", "User", "vsphere_server", "VSPHERE_SERVER").Replace(cleanJSON)),
+		"JSON":              dataOf("provider", cleanJSON),
+		"JSON from Windows": dataOf("provider", "\ufeff"+strings.ReplaceAll(cleanJSON, ",", ",\r\n")+"\r\n"),
+		"JSON in UTF-16":    dataOf("provider", utf16(cleanJSON)),
+		"keys in another case": dataOf("provider",
+			strings.NewReplacer("user", "User", "vsphere_server", "VSPHERE_SERVER").Replace(cleanJSON)),
 		"a quoted boolean":       dataOf("provider", strings.Replace(cleanJSON, "true", `"True"`, 1)),
 		"the old server key":     dataOf("provider", strings.Replace(cleanJSON, "vsphere_", "vcenter_", 1)),
 		"both server keys":       dataOf("provider", `{"vcenter_server":"old",`+cleanJSON[1:]),
 		"ignored Kubeform keys":  dataOf("provider", `{"persist_session":true,"vim_keep_alive":"10",`+cleanJSON[1:]),
 		"JSON beside a flat key": dataOf("provider", cleanJSON, "password", "other"),
 		"flat keys":              flatWith(),
-		"flat keys from echo":    flatWith("server", "vc.example\n", "username", "CORP\\ann\r\n", "password", awkwardPassword+"\n", "insecure", "true\n"),
-		"flat keys in UTF-16":    flatWith("password", utf16(awkwardPassword+"\r\n")),
+		"flat keys from echo": flatWith("server", "vc.example\n", "username", "CORP\\ann\r\n", "password", awkwardPassword+"\n",
+			"insecure", "true\n"),
+		"flat keys in UTF-16": flatWith("password", utf16(awkwardPassword+"\r\n")),
 	} {
 		t.Run(name, func(t *testing.T) { NewWithT(t).Expect(ParseSecret(data)).To(Equal(want)) })
 	}

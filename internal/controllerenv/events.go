@@ -129,7 +129,8 @@ func (e *Events) drain(ctx context.Context) {
 func (e *Events) send(ctx context.Context, next *event) {
 	// A namespace that is going takes no events, and AlreadyExists follows a reply that was lost.
 	settled := func(err error) bool {
-		return ctx.Err() != nil || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, core.NamespaceTerminatingCause)
+		return ctx.Err() != nil || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) ||
+			apierrors.HasStatusCause(err, core.NamespaceTerminatingCause)
 	}
 	passing := func(err error) bool { return !settled(err) && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) }
 	err := retry.OnError(sendBackoff, passing, func() error {
@@ -146,7 +147,8 @@ func (e *Events) send(ctx context.Context, next *event) {
 		})
 	})
 	if err != nil && !settled(err) {
-		e.log.Error(err, "Could not send an event", "reason", next.reason, "namespace", next.regarding.Namespace, "name", next.regarding.Name)
+		e.log.Error(err, "Could not send an event", "reason", next.reason, "namespace", next.regarding.Namespace, "name",
+			next.regarding.Name)
 	}
 }
 

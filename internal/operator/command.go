@@ -59,7 +59,8 @@ func parse(args []string, help io.Writer) (*command, error) {
 		_, _ = fmt.Fprintf(help, "Poolwright keeps vSphere resource pools as their Pools say.\n\nFlags:\n%s", flags.FlagUsagesWrapped(110))
 	}
 	c.AddFlags(flags)
-	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "the kubeconfig file (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	flags.StringVar(&c.kubeconfig, "kubeconfig", "",
+		"the kubeconfig file (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
 	flags.StringVar(&c.logLevel, "log-level", "info", "info or debug")
 	flags.BoolVar(&c.printVersion, "version", false, "print the version and exit")
 	if err := flags.Parse(args); err != nil {

@@ -33,7 +33,8 @@ func TestABooleanWithItsValueApartIsRefused(t *testing.T) {
 }
 
 func TestListsMayHaveSpaces(t *testing.T) {
-	NewWithT(t).Expect(parse([]string{"--namespaces=a, b", "--namespaces=c"}, io.Discard)).To(HaveField("Namespaces", []string{"a", "b", "c"}))
+	NewWithT(t).Expect(parse([]string{"--namespaces=a, b", "--namespaces=c"}, io.Discard)).
+		To(HaveField("Namespaces", []string{"a", "b", "c"}))
 }
 
 func TestEachSelectorHasOneLease(t *testing.T) {

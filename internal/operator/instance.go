@@ -35,7 +35,8 @@ func setupInstance(ctx context.Context, mgr ctrl.Manager, o *Options) (string, e
 			next := o.Resync
 			published := coreapply.ConfigMap(api.InstanceConfigMap, o.Namespace).WithData(map[string]string{api.InstanceKey: instance})
 			// Pools do not need it, so a failure stops nothing.
-			if err := mgr.GetClient().Apply(ctx, published, client.FieldOwner("poolwright"), client.ForceOwnership); err != nil && ctx.Err() == nil {
+			if err := mgr.GetClient().Apply(ctx, published, client.FieldOwner("poolwright"), client.ForceOwnership); err != nil &&
+				ctx.Err() == nil {
 				o.Log.Error(err, "Could not publish the instance, which kubectl pool needs", "namespace", o.Namespace)
 				next = publishRetry
 			}

@@ -64,7 +64,8 @@ func review(cluster kubernetes.Interface, r *http.Request) (int, error) {
 	for key, values := range user.Extra {
 		question.Extra[key] = authorization.ExtraValue(values)
 	}
-	access, err := cluster.AuthorizationV1().SubjectAccessReviews().Create(r.Context(), &authorization.SubjectAccessReview{Spec: question}, metav1.CreateOptions{})
+	access, err := cluster.AuthorizationV1().SubjectAccessReviews().Create(r.Context(), &authorization.SubjectAccessReview{Spec: question},
+		metav1.CreateOptions{})
 	if err != nil {
 		return http.StatusInternalServerError, err
 	}

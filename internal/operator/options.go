@@ -75,23 +75,29 @@ func Defaults() Options {
 
 // AddFlags binds the options to flags, with their present values as defaults.
 func (o *Options) AddFlags(f *pflag.FlagSet) {
-	f.StringVar(&o.Namespace, "namespace", o.Namespace, "the operator's own namespace, with its lease, its certificate and the Secrets of accounts; $POD_NAMESPACE sets the default")
-	f.StringVar(&o.Instance, "instance", o.Instance, "the name in this cluster's owner marks (default: the UID of the kube-system namespace)")
+	f.StringVar(&o.Namespace, "namespace", o.Namespace,
+		"the operator's own namespace, with its lease, its certificate and the Secrets of accounts; $POD_NAMESPACE sets the default")
+	f.StringVar(&o.Instance, "instance", o.Instance,
+		"the name in this cluster's owner marks (default: the UID of the kube-system namespace)")
 	f.BoolVar(&o.ReadOnly, "read-only", o.ReadOnly, "write nothing to vCenter")
 	f.DurationVar(&o.Settle, "settle", o.Settle, "how long a create whose reply was lost may take to land")
 	f.DurationVar(&o.Resync, "resync", o.Resync, "how often each Pool is checked when nothing has changed")
 	f.DurationVar(&o.TagPoll, "tag-poll", o.TagPoll, "how often tags and permissions are polled")
 	f.DurationVar(&o.UsagePoll, "usage-poll", o.UsagePoll, "how often usage is polled for metrics; 0 is off")
 	f.IntVar(&o.Concurrency, "vcenter-concurrency", o.Concurrency, "the most requests in flight to one vCenter")
-	f.StringSliceVar(&o.AllowedEndpoints, "allowed-endpoints", o.AllowedEndpoints, "the hosts, *.suffixes, addresses and CIDRs that may be dialled, each with an optional :port (default: all but link-local ones)")
-	f.StringSliceVar(&o.AllowedExtenders, "allowed-extenders", o.AllowedExtenders, "the placement extenders that may be called (default: none)")
+	f.StringSliceVar(&o.AllowedEndpoints, "allowed-endpoints", o.AllowedEndpoints,
+		"the hosts, *.suffixes, addresses and CIDRs that may be dialled, each with an optional :port (default: all but link-local ones)")
+	f.StringSliceVar(&o.AllowedExtenders, "allowed-extenders", o.AllowedExtenders,
+		"the placement extenders that may be called (default: none)")
 	f.StringSliceVar(&o.Namespaces, "namespaces", o.Namespaces, "the namespaces to serve (default: all)")
-	f.StringVar(&o.ShardSelector, "shard-selector", o.ShardSelector, "a label selector for the objects that this Deployment reconciles (default: all)")
+	f.StringVar(&o.ShardSelector, "shard-selector", o.ShardSelector,
+		"a label selector for the objects that this Deployment reconciles (default: all)")
 	f.BoolVar(&o.LeaderElect, "leader-elect", o.LeaderElect, "reconcile only while holding the shard's lease")
 	f.StringVar(&o.WebhookAddress, "webhook-address", o.WebhookAddress, "where the admission webhook listens; 0 is off")
 	f.StringVar(&o.WebhookCertDir, "webhook-cert-dir", o.WebhookCertDir, "where the webhook's tls.crt and tls.key are mounted")
 	f.StringVar(&o.WebhookCert, "webhook-cert", o.WebhookCert, "who makes and renews that certificate: self or external")
-	f.StringVar(&o.MetricsAddress, "metrics-address", o.MetricsAddress, "where metrics are served, over TLS and to authorized callers; 0 is off")
+	f.StringVar(&o.MetricsAddress, "metrics-address", o.MetricsAddress,
+		"where metrics are served, over TLS and to authorized callers; 0 is off")
 	f.StringVar(&o.HealthAddress, "health-address", o.HealthAddress, "where /healthz and /readyz are served; 0 is off")
 	f.StringVar(&o.PprofAddress, "pprof-address", o.PprofAddress, "where Go profiles are served, to anyone who can connect; 0 is off")
 }
@@ -113,7 +119,8 @@ func (o *Options) validate() error {
 	positive := func(flag string, d time.Duration) { check(flag, d > 0, "%s must be more than 0, as in 2m", d) }
 	address := func(flag, address string) {
 		_, port, err := splitAddress(address)
-		check(flag, address == off || err == nil && port != 0, "%q must be host:port or :port with a port from 1 to 65535, or 0 for off", address)
+		check(flag, address == off || err == nil && port != 0, "%q must be host:port or :port with a port from 1 to 65535, or 0 for off",
+			address)
 	}
 
 	namespace("namespace", o.Namespace)
@@ -125,7 +132,8 @@ func (o *Options) validate() error {
 	positive("resync", o.Resync)
 	positive("tag-poll", o.TagPoll)
 	check("usage-poll", o.UsagePoll >= 0, "%s must be 0 (off) or more", o.UsagePoll)
-	check("vcenter-concurrency", o.Concurrency >= 1 && o.Concurrency <= maxConcurrency, "%d must be from 1 to %d", o.Concurrency, maxConcurrency)
+	check("vcenter-concurrency", o.Concurrency >= 1 && o.Concurrency <= maxConcurrency, "%d must be from 1 to %d", o.Concurrency,
+		maxConcurrency)
 	_, err := netguard.New(o.AllowedEndpoints)
 	check("allowed-endpoints", err == nil, "%v", err)
 	_, err = labels.Parse(o.ShardSelector)

@@ -67,7 +67,8 @@ func Choose(ctx context.Context, r Request) (Choice, error) {
 	for _, pool := range r.Sorted() {
 		if v.elsewhere(pool) {
 			return Choice{}, problem.New(api.ReasonVCenterChanged,
-				"The template's credentials reach another vCenter than that of the member %s, so nothing is changed. Put them back, or delete the members first.", pool.Name)
+				"The template's credentials reach another vCenter than that of the member %s, so nothing is changed. "+
+					"Put them back, or delete the members first.", pool.Name)
 		}
 	}
 	c, err := p.choose(ctx, v)
@@ -99,7 +100,8 @@ func (p *chooser) choose(ctx context.Context, v view) (Choice, error) {
 		return c, nil
 	}
 	// An orphan is no sign that minMember was ever met, as a pool with a member's mark is.
-	started := len(c.Hidden) > 0 || slices.ContainsFunc(sites, func(s *site) bool { return s.standing > found || s.standing == found && s.pool == nil })
+	started := len(c.Hidden) > 0 ||
+		slices.ContainsFunc(sites, func(s *site) bool { return s.standing > found || s.standing == found && s.pool == nil })
 	if p.Set.Spec.Clusters != nil {
 		if sites, err = p.best(ctx, v, sites, &c); err != nil {
 			return Choice{}, err
@@ -125,10 +127,12 @@ func (p *chooser) choose(ctx context.Context, v view) (Choice, error) {
 func noClusters(v view, withoutDRS []string) *problem.Problem {
 	switch {
 	case len(withoutDRS) > 0:
-		return problem.New(api.ReasonNotEnoughClusters, "Every selected cluster has DRS off: %s. Turn it on, or select others.", some(withoutDRS))
+		return problem.New(api.ReasonNotEnoughClusters, "Every selected cluster has DRS off: %s. Turn it on, or select others.",
+			some(withoutDRS))
 	case v.scope.Confined():
 		return problem.New(api.ReasonNotEnoughClusters,
-			"spec.clusterAffinity selects no cluster that the account grants to this namespace. A member lies directly in its cluster, so the grant must name the cluster itself.")
+			"spec.clusterAffinity selects no cluster that the account grants to this namespace. "+
+				"A member lies directly in its cluster, so the grant must name the cluster itself.")
 	}
 	return problem.New(api.ReasonNotEnoughClusters, "spec.clusterAffinity selects no cluster. Check its names and tags against vCenter.")
 }

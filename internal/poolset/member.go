@@ -85,7 +85,8 @@ func Inherit(set *api.PoolSet, pool *api.Pool) {
 	}
 	pool.Labels = overlay(pool.Labels, old.Labels, wanted.Labels)
 	pool.Annotations = overlay(pool.Annotations, old.Annotations, wanted.Annotations)
-	keys, _ := json.Marshal(inherited{slices.Sorted(maps.Keys(wanted.Labels)), slices.Sorted(maps.Keys(wanted.Annotations))}) // lists of strings
+	// lists of strings
+	keys, _ := json.Marshal(inherited{slices.Sorted(maps.Keys(wanted.Labels)), slices.Sorted(maps.Keys(wanted.Annotations))})
 	pool.Annotations[api.InheritedAnnotation] = string(keys)
 }
 

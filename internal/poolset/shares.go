@@ -20,7 +20,8 @@ func (p *chooser) divide(ctx context.Context, v view, sites []*site, hidden []ap
 		var enough bool
 		if whole, enough = division.Without(whole, m.Share); !enough && spec.Division == api.DivisionDivided {
 			return nil, problem.New(api.ReasonClusterNotVisible,
-				"The member %s keeps its share while %s cannot be seen, and the whole no longer covers it. Restore access, or delete that Pool.", m.Name, m.Cluster)
+				"The member %s keeps its share while %s cannot be seen, and the whole no longer covers it. "+
+					"Restore access, or delete that Pool.", m.Name, m.Cluster)
 		}
 	}
 	if spec.Division != api.DivisionDivided {
@@ -40,7 +41,8 @@ func (p *chooser) divide(ctx context.Context, v view, sites []*site, hidden []ap
 	}
 	shares, err := division.Divide(request())
 	if err != nil {
-		return nil, problem.New(api.ReasonInsufficientResources, "Nothing is changed, because %v. Lower the reservation, or select more clusters.", err)
+		return nil, problem.New(api.ReasonInsufficientResources,
+			"Nothing is changed, because %v. Lower the reservation, or select more clusters.", err)
 	}
 	return shares, nil
 }
@@ -57,7 +59,8 @@ func (p *chooser) fitTogether(v view, sites []*site, shares map[string]api.Share
 		case namesake && !reuses:
 			misfits = append(misfits, s.Path+" has a pool of that name")
 		case !namesake && !s.room.Holds(share):
-			misfits = append(misfits, fmt.Sprintf("%s lacks room for %d MHz and %d MB", s.Path, share.CpuReservation, share.MemoryReservation))
+			misfits = append(misfits,
+				fmt.Sprintf("%s lacks room for %d MHz and %d MB", s.Path, share.CpuReservation, share.MemoryReservation))
 		}
 	}
 	fit, needed := len(sites)-len(misfits), int(p.Set.Spec.MinMember)
@@ -70,5 +73,6 @@ func (p *chooser) fitTogether(v view, sites []*site, shares map[string]api.Share
 	} else if shortfall != nil {
 		why = shortfall.Message
 	}
-	return problem.New(api.ReasonNotEnoughClusters, "Nothing is created, because spec.minMember is %d and only %d can be made. %s", needed, fit, why)
+	return problem.New(api.ReasonNotEnoughClusters, "Nothing is created, because spec.minMember is %d and only %d can be made. %s", needed,
+		fit, why)
 }

@@ -124,12 +124,14 @@ func (p *chooser) seatOrphans(v view, sites map[providers.ID]*site, c *Choice) {
 	template := &p.Set.Spec.Template.Spec
 	for _, pool := range boundFirst(p.Orphans) {
 		sameVCenter := pool.Status.VCenterUUID == v.Server().UUID ||
-			pool.Status.VCenterUUID == "" && pool.Spec.ProviderRef == template.ProviderRef && accountName(&pool.Spec) == accountName(template)
+			pool.Status.VCenterUUID == "" && pool.Spec.ProviderRef == template.ProviderRef &&
+				accountName(&pool.Spec) == accountName(template)
 		root, ok := v.Inventory().Resolve(pool.Spec.ParentPath)
 		if pool.Spec.ParentPath == "" || !ok || root.Kind != providers.KindRoot || !sameVCenter {
 			continue
 		}
-		if cluster, _ := v.clusterOf(pool, pool.Spec.ParentPath); cluster.ID == root.Cluster && sites[cluster.ID] != nil && sites[cluster.ID].pool == nil {
+		if cluster, _ := v.clusterOf(pool, pool.Spec.ParentPath); cluster.ID == root.Cluster && sites[cluster.ID] != nil &&
+			sites[cluster.ID].pool == nil {
 			sites[cluster.ID].hold(pool, found)
 			c.Adoptable[pool.Name] = true
 		}

@@ -30,12 +30,18 @@ type advice struct {
 }
 
 var byFault = map[providers.Fault]advice{
-	providers.Unreachable:           {api.ReasonUnreachable, "This is retried; if it lasts, check vCenter and the network to it."},
-	providers.Conflict:              {api.ReasonUnreachable, "This is retried."},
-	providers.EndpointNotAllowed:    {api.ReasonEndpointNotAllowed, "Correct the address in the Secret, or add it to the operator's --allowed-endpoints."},
-	providers.UntrustedCertificate:  {api.ReasonUntrustedCertificate, "Put vCenter's CA in the Secret as ca.crt, or check its thumbprint and put that in as thumbprint."},
-	providers.LoginFailed:           {api.ReasonLoginFailed, "Correct the user or password in the Secret."},
-	providers.PermissionDenied:      {api.ReasonPermissionDenied, "Give the account that privilege in vCenter; kubectl pool check lists all that are missing."},
+	providers.Unreachable: {api.ReasonUnreachable, "This is retried; if it lasts, check vCenter and the network to it."},
+	providers.Conflict:    {api.ReasonUnreachable, "This is retried."},
+	providers.EndpointNotAllowed: {
+		api.ReasonEndpointNotAllowed, "Correct the address in the Secret, or add it to the operator's --allowed-endpoints.",
+	},
+	providers.UntrustedCertificate: {
+		api.ReasonUntrustedCertificate, "Put vCenter's CA in the Secret as ca.crt, or check its thumbprint and put that in as thumbprint.",
+	},
+	providers.LoginFailed: {api.ReasonLoginFailed, "Correct the user or password in the Secret."},
+	providers.PermissionDenied: {
+		api.ReasonPermissionDenied, "Give the account that privilege in vCenter; kubectl pool check lists all that are missing.",
+	},
 	providers.NotFound:              {api.ReasonNotFound, "Check the manifest against vCenter."},
 	providers.PrincipalNotFound:     {api.ReasonPrincipalNotFound, `Write the principal as DOMAIN\name, with group: true for a group.`},
 	providers.NotManageable:         {api.ReasonNotManageable, "Name an ordinary resource pool."},

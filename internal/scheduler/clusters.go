@@ -46,7 +46,8 @@ type sample struct {
 
 // readLoads takes, in one request, the samples that it does not have.
 func (s *Survey) readLoads(ctx context.Context, clusters []providers.ID) error {
-	missing := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(clusters))), func(id providers.ID) bool { return !s.loads[id].taken.IsZero() })
+	missing := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(clusters))),
+		func(id providers.ID) bool { return !s.loads[id].taken.IsZero() })
 	if len(missing) == 0 {
 		return nil
 	}
@@ -90,7 +91,8 @@ func (s *Survey) loadOf(ctx context.Context, cluster providers.ID, withDatastore
 		for _, tag := range tags {
 			classes = append(classes, tag.Name, tag.String())
 		}
-		load.Datastores = append(load.Datastores, framework.Datastore{Classes: classes, CapacityBytes: store.CapacityBytes, FreeBytes: store.FreeBytes})
+		load.Datastores = append(load.Datastores,
+			framework.Datastore{Classes: classes, CapacityBytes: store.CapacityBytes, FreeBytes: store.FreeBytes})
 	}
 	return load, nil
 }

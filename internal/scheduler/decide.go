@@ -36,7 +36,8 @@ func (o *Outcome) Best() *framework.Target {
 
 // Unsettled says that a target which lacked room was changing, so that another reading may find more.
 func (o *Outcome) Unsettled() bool {
-	return slices.ContainsFunc(o.Decision.Verdicts, func(v *framework.Verdict) bool { return v.Short() && o.tally.site(v.Target.ID).unsettled })
+	return slices.ContainsFunc(o.Decision.Verdicts,
+		func(v *framework.Verdict) bool { return v.Short() && o.tally.site(v.Target.ID).unsettled })
 }
 
 // Problem says why no target won.
@@ -44,13 +45,19 @@ func (o *Outcome) Problem() *problem.Problem {
 	spec := &o.request.Pool.Spec
 	switch {
 	case len(o.Decision.Verdicts) > 0:
-		return problem.New(api.ReasonUnschedulable, "%s. It is placed as soon as one does; kubectl pool explain %s shows each.", o.Decision.Summary(), o.request.Pool.Name)
+		return problem.New(api.ReasonUnschedulable, "%s. It is placed as soon as one does; kubectl pool explain %s shows each.",
+			o.Decision.Summary(), o.request.Pool.Name)
 	case o.request.Policy.Spec.ParentSelector != nil:
-		return problem.New(api.ReasonUnschedulable, "There is no target: the policy's parentSelector picks no Pool that has a pool, within reach, on this vCenter. Label one, or wait for it.")
+		return problem.New(api.ReasonUnschedulable,
+			"There is no target: the policy's parentSelector picks no Pool that has a pool, within reach, on this vCenter. "+
+				"Label one, or wait for it.")
 	case spec.AccountRef != nil && slices.ContainsFunc(o.outlines, func(o outline) bool { return !o.cluster.Standalone }):
-		return problem.New(api.ReasonNotGranted, "The VSphereAccount %q grants no whole cluster to this namespace. Use a PlacementPolicy whose parentSelector picks Pools of your own, or give a parentPath.", spec.AccountRef.Name)
+		return problem.New(api.ReasonNotGranted,
+			"The VSphereAccount %q grants no whole cluster to this namespace. "+
+				"Use a PlacementPolicy whose parentSelector picks Pools of your own, or give a parentPath.", spec.AccountRef.Name)
 	}
-	return problem.New(api.ReasonUnschedulable, "There is no target: the account sees no cluster, and standalone hosts are not chosen. Give a parentPath.")
+	return problem.New(api.ReasonUnschedulable,
+		"There is no target: the account sees no cluster, and standalone hosts are not chosen. Give a parentPath.")
 }
 
 // Decide finds the Pool's pool or, failing that, judges every target.
@@ -66,7 +73,8 @@ func (s *Survey) Decide(ctx context.Context, r *Request) (*Outcome, error) {
 		return o, nil
 	}
 	if r.Pool.Spec.ManagementPolicy == api.ManagementPolicyObserve {
-		return nil, problem.New(api.ReasonNotFound, "No target has a pool named %q to observe. Give spec.resource.id, or a parentPath.", r.Pool.Spec.Resource.PoolName())
+		return nil, problem.New(api.ReasonNotFound, "No target has a pool named %q to observe. Give spec.resource.id, or a parentPath.",
+			r.Pool.Spec.Resource.PoolName())
 	}
 	if err := o.judge(ctx, s.targets(r, o.outlines)); err != nil {
 		return nil, err

@@ -26,11 +26,14 @@ func (s *Survey) Existing(r *Request) (providers.ID, error) {
 		if pool, ok := s.inventory.Pool(id); ok && pool.Parent != "" && r.allows(pool.Parent) {
 			return pool.Parent, nil
 		} else if ok && string(id) != obj.Spec.Resource.ID && pool.Parent != "" {
-			return "", problem.New(api.ReasonNotGranted, "This Pool's pool is outside what its VSphereAccount grants to the namespace. Ask the account's owner to widen the grant.")
+			return "", problem.New(api.ReasonNotGranted,
+				"This Pool's pool is outside what its VSphereAccount grants to the namespace. Ask the account's owner to widen the grant.")
 		}
 	}
 	if id := obj.Spec.Resource.ID; id != "" {
-		return "", problem.New(api.ReasonNotFound, "There is no pool %s that this Pool could take over. Correct spec.resource.id, or remove it to have a pool placed and created.", id)
+		return "", problem.New(api.ReasonNotFound,
+			"There is no pool %s that this Pool could take over. "+
+				"Correct spec.resource.id, or remove it to have a pool placed and created.", id)
 	}
 	return "", nil
 }
@@ -48,7 +51,8 @@ func (s *Survey) namesake(r *Request, outlines []outline) providers.ID {
 		case !ok || o.Hidden:
 		case strings.HasSuffix(pool.Owner, "/"+obj.Namespace+"/"+obj.Name):
 			return o.ID
-		case meant && found == "" && o.Excluded.Reason == "" && (pool.Owner == "" || obj.Spec.ManagementPolicy == api.ManagementPolicyObserve):
+		case meant && found == "" && o.Excluded.Reason == "" &&
+			(pool.Owner == "" || obj.Spec.ManagementPolicy == api.ManagementPolicyObserve):
 			found = o.ID
 		}
 	}

@@ -32,7 +32,9 @@ type entry struct {
 
 // NewLedger reads Pools from the reader, which should be a cache.
 func NewLedger(reader client.Reader, scope ...client.ListOption) *Ledger {
-	return &Ledger{reader: reader, scope: append(scope, client.UnsafeDisableDeepCopy), entries: map[types.UID]entry{}, versions: map[string]int{}}
+	return &Ledger{
+		reader: reader, scope: append(scope, client.UnsafeDisableDeepCopy), entries: map[types.UID]entry{}, versions: map[string]int{},
+	}
 }
 
 // Latest gives a cached Pool as the ledger knows it, and says whether a write of it is under way.
@@ -74,7 +76,8 @@ func (l *Ledger) latest(cached *api.Pool) *api.Pool {
 	if !ok {
 		return cached
 	}
-	if order, err := resourceversion.CompareResourceVersion(cached.ResourceVersion, e.pool.ResourceVersion); e.stored && (err != nil || order >= 0) {
+	if order, err := resourceversion.CompareResourceVersion(cached.ResourceVersion, e.pool.ResourceVersion); e.stored &&
+		(err != nil || order >= 0) {
 		return cached
 	}
 	return e.pool

@@ -18,7 +18,8 @@ func (s *Survey) preempt(ctx context.Context, o *Outcome) error {
 	for _, v := range o.Decision.Verdicts {
 		for _, p := range o.tally.site(v.Target.ID).pools {
 			p.Lendable = framework.Amount{}
-			if spec := p.Object.Spec.Placement; v.Short() && spec != nil && spec.Preemptible && p.Priority < newcomer.Priority && Obeys(p.Object) {
+			if spec := p.Object.Spec.Placement; v.Short() && spec != nil && spec.Preemptible && p.Priority < newcomer.Priority &&
+				Obeys(p.Object) {
 				lenders, ids = append(lenders, p), append(ids, providers.ID(p.Object.Status.ID))
 			}
 		}
@@ -65,7 +66,8 @@ func (s *Survey) Nominate(o *Outcome) *api.Pool {
 	target := o.Preemption.Verdict.Target
 	nominee := s.withPlacement(o.request.Pool, api.PlacementStatus{
 		NominatedParentID: string(target.ID), Held: asReservation(o.Decision.Pool().Request), Reason: api.ReasonUnschedulable,
-		Message: fmt.Sprintf("%s. It is borrowing from Pools of lower priority in %s, and is placed once they have shrunk.", o.Decision.Summary(), target.Path),
+		Message: fmt.Sprintf("%s. It is borrowing from Pools of lower priority in %s, and is placed once they have shrunk.",
+			o.Decision.Summary(), target.Path),
 	})
 	s.ledger.promise(nominee)
 	return nominee

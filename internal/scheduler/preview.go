@@ -72,7 +72,8 @@ func (s *Survey) Keeps(r *Request) bool {
 		return true
 	}
 	_, exists := s.inventory.Pool(providers.ID(placed.ParentID))
-	return placed.Refusal == "" && placed.VCenterUUID == s.uuid && (s.session.Health() != nil || (exists && r.allows(providers.ID(placed.ParentID))))
+	return placed.Refusal == "" && placed.VCenterUUID == s.uuid &&
+		(s.session.Health() != nil || (exists && r.allows(providers.ID(placed.ParentID))))
 }
 
 // Explain judges every target as if the Pool were new, and also says where it is, if it has a place.
@@ -108,7 +109,9 @@ func Explain(ctx context.Context, reader client.Reader, session providers.Sessio
 
 // Pick chooses up to n of the candidate clusters for copies of a Pool, one after another, so
 // that each choice counts in the next. If fewer fit, it says why. It reserves nothing.
-func Pick(ctx context.Context, reader client.Reader, session providers.Session, r Request, candidates []providers.ID, n int) (best []providers.ID, why string, err error) {
+func Pick(
+	ctx context.Context, reader client.Reader, session providers.Session, r Request, candidates []providers.ID, n int,
+) (best []providers.ID, why string, err error) {
 	// Copies go straight into clusters.
 	r.Policy = r.Policy.DeepCopy()
 	r.Policy.Spec.ParentSelector = nil

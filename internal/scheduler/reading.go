@@ -33,7 +33,9 @@ type family struct {
 
 func familyOf(inventory providers.Inventory, id providers.ID) family {
 	parent, _ := inventory.Pool(id)
-	f := family{byID: make(map[providers.ID]providers.Pool, len(parent.Children)), byName: make(map[string]providers.ID, len(parent.Children))}
+	f := family{
+		byID: make(map[providers.ID]providers.Pool, len(parent.Children)), byName: make(map[string]providers.ID, len(parent.Children)),
+	}
 	for _, child := range parent.Children {
 		if pool, ok := inventory.Pool(child); ok {
 			f.byID[child], f.byName[pool.Name], f.reserved = pool, child, f.reserved.Plus(reservationOf(pool))

@@ -48,7 +48,8 @@ func Policy(ctx context.Context, reader client.Reader, namespace string, ref *ap
 		return policy, nil
 	}
 	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: ref.Name}, policy); apierrors.IsNotFound(err) {
-		return nil, problem.New(api.ReasonPolicyNotFound, "There is no PlacementPolicy %q in this namespace. Apply it, or correct policyRef.", ref.Name)
+		return nil, problem.New(api.ReasonPolicyNotFound,
+			"There is no PlacementPolicy %q in this namespace. Apply it, or correct policyRef.", ref.Name)
 	} else if err != nil {
 		return nil, fmt.Errorf("read the PlacementPolicy: %w", err)
 	}

@@ -152,7 +152,8 @@ func promisedParent(obj *api.Pool, uuid string) providers.ID {
 
 // Obeys says that a change of the Pool's loan can be expected to reach vCenter.
 func Obeys(obj *api.Pool) bool {
-	ready, paused := api.FindCondition(obj.Status.Conditions, api.ConditionReady), api.FindCondition(obj.Status.Conditions, api.ConditionPaused)
+	ready, paused := api.FindCondition(obj.Status.Conditions, api.ConditionReady), api.FindCondition(obj.Status.Conditions,
+		api.ConditionPaused)
 	return obj.Status.Binding != nil && obj.DeletionTimestamp == nil && obj.Spec.ManagementPolicy != api.ManagementPolicyObserve &&
 		ready != nil && ready.Status == metav1.ConditionTrue && (paused == nil || paused.Status != metav1.ConditionTrue)
 }

@@ -45,7 +45,8 @@ func (s *Survey) outlines(ctx context.Context, r *Request) ([]outline, error) {
 		return nil, err
 	}
 	for _, owner := range pools {
-		if owner.Namespace != r.Pool.Namespace || owner.Name == r.Pool.Name || owner.Status.VCenterUUID != s.uuid || !selector.Matches(labels.Set(owner.Labels)) {
+		if owner.Namespace != r.Pool.Namespace || owner.Name == r.Pool.Name || owner.Status.VCenterUUID != s.uuid ||
+			!selector.Matches(labels.Set(owner.Labels)) {
 			continue
 		}
 		pool, exists := s.inventory.Pool(providers.ID(owner.Status.ID))

@@ -38,7 +38,8 @@ func newStage(clusters int) *stage {
 	s := &stage{stock: stock{pools: map[providers.ID]providers.Pool{}}, reserved: map[providers.ID]int64{}, duringUsage: func() {}}
 	for i := range clusters {
 		id, root := providers.ID(fmt.Sprint("c", i)), providers.ID(fmt.Sprint("root", i))
-		s.clusters = append(s.clusters, providers.Cluster{ID: id, Name: string(id), Datacenter: "dc", Path: "/dc/host/" + string(id), Root: root, DRS: true})
+		s.clusters = append(s.clusters,
+			providers.Cluster{ID: id, Name: string(id), Datacenter: "dc", Path: "/dc/host/" + string(id), Root: root, DRS: true})
 		s.pools[root] = providers.Pool{ID: root, Kind: providers.KindRoot, Cluster: id}
 	}
 	return s
@@ -49,7 +50,8 @@ func (s *stage) add(parent providers.ID, name string, cpu int64) {
 	above, id := s.pools[parent], providers.ID(name)
 	above.Children = append(slices.Clip(above.Children), id)
 	s.pools[parent], s.pools[id] = above, providers.Pool{
-		ID: id, Kind: providers.KindPool, Name: name, Parent: parent, Cluster: above.Cluster, Settings: providers.Settings{CPU: providers.Allocation{Reservation: cpu}},
+		ID: id, Kind: providers.KindPool, Name: name, Parent: parent, Cluster: above.Cluster,
+		Settings: providers.Settings{CPU: providers.Allocation{Reservation: cpu}},
 	}
 }
 
@@ -71,7 +73,10 @@ func (s *stage) AttachedTags(context.Context, providers.ID) ([]providers.Tag, er
 func (s *stage) Usage(_ context.Context, ids []providers.ID) (map[providers.ID]providers.Usage, error) {
 	usage := map[providers.ID]providers.Usage{}
 	for _, id := range ids {
-		usage[id] = providers.Usage{CPU: providers.Room{Reserved: s.reserved[id], Unreserved: capacity - s.reserved[id]}, Memory: providers.Room{Unreserved: capacity}}
+		usage[id] = providers.Usage{
+			CPU:    providers.Room{Reserved: s.reserved[id], Unreserved: capacity - s.reserved[id]},
+			Memory: providers.Room{Unreserved: capacity},
+		}
 	}
 	s.requests++
 	s.duringUsage()

@@ -128,7 +128,8 @@ func checkFormat(m member) error {
 			return errors.New(`this is not Terraform state, as its "version" is not a number: ` + pullAdvice)
 		}
 		if version != 4 {
-			return fmt.Errorf("the state has version %d, and only version 4 is supported: with Terraform 0.12 or later, %s", version, pullAdvice)
+			return fmt.Errorf("the state has version %d, and only version 4 is supported: with Terraform 0.12 or later, %s", version,
+				pullAdvice)
 		}
 	case "encrypted_data", "encryption_version":
 		return errors.New("the state is encrypted: save the output of `tofu state pull`, which is not")

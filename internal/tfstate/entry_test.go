@@ -38,7 +38,8 @@ func TestPutChangesOnlyWhatDiffers(t *testing.T) {
 	g.Expect(d.Put(entry("shop", "web", "resgroup-1", 100))).To(BeFalse())
 	g.Expect(d.Put(entry("shop", "web", "resgroup-1", 200))).To(BeTrue())
 	g.Expect(d.Put(entry("shop", "web", "resgroup-2", 200))).To(BeTrue(), "the pool was created again")
-	g.Expect(d.Pools()).To(ConsistOf(HaveField("Attributes", MatchJSON(`{"id":"resgroup-2","cpu_limit":200,"tags":["b","a"],"custom_attributes":{}}`))))
+	g.Expect(d.Pools()).
+		To(ConsistOf(HaveField("Attributes", MatchJSON(`{"id":"resgroup-2","cpu_limit":200,"tags":["b","a"],"custom_attributes":{}}`))))
 }
 
 func TestANamesakeClashes(t *testing.T) {
@@ -74,7 +75,8 @@ func TestWhatTerraformManagesClashes(t *testing.T) {
 
 func TestKubeformsEntryBecomesOurs(t *testing.T) {
 	g := NewWithT(t)
-	d := read(t, foreign("web.prod", `{"schema_version":0,"attributes":{"id":"resgroup-1","cpu_limit":-1,"newer":1},"dependencies":["a.b"]}`))
+	d := read(t,
+		foreign("web.prod", `{"schema_version":0,"attributes":{"id":"resgroup-1","cpu_limit":-1,"newer":1},"dependencies":["a.b"]}`))
 	g.Expect(d.Put(entry("shop", "web.prod", "resgroup-1", 100))).To(BeTrue())
 	g.Expect(d.Pools()).To(ConsistOf(HaveField("Name", "web.prod")))
 	g.Expect(saved(t, d)).To(And(

@@ -21,7 +21,8 @@ func (c *contract) watching() {
 			Expect(found).To(Equal(want != ""), path)
 		}
 		cluster, _ := c.inventory.Cluster(c.shown(id).Cluster)
-		Expect(cluster).To(And(HaveField("Path", c.cluster), HaveField("Root", c.root), HaveField("DRS", true), HaveField("Standalone", false)))
+		Expect(cluster).
+			To(And(HaveField("Path", c.cluster), HaveField("Root", c.root), HaveField("DRS", true), HaveField("Standalone", false)))
 		Expect(c.inventory.Clusters()).To(ContainElement(cluster))
 	})
 

@@ -75,7 +75,8 @@ func (c *contract) permissions() {
 	})
 
 	ginkgo.It("names an unknown principal or role, and says so when the role appears", func(ctx context.Context) {
-		Expect(c.session.SetPermission(ctx, id, providers.Permission{Principal: `CORP\eve`, Role: role})).To(FailWith(providers.PrincipalNotFound))
+		Expect(c.session.SetPermission(ctx, id, providers.Permission{Principal: `CORP\eve`, Role: role})).
+			To(FailWith(providers.PrincipalNotFound))
 		Expect(ErrorOf(c.session.Role(ctx, "Auditor"))).To(FailWith(providers.NotFound))
 		c.AddRole("Auditor", "Resource.QueryVMotion")
 		Eventually(c.changes.All, Patience).Should(ContainElement(HaveField("All", true)))

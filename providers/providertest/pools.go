@@ -90,7 +90,8 @@ func (c *contract) pools() {
 	ginkgo.It("gives each refusal its fault", func(ctx context.Context) {
 		taken, greedy := c.create(ctx, c.root, "web"), Defaults()
 		greedy.Memory.Reservation = 1_000_000
-		Expect(ErrorOf(c.session.Create(ctx, c.root, "web", Defaults()))).To(And(FailWith(providers.DuplicateName), HaveField("Object", taken)))
+		Expect(ErrorOf(c.session.Create(ctx, c.root, "web", Defaults()))).
+			To(And(FailWith(providers.DuplicateName), HaveField("Object", taken)))
 		Expect(ErrorOf(c.session.Create(ctx, c.root, "big", greedy))).To(FailWith(providers.InsufficientResources))
 		Expect(ErrorOf(c.session.Create(ctx, c.root, strings.Repeat("x", 200), Defaults()))).To(FailWith(providers.Invalid))
 		Expect(c.session.Configure(ctx, taken, "big", greedy, "")).To(FailWith(providers.InsufficientResources))
@@ -102,7 +103,8 @@ func (c *contract) pools() {
 		vm, vApp, child, gone := c.AddVM(id, "db"), c.AddVApp(id, "app"), c.CreatePool(id, "a/b"), c.CreatePool(id, "gone")
 		c.Destroy(gone)
 		Expect(c.session.Read(ctx, id)).To(And(HaveField("VMs", ConsistOf(vm)), HaveField("Children", ConsistOf(vApp, child))))
-		Expect(c.session.Names(ctx, []providers.ID{vm, vApp, child, gone})).To(Equal(map[providers.ID]string{vm: "db", vApp: "app", child: "a/b"}))
+		Expect(c.session.Names(ctx, []providers.ID{vm, vApp, child, gone})).
+			To(Equal(map[providers.ID]string{vm: "db", vApp: "app", child: "a/b"}))
 		Expect(c.session.Usage(ctx, []providers.ID{id, gone})).To(And(HaveKey(id), HaveLen(1)))
 	})
 

@@ -119,7 +119,8 @@ func (s *session) Mark(ctx context.Context, id providers.ID, owner string) error
 		return nil
 	}
 	if !defined {
-		return failure(providers.NotSupported, "the custom attribute %s is defined for another type than ResourcePool", providers.OwnerAttribute)
+		return failure(providers.NotSupported, "the custom attribute %s is defined for another type than ResourcePool",
+			providers.OwnerAttribute)
 	}
 	return s.setField(ctx, id, attribute.Key, owner)
 }

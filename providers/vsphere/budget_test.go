@@ -44,7 +44,10 @@ var _ = Describe("what it asks of vCenter", func() {
 		mu.Lock()
 		defer mu.Unlock()
 		delete(reported, "WaitForUpdatesEx")
-		Expect(reported).To(Equal(counts{"RetrieveServiceContent": 1, "Login": 1, "CreateContainerView": 1, "CreatePropertyCollector": 1, "CreateFilter": 1}))
+		Expect(reported).
+			To(Equal(counts{
+				"RetrieveServiceContent": 1, "Login": 1, "CreateContainerView": 1, "CreatePropertyCollector": 1, "CreateFilter": 1,
+			}))
 	})
 
 	It("spends one request a call, and at most two on a destroy", func(ctx context.Context) {
@@ -60,7 +63,10 @@ var _ = Describe("what it asks of vCenter", func() {
 		found, _, err := s.Find(ctx, v.root(), "shop")
 		Expect(found.ID, err).To(Equal(id))
 		Expect(s.Move(ctx, id, parent)).To(Succeed())
-		Expect(v.requests()).To(Equal(counts{"CreateResourcePool": 1, "SetField": 1, "UpdateConfig": 1, "MoveIntoResourcePool": 1, "RetrievePropertiesEx": 2}))
+		Expect(v.requests()).
+			To(Equal(counts{
+				"CreateResourcePool": 1, "SetField": 1, "UpdateConfig": 1, "MoveIntoResourcePool": 1, "RetrievePropertiesEx": 2,
+			}))
 
 		Expect(s.Destroy(ctx, id)).To(Succeed())
 		Expect(v.requests()).To(Or(Equal(counts{"Destroy_Task": 1}), Equal(counts{"Destroy_Task": 1, "RetrievePropertiesEx": 1})))
@@ -126,7 +132,8 @@ var _ = Describe("what it asks of vCenter", func() {
 			Expect(s.GrantedPermissions(ctx, id)).To(BeEmpty())
 			Expect(s.Tag(ctx, "env/prod")).To(HaveField("ID", tag))
 		}
-		Expect(v.requests()).To(Equal(counts{"RESTLogin": 1, "ListAttachedTagsOnObjects": 1, "GetTag": 1, "GetCategory": 1, "RetrieveAllPermissions": 1}))
+		Expect(v.requests()).
+			To(Equal(counts{"RESTLogin": 1, "ListAttachedTagsOnObjects": 1, "GetTag": 1, "GetCategory": 1, "RetrieveAllPermissions": 1}))
 	})
 
 	It("reads neither for a pool that it has just created", func(ctx context.Context) {

@@ -154,7 +154,9 @@ func (c *catalog) idInCategory(ctx context.Context, categoryID, name string) (st
 	return "", err
 }
 
-func (c *catalog) list(ctx context.Context, method string, request func(*tags.Manager, context.Context) ([]string, error)) ([]string, error) {
+func (c *catalog) list(
+	ctx context.Context, method string, request func(*tags.Manager, context.Context) ([]string, error),
+) ([]string, error) {
 	var ids []string
 	err := c.call(ctx, method, reads, func(ctx context.Context, m *tags.Manager) (err error) {
 		ids, err = request(m, ctx)

@@ -27,23 +27,26 @@ var _ = Describe("a call that fails", func() {
 		s = v.open(ctx, providers.Options{})
 	})
 
-	DescribeTable("is sent once, and says whether it may have worked", func(ctx context.Context, injected sim.Fault, fault providers.Fault, unknown bool) {
-		injected.Method = create
-		injection := v.sim.Inject(injected)
-		err := errorOf(s.Create(ctx, v.root(), "web", defaults()))
-		Expect(err).To(And(HaveField("Fault", fault), HaveField("OutcomeUnknown", unknown)))
-		Expect(injection.Hits()).To(Equal(1))
-		Expect(err.Error()).NotTo(ContainSubstring("127.0.0.1"))
-	},
+	DescribeTable("is sent once, and says whether it may have worked",
+		func(ctx context.Context, injected sim.Fault, fault providers.Fault, unknown bool) {
+			injected.Method = create
+			injection := v.sim.Inject(injected)
+			err := errorOf(s.Create(ctx, v.root(), "web", defaults()))
+			Expect(err).To(And(HaveField("Fault", fault), HaveField("OutcomeUnknown", unknown)))
+			Expect(injection.Hits()).To(Equal(1))
+			Expect(err.Error()).NotTo(ContainSubstring("127.0.0.1"))
+		},
 		Entry("a lost reply", sim.Fault{LoseReply: true}, providers.Unreachable, true),
 		Entry("a cut connection", sim.Fault{Drop: true}, providers.Unreachable, true),
 		Entry("a proxy's error", sim.Fault{Status: 504}, providers.Unreachable, true),
 		Entry("an error inside vCenter", sim.Fault{Fail: &types.SystemError{}}, providers.Unreachable, true),
 		Entry("a silent host", sim.Fault{Fail: &types.HostNotReachable{}}, providers.Unreachable, true),
 		Entry("a busy pool", sim.Fault{Fail: &types.TaskInProgress{}}, providers.Unreachable, false),
-		Entry("a subtype of too little room", sim.Fault{Fail: &types.InsufficientFailoverResourcesFault{}}, providers.InsufficientResources, false),
+		Entry("a subtype of too little room", sim.Fault{Fail: &types.InsufficientFailoverResourcesFault{}}, providers.InsufficientResources,
+			false),
 		Entry("a free licence", sim.Fault{Fail: &types.RestrictedVersion{}}, providers.NotSupported, false),
-		Entry("a host that vCenter manages", sim.Fault{Fail: &types.HostAccessRestrictedToManagementServer{}}, providers.NotSupported, false),
+		Entry("a host that vCenter manages", sim.Fault{Fail: &types.HostAccessRestrictedToManagementServer{}}, providers.NotSupported,
+			false),
 		Entry("a disabled method", sim.Fault{Fail: &types.MethodDisabled{}}, providers.NotSupported, false),
 	)
 
@@ -56,7 +59,8 @@ var _ = Describe("a call that fails", func() {
 		}
 		root, read := v.root(), make(chan error)
 		go func() { read <- errorOf(hasty.Read(ctx, root)) }()
-		Expect(errorOf(hasty.Create(ctx, root, "web", defaults()))).To(And(MatchError(context.DeadlineExceeded), HaveField("OutcomeUnknown", true)))
+		Expect(errorOf(hasty.Create(ctx, root, "web", defaults()))).
+			To(And(MatchError(context.DeadlineExceeded), HaveField("OutcomeUnknown", true)))
 		Expect(<-read).To(failWith(providers.Unreachable))
 	})
 

@@ -18,7 +18,8 @@ var _ = Describe("the meter", func() {
 		settings := defaults()
 		settings.CPU.Reservation, settings.Memory.Reservation = 1000, 2048
 		id := must(s.Create(ctx, v.root(), "web", settings))
-		v.sim.SetUsage(v.ref(id), types.ResourcePoolQuickStats{OverallCpuUsage: 1, HostMemoryUsage: 2, BalloonedMemory: 3, SwappedMemory: 4})
+		v.sim.SetUsage(v.ref(id),
+			types.ResourcePoolQuickStats{OverallCpuUsage: 1, HostMemoryUsage: 2, BalloonedMemory: 3, SwappedMemory: 4})
 		usage := must(s.Usage(ctx, []providers.ID{id, v.root()}))
 		Expect(usage[id]).To(And(HaveField("CPUUsedMHz", int64(1)), HaveField("MemoryUsedMB", int64(2)),
 			HaveField("BalloonedMB", int64(3)), HaveField("SwappedMB", int64(4))))
@@ -30,7 +31,9 @@ var _ = Describe("the meter", func() {
 		v := startVCenter(sim.Options{})
 		busy, other := v.sim.MustFind(cluster0), v.sim.MustFind("/DC0/host/DC0_C1")
 		v.sim.SetLoad(busy, 3000, 6000)
-		fast := providers.Datastore{ID: v.id(v.sim.AddDatastore("fast", 1000, 400, busy)), Name: "fast", Type: "OTHER", CapacityBytes: 1000, FreeBytes: 400}
+		fast := providers.Datastore{
+			ID: v.id(v.sim.AddDatastore("fast", 1000, 400, busy)), Name: "fast", Type: "OTHER", CapacityBytes: 1000, FreeBytes: 400,
+		}
 		s := v.open(ctx, providers.Options{})
 		v.requests()
 		loads := must(s.Load(ctx, []providers.ID{v.id(busy), v.id(other), "domain-c999"}))

@@ -56,7 +56,9 @@ var _ = Describe("the least role", func() {
 		})
 	}
 
-	for _, feature := range []providers.Feature{providers.FeatureBase, providers.FeatureMarks, providers.FeatureTags, providers.FeaturePermissions} {
+	for _, feature := range []providers.Feature{
+		providers.FeatureBase, providers.FeatureMarks, providers.FeatureTags, providers.FeaturePermissions,
+	} {
 		It("is enough for "+string(feature), func(ctx context.Context) {
 			Expect(exercise(ctx, needs(feature), feature)).To(Succeed())
 		})
@@ -65,7 +67,8 @@ var _ = Describe("the least role", func() {
 	for _, privilege := range providers.LeastRole() {
 		It("needs "+privilege.ID+", which the failure and the manual name", func(ctx context.Context) {
 			others := slices.DeleteFunc(providers.LeastRole(), func(p providers.Privilege) bool { return p == privilege })
-			Expect(exercise(ctx, others, privilege.Feature)).To(And(failWith(providers.PermissionDenied), MatchError(ContainSubstring(privilege.ID))))
+			Expect(exercise(ctx, others, privilege.Feature)).
+				To(And(failWith(providers.PermissionDenied), MatchError(ContainSubstring(privilege.ID))))
 			Expect(os.ReadFile("../../docs/vcenter.md")).To(ContainSubstring("| `%s` | %s |", privilege.ID, privilege.Feature))
 		})
 	}

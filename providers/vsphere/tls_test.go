@@ -32,7 +32,8 @@ var _ = Describe("trust in the server", func() {
 		creds.Insecure = t.insecure
 		creds.CA = map[string]string{"right": creds.CA, "wrong": other.Credentials().CA}[t.ca]
 		creds.Thumbprint = map[string]string{
-			"right": v.sim.Thumbprint(), "wrong": other.sim.Thumbprint(), "sha1": soap.ThumbprintSHA1(must(x509.ParseCertificate(block.Bytes))),
+			"right": v.sim.Thumbprint(), "wrong": other.sim.Thumbprint(),
+			"sha1": soap.ThumbprintSHA1(must(x509.ParseCertificate(block.Bytes))),
 		}[t.pin]
 		if accepted {
 			Expect(open(ctx, creds, providers.Options{}).Server().Thumbprint).To(Equal(v.sim.Thumbprint()))
@@ -60,7 +61,8 @@ var _ = Describe("trust in the server", func() {
 		options := providers.Options{Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return direct(ctx, network, v.sim.URL().Host)
 		}}
-		Expect(errorOf(vsphere.Open(ctx, creds, options))).To(And(failWith(providers.UntrustedCertificate), MatchError(ContainSubstring("vcenter.invalid"))))
+		Expect(errorOf(vsphere.Open(ctx, creds, options))).
+			To(And(failWith(providers.UntrustedCertificate), MatchError(ContainSubstring("vcenter.invalid"))))
 
 		creds.CA, creds.Thumbprint = "", v.sim.Thumbprint()
 		session := must(vsphere.Open(ctx, creds, options))

@@ -112,7 +112,9 @@ func (w *watch) subscribe(ctx context.Context) error {
 
 func (w *watch) filter() types.PropertyFilterSpec {
 	spec := types.PropertyFilterSpec{
-		ObjectSet: []types.ObjectSpec{{Obj: w.view, Skip: new(true), SelectSet: []types.BaseSelectionSpec{follow("ContainerView", "view")}}},
+		ObjectSet: []types.ObjectSpec{
+			{Obj: w.view, Skip: new(true), SelectSet: []types.BaseSelectionSpec{follow("ContainerView", "view")}},
+		},
 		PropSet: []types.PropertySpec{
 			{Type: poolType, PathSet: poolProperties(w.login)},
 			{Type: computeType, PathSet: []string{"name", "parent", "resourcePool"}},

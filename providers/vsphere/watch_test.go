@@ -60,7 +60,8 @@ var _ = Describe("the watch", func() {
 		v.catchUp(s)
 		Expect(changes.Of(idle)).To(BeEmpty())
 		Expect(s.Health()).To(Succeed())
-		Expect(v.sim.Stats()).To(And(HaveField("Logins", logins), HaveField("Sessions", 1), HaveField("Views", 1), HaveField("Collectors", 1)))
+		Expect(v.sim.Stats()).
+			To(And(HaveField("Logins", logins), HaveField("Sessions", 1), HaveField("Views", 1), HaveField("Collectors", 1)))
 	},
 		Entry("after a stale version", sim.Fault{Fail: &types.InvalidCollectorVersion{}}, 1, nil),
 		Entry("after a cancelled wait", sim.Fault{Fail: &types.RequestCanceled{}}, 1, nil),

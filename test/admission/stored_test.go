@@ -37,7 +37,8 @@ var _ = Describe("A stored Pool", func() {
 	It("shows its state in columns", func() {
 		e := suite.NewEnv()
 		pool := e.Ready(e.Pool("web").CPUReservation(200).MemoryReservation(300))
-		Expect(harness.Must(e.Kubectl("", "get", "pools")).Stdout).To(MatchRegexp(`NAME +READY +REASON +PHASE +PATH +AGE\nweb +True +Synced +Current +/DC0/host/DC0_C0/Resources/web `))
+		Expect(harness.Must(e.Kubectl("", "get", "pools")).Stdout).
+			To(MatchRegexp(`NAME +READY +REASON +PHASE +PATH +AGE\nweb +True +Synced +Current +/DC0/host/DC0_C0/Resources/web `))
 		Expect(harness.Must(e.Kubectl("", "get", "pools", "-o", "wide")).Stdout).To(MatchRegexp(pool.Status.ID + ` +200 +300 +0 `))
 	})
 
@@ -60,7 +61,8 @@ var _ = Describe("A stored Pool", func() {
 
 		Expect(patch(pool, `{"metadata": {"labels": null, "finalizers": ["example.com/hold"]}}`)).To(Succeed())
 		Expect(patch(pool, `{"spec": {"terminationPolicy": "Orphan"}}`)).To(Succeed())
-		harness.Await(suite.Client, pool, harness.HaveReason(api.ReasonInvalidSpec, "cpuShares"), harness.HaveCondition(api.ConditionStalled, metav1.ConditionTrue))
+		harness.Await(suite.Client, pool, harness.HaveReason(api.ReasonInvalidSpec, "cpuShares"),
+			harness.HaveCondition(api.ConditionStalled, metav1.ConditionTrue))
 		expectRefusal(patch(pool, `{"spec": {"resource": {"tags": ["env/prod"]}}}`), "contradicts")
 	})
 })

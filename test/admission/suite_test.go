@@ -24,10 +24,13 @@ var suite = harness.NewSuite(sandbox.Options{NoControllerManager: true, NoVCente
 	hooks := &admissionregistration.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "poolwright"}}
 	harness.Edit(s.Client, hooks, func(c *admissionregistration.ValidatingWebhookConfiguration) {
 		for i := range c.Webhooks {
-			c.Webhooks[i].ObjectSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: unchecked, Operator: metav1.LabelSelectorOpDoesNotExist}}
+			c.Webhooks[i].ObjectSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
+				{Key: unchecked, Operator: metav1.LabelSelectorOpDoesNotExist},
+			}
 		}
 	})
-	Eventually(s.Client.Create).WithArguments(context.Background(), aPool().Tags("bare").Label(unchecked, "").Build(), client.DryRunAll).Should(Succeed())
+	Eventually(s.Client.Create).WithArguments(context.Background(), aPool().Tags("bare").Label(unchecked, "").Build(), client.DryRunAll).
+		Should(Succeed())
 })
 
 func aPool() *harness.PoolBuilder { return harness.APool("default", "web") }

@@ -64,7 +64,8 @@ func (m *model) applyPool(d dice) string {
 		Permissions(pick(d, nil, nil, []api.Permission{{Principal: pick(d, ann, bob), Role: roleName}})...)
 	if slices.Contains(trunks, name) {
 		b.CPULimit(pick[int64](d, -1, 4000)) // room for every leaf
-	} else if parent := pick(d, harness.Cluster0, harness.Cluster1, harness.Cluster0+"/Resources/yard", trunks[0], trunks[1]); m.applied[parent] != nil {
+	} else if parent := pick(d, harness.Cluster0, harness.Cluster1, harness.Cluster0+"/Resources/yard", trunks[0],
+		trunks[1]); m.applied[parent] != nil {
 		b.ParentRef(parent)
 	} else if strings.HasPrefix(parent, "/") {
 		b.ParentPath(parent)
@@ -122,7 +123,8 @@ func (m *model) find(d dice, from []string, fits func(*api.Pool) bool) (*api.Poo
 		for _, name := range slices.Concat(from[first:], from[:first]) {
 			for _, pool := range stored {
 				ref, binding := sim.PoolRef(pool.Status.ID), pool.Status.Binding
-				if pool.Name == name && binding != nil && binding.Marked && m.Sim.Attribute(ref, harness.OwnerAttribute) == m.owner(name) && fits(&pool) {
+				if pool.Name == name && binding != nil && binding.Marked && m.Sim.Attribute(ref, harness.OwnerAttribute) == m.owner(name) &&
+					fits(&pool) {
 					return &pool, ref, true
 				}
 			}
@@ -141,7 +143,8 @@ func (m *model) editByHand(d dice) string {
 	what := pick(d, "limit", "rename", "move", "attribute", "tag")
 	switch what {
 	case "limit":
-		err = m.Sim.UpdatePool(ref, "", &types.ResourceConfigSpec{CpuAllocation: types.ResourceAllocationInfo{Limit: new(int64(handLimit))}})
+		err = m.Sim.UpdatePool(ref, "",
+			&types.ResourceConfigSpec{CpuAllocation: types.ResourceAllocationInfo{Limit: new(int64(handLimit))}})
 	case "rename":
 		err = m.Sim.Rename(ref, "by-hand-"+pool.Name)
 	case "move":

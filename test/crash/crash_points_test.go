@@ -100,7 +100,8 @@ var _ = Describe("a crash at any write", Ordered, ContinueOnFailure, func() {
 				Expect(writes).To(ContainElement(write{what, 1}))
 			}
 			points := o.points(writes)
-			AddReportEntry(fmt.Sprintf("%d writes, %d crash points", len(writes), len(points)), lines(writes), ReportEntryVisibilityFailureOrVerbose)
+			AddReportEntry(fmt.Sprintf("%d writes, %d crash points", len(writes), len(points)), lines(writes),
+				ReportEntryVisibilityFailureOrVerbose)
 
 			trials := prepare(o, len(points))
 			for i, t := range trials {

@@ -30,7 +30,8 @@ var (
 var _ = Describe("the model", func() {
 	for seed := *firstSeed; seed < *firstSeed+uint64(*runs); seed++ {
 		It(fmt.Sprintf("holds for seed %d", seed), func() {
-			AddReportEntry("To run this again", fmt.Sprintf("make soak SEED=%d RUNS=1 STEPS=%d", seed, *steps), ReportEntryVisibilityFailureOrVerbose)
+			AddReportEntry("To run this again", fmt.Sprintf("make soak SEED=%d RUNS=1 STEPS=%d", seed, *steps),
+				ReportEntryVisibilityFailureOrVerbose)
 			config := operatorConfig()
 			expected := append(slices.Clone(libraryGoroutines), goleak.IgnoreCurrent())
 			m := newModel(seed, config)
@@ -148,7 +149,8 @@ func (m *model) expectNothingLeft() {
 
 	m.operator.stop()
 	Eventually(m.VC.Stats).Should(And(
-		HaveField("Sessions", 0), HaveField("RESTSessions", 0), HaveField("Views", 0), HaveField("Collectors", 0), HaveField("FailedLogins", 0)))
+		HaveField("Sessions", 0), HaveField("RESTSessions", 0), HaveField("Views", 0), HaveField("Collectors", 0), HaveField("FailedLogins",
+			0)))
 }
 
 func (m *model) stored() []api.Pool {
@@ -169,7 +171,8 @@ func (m *model) describe() string {
 	var facts []string
 	for _, pool := range m.stored() {
 		facts = append(facts, fmt.Sprintf("Pool %s, %s, at generation %d of %d, id %q: %s",
-			pool.Name, pool.Status.Phase, pool.Status.ObservedGeneration, pool.Generation, pool.Status.ID, harness.Message(&pool, api.ConditionReady)))
+			pool.Name, pool.Status.Phase, pool.Status.ObservedGeneration, pool.Generation, pool.Status.ID, harness.Message(&pool,
+				api.ConditionReady)))
 	}
 	for path, ref := range m.Sim.Pools() {
 		facts = append(facts, fmt.Sprintf("pool %s (%s), marked %q", path, ref.Value, m.Sim.Attribute(ref, harness.OwnerAttribute)))

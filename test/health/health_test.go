@@ -72,7 +72,9 @@ func describeHealth(crd apiextensions.CustomResourceDefinition) {
 	)
 
 	It("agrees with the phase for every reason", func() {
-		want := map[status.Status]string{status.CurrentStatus: "Healthy", status.InProgressStatus: "Progressing", status.FailedStatus: "Degraded"}
+		want := map[status.Status]string{
+			status.CurrentStatus: "Healthy", status.InProgressStatus: "Progressing", status.FailedStatus: "Degraded",
+		}
 		for _, reason := range reasons() {
 			phase := report(reason, "Why.")
 			Expect(kstatus()).To(Equal(phase), "kstatus, for %s", reason)
@@ -106,7 +108,8 @@ func justCreated(crd apiextensions.CustomResourceDefinition) *unstructured.Unstr
 	object.SetGeneration(1)
 
 	var props internal.JSONSchemaProps
-	Expect(apiextensions.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil)).To(Succeed())
+	Expect(apiextensions.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props,
+		nil)).To(Succeed())
 	defaulting.Default(object.Object, must(schema.NewStructural(&props)))
 	return object
 }

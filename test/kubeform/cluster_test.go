@@ -81,7 +81,8 @@ func (c *cluster) addNamespace(name string) {
 	url := c.vc.Sim.URL()
 	password, _ := url.User.Password()
 	provider := harness.Must(json.Marshal(map[string]any{
-		"user": url.User.Username(), "password": password, "vsphere_server": url.Host, "allow_unverified_ssl": true, "api_timeout": 5, "persist_session": false,
+		"user": url.User.Username(), "password": password, "vsphere_server": url.Host, "allow_unverified_ssl": true, "api_timeout": 5,
+		"persist_session": false,
 	}))
 	Expect(suite.Client.Create(ctx, &core.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})).To(Succeed())
 	Expect(suite.Client.Create(ctx, &core.Secret{

@@ -70,7 +70,8 @@ var _ = Describe("moving from Kubeform", Ordered, func() {
 	}
 	awaitGone := func(name string) {
 		GinkgoHelper()
-		Eventually(func() error { _, err := harness.Latest(suite.Client, c.pools[name])(); return err }).Should(MatchError(apierrors.IsNotFound, "IsNotFound"), name)
+		Eventually(func() error { _, err := harness.Latest(suite.Client, c.pools[name])(); return err }).
+			Should(MatchError(apierrors.IsNotFound, "IsNotFound"), name)
 	}
 	patch := func(name, json string) error {
 		_, err := suite.Kubectl(ctx, "", "-n", c.pools[name].Namespace, "patch", "pool", name, "--type=merge", "-p", json)
@@ -79,14 +80,16 @@ var _ = Describe("moving from Kubeform", Ordered, func() {
 	takenOver := []string{"agrees", "child", "state-only", "no-state"}
 	stopped := map[string]api.Reason{
 		"drifted": api.ReasonTakeoverWouldChange, "omitted": api.ReasonTakeoverWouldChange, "attributes": api.ReasonTakeoverWouldChange,
-		"invalid": api.ReasonInvalidSpec, "removed": api.ReasonNotFound, "leaked": api.ReasonAlreadyExists, "deleted-full": api.ReasonNotEmpty,
+		"invalid": api.ReasonInvalidSpec, "removed": api.ReasonNotFound, "leaked": api.ReasonAlreadyExists,
+		"deleted-full": api.ReasonNotEmpty,
 	}
 
 	It("shows it all beforehand, on Kubeform's CRD", func() {
 		out := follow("from-kubeform.md", "1.", 0)
 		Expect(out.ExitCode).To(Equal(2))
 		for _, phrase := range []string{
-			"agrees as it is", "cpuLimit: 500 -> 2000", "memoryLimit: 8192 -> -1", "No controller has made a pool", "was deleted under Kubeform", `the VM "straggler"`,
+			"agrees as it is", "cpuLimit: 500 -> 2000", "memoryLimit: 8192 -> -1", "No controller has made a pool",
+			"was deleted under Kubeform", `the VM "straggler"`,
 			"kubectl delete validatingwebhookconfiguration resource-vsphere-kubeform-com", "Poolwright has not run",
 		} {
 			Expect(out.Stdout).To(ContainSubstring(phrase))
@@ -95,7 +98,9 @@ var _ = Describe("moving from Kubeform", Ordered, func() {
 		var report plan.Report
 		out, _ = suite.Plugin(ctx, "", "plan", "-A", "-o", "yaml")
 		Expect(yaml.Unmarshal([]byte(out.Stdout), &report)).To(Succeed())
-		want := map[string]string{"skipped": "create", "unwanted": "create", "deleted": "destroy", "deleted-kept": "destroy", "deleted-gone": "release"}
+		want := map[string]string{
+			"skipped": "create", "unwanted": "create", "deleted": "destroy", "deleted-kept": "destroy", "deleted-gone": "release",
+		}
 		for _, name := range takenOver {
 			want[name] = "take over"
 		}

@@ -83,7 +83,8 @@ var _ = Describe("The manual", func() {
 				if match[1] != "" {
 					target = filepath.Join(filepath.Dir(page), match[1])
 				}
-				if _, err := os.Stat(filepath.Join(suite.Root, target)); err != nil || match[2] != "" && !hasHeading(read(target), match[2]) {
+				if _, err := os.Stat(filepath.Join(suite.Root, target)); err != nil ||
+					match[2] != "" && !hasHeading(read(target), match[2]) {
 					broken = append(broken, page+": "+match[0])
 				}
 			}

@@ -27,7 +27,8 @@ var _ = It("rebuilds a lost cluster as docs/rebuild.md says", func() {
 
 	By("finding the instance, in vCenter as in the cluster")
 	instance, _, _ := strings.Cut(old.VC.Pool(webID).Owner(), "/")
-	Expect(Must(suite.Kubectl(ctx, "", "-n", sandbox.Namespace, "get", "configmap", "poolwright", "-o", "jsonpath={.data.instance}")).Stdout).To(Equal(instance))
+	Expect(Must(suite.Kubectl(ctx, "", "-n", sandbox.Namespace, "get", "configmap", "poolwright", "-o",
+		"jsonpath={.data.instance}")).Stdout).To(Equal(instance))
 	Expect(operator.Stop()).To(Succeed())
 	old.Sim.ResetStats()
 	writes := len(old.VC.Writes())

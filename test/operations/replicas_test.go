@@ -43,7 +43,8 @@ var _ = Describe("replicas", func() {
 		awaitLeading(standby)
 
 		By("waiting for the standby to finish")
-		Eventually(metric(standby, "poolwright_pools", sandbox.Labels{"namespace": e.Namespace, "reason": "Synced"}), 5*time.Minute, 500*time.Millisecond).
+		Eventually(metric(standby, "poolwright_pools", sandbox.Labels{"namespace": e.Namespace, "reason": "Synced"}), 5*time.Minute,
+			500*time.Millisecond).
 			Should(BeEquivalentTo(200))
 		live := e.VC.Pools()
 		Expect(live).To(HaveLen(200))

@@ -21,7 +21,8 @@ import (
 	. "github.com/poolwright/poolwright/test/harness"
 )
 
-var anyCertificate = &tls.Config{InsecureSkipVerify: true} // The tests look at certificates themselves, or at the metrics behind a self-signed one.
+// The tests look at certificates themselves, or at the metrics behind a self-signed one.
+var anyCertificate = &tls.Config{InsecureSkipVerify: true}
 
 var _ = Describe("a running operator", Ordered, ContinueOnFailure, func() {
 	var operator *sandbox.Operator
@@ -64,9 +65,11 @@ var _ = Describe("a running operator", Ordered, ContinueOnFailure, func() {
 		expect("poolwright_pools_paused", sandbox.Labels{"namespace": e.Namespace}, 1)
 		expect("poolwright_drift_corrections_total", sandbox.Labels{"namespace": e.Namespace}, 1)
 		expect("poolwright_vcenter_logins_total", sandbox.Labels{"server": server, "result": "success"}, 1)
-		expect("poolwright_vcenter_requests_total", sandbox.Labels{"server": server, "method": "CreateResourcePool", "result": "success"}, 1)
+		expect("poolwright_vcenter_requests_total", sandbox.Labels{"server": server, "method": "CreateResourcePool", "result": "success"},
+			1)
 		expect("poolwright_vcenter_request_duration_seconds", sandbox.Labels{"server": server, "method": "UpdateConfig"}, 1)
-		Expect(metric(operator, "poolwright_vcenter_requests_total", sandbox.Labels{"server": server, "result": "InsufficientResources"})()).To(BeNumerically(">", 0))
+		Expect(metric(operator, "poolwright_vcenter_requests_total",
+			sandbox.Labels{"server": server, "result": "InsufficientResources"})()).To(BeNumerically(">", 0))
 
 		healthy := func() []float64 {
 			return Must(operator.Metrics(ctx)).Values("poolwright_vcenter_watch_healthy", sandbox.Labels{"server": server})
@@ -85,7 +88,8 @@ var _ = Describe("a running operator", Ordered, ContinueOnFailure, func() {
 		writes := e.VC.Writes()
 
 		Expect(e.Client.Create(ctx, e.Pool("other").Build(), client.DryRunAll)).To(Succeed())
-		Must(e.Kubectl(string(Must(json.Marshal(e.Pool("web").CPULimit(500).Build()))), "apply", "--server-side", "--dry-run=server", "-f", "-"))
+		Must(e.Kubectl(string(Must(json.Marshal(e.Pool("web").CPULimit(500).Build()))), "apply", "--server-side", "--dry-run=server", "-f",
+			"-"))
 		Expect(e.Client.Delete(ctx, pool, client.DryRunAll)).To(Succeed())
 
 		Consistently(e.VC.Writes).Should(HaveLen(len(writes)))
@@ -98,7 +102,8 @@ var _ = Describe("a running operator", Ordered, ContinueOnFailure, func() {
 		var before []*core.Secret
 		for _, name := range []string{"provider", "backend"} {
 			Must(e.Kubectl(fmt.Sprintf(manifest, name), "apply", "-f", "-"))
-			before = append(before, Must(Latest(e.Client, &core.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: name}})()))
+			before = append(before,
+				Must(Latest(e.Client, &core.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: name}})()))
 		}
 		pool := e.Create(e.Pool("web").Secret("provider").Backend("backend"))
 		for _, secret := range before {
@@ -136,7 +141,9 @@ var _ = Describe("a running operator", Ordered, ContinueOnFailure, func() {
 		}
 		shown = append(shown, operator.Log(), Must(e.Kubectl("", "get", "events", "-o", "yaml")).Stdout)
 		for _, password := range []string{right, wrong} {
-			Expect(shown).NotTo(ContainElement(Or(ContainSubstring(password), ContainSubstring(base64.RawStdEncoding.EncodeToString([]byte(password))))))
+			Expect(shown).
+				NotTo(ContainElement(Or(ContainSubstring(password),
+					ContainSubstring(base64.RawStdEncoding.EncodeToString([]byte(password))))))
 		}
 	})
 

@@ -101,7 +101,8 @@ var _ = It("keeps to --namespaces", func() {
 
 	By("not fighting over the account with an operator that cannot see its Pools")
 	blind := startOperator("--namespaces=default", sandbox.NoWebhook, sandbox.NoLeaderElection)
-	Eventually(metric(blind, "controller_runtime_reconcile_total", sandbox.Labels{"controller": "account-in-use"})).Should(BeNumerically(">", 1))
+	Eventually(metric(blind, "controller_runtime_reconcile_total", sandbox.Labels{"controller": "account-in-use"})).
+		Should(BeNumerically(">", 1))
 	Eventually(func(g Gomega) {
 		settled := Await(one.Client, account, beInUse).ResourceVersion
 		g.Consistently(Latest(one.Client, account)).Should(HaveField("ResourceVersion", settled))

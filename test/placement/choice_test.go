@@ -32,14 +32,17 @@ var _ = Describe("the choice of a parent", func() {
 		e.policy("clusterAffinity: {exclude: [DC0_C0], fieldSelector: {matchExpressions: [{key: zone, operator: In, values: [east]}]}}")
 		Expect(e.land(e.asking("east", 100, underPolicy))).To(Equal("DC0_C1"))
 
-		const apart = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {matchLabels: {app: db}}, topologyKey: topology.kubernetes.io/zone}]}}"
+		const apart = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {matchLabels: {app: " +
+			"db}}, topologyKey: topology.kubernetes.io/zone}]}}"
 		e.Ready(e.Pool("plain").Label("app", "db").ParentPath(Cluster1))
 		Expect(e.land(e.asking("db", 100, apart))).To(Equal("DC0_C2"))
 
-		gpu := e.Await(e.Create(e.asking("gpu", 100, "extendedResources: {example.com/gpu: 2}")), HaveReason(api.ReasonUnschedulable, "3: too little example.com/gpu"))
+		gpu := e.Await(e.Create(e.asking("gpu", 100, "extendedResources: {example.com/gpu: 2}")),
+			HaveReason(api.ReasonUnschedulable, "3: too little example.com/gpu"))
 		e.tag("example.com/gpu", map[string]string{Cluster1: "3"})
 		Expect(e.parentOf(e.Await(gpu, BeReady()))).To(Equal("DC0_C1"))
-		e.Await(e.Create(e.asking("gpu2", 100, "extendedResources: {example.com/gpu: 2}")), HaveReason(api.ReasonUnschedulable, "too little example.com/gpu"))
+		e.Await(e.Create(e.asking("gpu2", 100, "extendedResources: {example.com/gpu: 2}")),
+			HaveReason(api.ReasonUnschedulable, "too little example.com/gpu"))
 	})
 
 	It("goes by measured load and by datastores", func() {
@@ -51,7 +54,8 @@ var _ = Describe("the choice of a parent", func() {
 		Expect(e.land(e.asking("quiet", 100, underPolicy))).To(Equal("DC0_C2"))
 
 		gold := e.Sim.AddTag(e.Sim.AddCategory("storage", "SINGLE"), "gold")
-		Expect(e.Sim.AttachTag(e.Sim.AddDatastore("fast", 2000<<30, 900<<30, e.Sim.MustFind(Cluster0), e.Sim.MustFind(Cluster1)), gold)).To(Succeed())
+		Expect(e.Sim.AttachTag(e.Sim.AddDatastore("fast", 2000<<30, 900<<30, e.Sim.MustFind(Cluster0), e.Sim.MustFind(Cluster1)), gold)).
+			To(Succeed())
 		Expect(e.land(e.asking("disk", 100, underPolicy+", storageGB: {gold: 900}"))).To(Equal("DC0_C1"))
 		e.Await(e.Create(e.asking("more", 100, "storageGB: {gold: 901}")),
 			HaveReason(api.ReasonUnschedulable, "2: too little free space on any datastore of class gold", "1: no datastore of class gold"))
@@ -60,7 +64,8 @@ var _ = Describe("the choice of a parent", func() {
 	It("is among Pools under parentSelector, whose shared room is promised once", func() {
 		e := newEnv(1)
 		e.policy("parentSelector: {matchLabels: {role: parent}}")
-		early := e.Await(e.Create(e.asking("early", 1000, underPolicy)), HaveReason(api.ReasonUnschedulable, "parentSelector picks no Pool"))
+		early := e.Await(e.Create(e.asking("early", 1000, underPolicy)),
+			HaveReason(api.ReasonUnschedulable, "parentSelector picks no Pool"))
 		e.Ready(e.Pool("budget").CPUReservation(4000).MemoryReservation(4000).Fixed())
 		e.Ready(e.Pool("left").ParentRef("budget").Label("role", "parent"))
 		Expect(e.parentOf(e.Await(early, BeReady()))).To(Equal("DC0_C0/budget/left"))
@@ -75,7 +80,9 @@ var _ = Describe("the choice of a parent", func() {
 
 	It("is given up when vCenter refuses the create, and kept while the outcome is unknown", func() {
 		e := newEnv(2)
-		e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Target: sim.PoolRef(e.VC.Root(Cluster0)), Times: 1, Fail: &types.InsufficientResourcesFault{}})
+		e.Sim.Inject(sim.Fault{
+			Method: "CreateResourcePool", Target: sim.PoolRef(e.VC.Root(Cluster0)), Times: 1, Fail: &types.InsufficientResourcesFault{},
+		})
 		Expect(e.land(e.asking("refused", 1000, ""))).To(Equal("DC0_C1"))
 
 		late := e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Times: 1, LandLate: true})
@@ -159,7 +166,8 @@ var _ = Describe("the choice of a parent", func() {
 		e.CreateObject(account)
 		Expect(e.land(e.asking("web", 1000, "").Account(account.Name))).To(Equal("DC0_C2"))
 		big := e.Await(e.Create(e.asking("big", 5000, "").Account(account.Name)), HaveReason(api.ReasonUnschedulable, "0 of 1 targets fit"))
-		Expect(Must(e.Plugin("", "explain", "big", "-o", "json")).Stdout).To(And(ContainSubstring("DC0_C2"), Not(ContainSubstring("DC0_C1"))))
+		Expect(Must(e.Plugin("", "explain", "big", "-o", "json")).Stdout).
+			To(And(ContainSubstring("DC0_C2"), Not(ContainSubstring("DC0_C1"))))
 
 		Edit(e.Client, account, func(a *api.VSphereAccount) { a.Spec.Grants[0].Under[0].Path = Cluster2 + "/Resources/web" })
 		e.Await(big, HaveReason(api.ReasonNotGranted, "grants no whole cluster"))
@@ -192,7 +200,8 @@ var _ = Describe("a bad policy", func() {
 			{name: LeastAllocated, weight: -1, args: {resources: [{name: disk, weight: 101}], resorces: []}}, {name: Fastest}],
 			extenders: [{urlPrefix: "ftp://x", prioritizeVerb: score}]`))
 		for _, path := range []string{
-			"spec.preemption", "spec.plugins[0].weight", "spec.plugins[0].args.resources[0].name", "spec.plugins[0].args.resources[0].weight",
+			"spec.preemption", "spec.plugins[0].weight", "spec.plugins[0].args.resources[0].name",
+			"spec.plugins[0].args.resources[0].weight",
 			"spec.plugins[0].args.resorces", "spec.plugins[1].name", "spec.extenders[0].urlPrefix", "spec.extenders[0].weight",
 		} {
 			Expect(err).To(MatchError(ContainSubstring(path + ":")))
@@ -202,7 +211,8 @@ var _ = Describe("a bad policy", func() {
 	It("places nothing if it was stored while the webhook was down, until it is mended", func() {
 		e := newEnv(1)
 		Expect(suite.Operator.Stop()).To(Succeed())
-		policy := e.policy("preemption: Always, plugins: [{name: Fastest}], extenders: [{urlPrefix: 'https://127.0.0.1', tlsConfig: {secretRef: {name: tls}}}]")
+		policy := e.policy("preemption: Always, plugins: [{name: Fastest}], extenders: [{urlPrefix: 'https://127.0.0.1', tlsConfig: " +
+			"{secretRef: {name: tls}}}]")
 		Expect(suite.Operator.Start(context.Background())).To(Succeed())
 		faults := HaveReason(api.ReasonInvalidPolicy, "spec.preemption", "spec.plugins[0].name")
 		Await(e.Client, policy, faults, HavePhase("Failed"))

@@ -47,7 +47,8 @@ var _ = Describe("an extender", func() {
 			"filter": verb(func(args protocol.ExtenderArgs) protocol.ExtenderFilterResult {
 				result := protocol.ExtenderFilterResult{Nodes: &core.NodeList{}, FailedNodes: protocol.FailedNodesMap{}}
 				for _, node := range args.Nodes.Items {
-					if node.Name == "dc0-c0.dc0" || args.Pod.Spec.Containers[0].Resources.Requests.Cpu().MilliValue() > node.Status.Allocatable.Cpu().MilliValue()/2 {
+					if node.Name == "dc0-c0.dc0" ||
+						args.Pod.Spec.Containers[0].Resources.Requests.Cpu().MilliValue() > node.Status.Allocatable.Cpu().MilliValue()/2 {
 						result.FailedNodes[node.Name] = "keep half free"
 					} else {
 						result.Nodes.Items = append(result.Nodes.Items, node)
@@ -68,7 +69,8 @@ var _ = Describe("an extender", func() {
 		e.policy(fmt.Sprintf("extenders: [{urlPrefix: %q, filterVerb: filter, prioritizeVerb: score, weight: 3, bindVerb: bind}]", url))
 		Expect(e.land(e.asking("web", 1000, underPolicy))).To(Equal("DC0_C2"))
 		Expect(e.land(e.asking("unwelcome", 1000, underPolicy))).To(Equal("DC0_C1"))
-		e.Await(e.Create(e.asking("big", 5000, underPolicy)), HaveReason(api.ReasonUnschedulable, "3: ruled out by an extender: keep half free"))
+		e.Await(e.Create(e.asking("big", 5000, underPolicy)),
+			HaveReason(api.ReasonUnschedulable, "3: ruled out by an extender: keep half free"))
 	})
 
 	It("chooses whom to borrow from", func() {
@@ -78,7 +80,8 @@ var _ = Describe("an extender", func() {
 			return protocol.ExtenderPreemptionResult{NodeNameToMetaVictims: map[string]*protocol.MetaVictims{"dc0-c1.dc0": victims}}
 		})})
 		e.policy(fmt.Sprintf("preemption: LowerPriority, extenders: [{urlPrefix: %q, preemptVerb: preempt}]", url))
-		low, higher := e.Ready(e.asking("low", 10000, "preemptible: true")), e.Ready(e.asking("higher", 10000, "preemptible: true, priority: 1"))
+		low, higher := e.Ready(e.asking("low", 10000, "preemptible: true")), e.Ready(e.asking("higher", 10000,
+			"preemptible: true, priority: 1"))
 		Expect(e.land(e.asking("web", 1000, underPolicy+", priority: 2"))).To(Equal("DC0_C1"))
 		Expect([]int64{e.reserved(low)(), e.reserved(higher)()}).To(Equal([]int64{10000, 9000}))
 	})
@@ -92,7 +95,8 @@ var _ = Describe("an extender", func() {
 			<-answer
 			return protocol.ExtenderFilterResult{Nodes: args.Nodes}
 		})})
-		e.policy(fmt.Sprintf("extenders: [{urlPrefix: %q, filterVerb: filter, httpTimeout: 1m, managedResources: [{name: example.com/fpga, ignoredByScheduler: true}]}]", url))
+		e.policy(fmt.Sprintf("extenders: [{urlPrefix: %q, filterVerb: filter, httpTimeout: 1m, managedResources: [{name: "+
+			"example.com/fpga, ignoredByScheduler: true}]}]", url))
 		slow := e.Create(e.asking("slow", 6000, underPolicy+", extendedResources: {example.com/fpga: 1}"))
 		func() {
 			defer close(answer)
@@ -113,7 +117,8 @@ var _ = Describe("an extender", func() {
 			"nonsense": func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>")) },
 		})
 		policy := e.policy(fmt.Sprintf("extenders: [{urlPrefix: %q, filterVerb: hang, httpTimeout: 100ms}]", url))
-		pool := e.Await(e.Create(e.asking("web", 10000, underPolicy)), HaveReason(api.ReasonExtenderFailed, "did not answer within 100ms"), HavePhase("InProgress"))
+		pool := e.Await(e.Create(e.asking("web", 10000, underPolicy)), HaveReason(api.ReasonExtenderFailed, "did not answer within 100ms"),
+			HavePhase("InProgress"))
 		edit := func(to api.Extender) {
 			to.URLPrefix = url
 			Edit(e.Client, policy, func(p *api.PlacementPolicy) { p.Spec.Extenders[0] = to })
@@ -132,7 +137,8 @@ var _ = Describe("an extender", func() {
 		var calls atomic.Int32
 		server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { calls.Add(1) }))
 		DeferCleanup(server.Close)
-		policy := e.policy(fmt.Sprintf("extenders: [{urlPrefix: %q, filterVerb: filter, ignorable: true}]", strings.Replace(server.URL, "127.0.0.1", "localhost", 1)))
+		policy := e.policy(fmt.Sprintf("extenders: [{urlPrefix: %q, filterVerb: filter, ignorable: true}]",
+			strings.Replace(server.URL, "127.0.0.1", "localhost", 1)))
 		Await(e.Client, policy, HaveReason(api.ReasonEndpointNotAllowed, "--allowed-extenders"), HavePhase("Failed"))
 		e.Await(e.Create(e.asking("web", 0, underPolicy)), HaveReason(api.ReasonEndpointNotAllowed, "--allowed-extenders"))
 		Expect(calls.Load()).To(BeZero())

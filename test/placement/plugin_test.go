@@ -30,12 +30,14 @@ var _ = Describe("kubectl pool", func() {
 		Expect(json.Unmarshal([]byte(Must(e.Plugin(files, "explain", "-f", "-", "-o", "json")).Stdout), &report)).To(Succeed())
 		Expect(report.Items).To(HaveExactElements(HaveField("Choice", Cluster2)))
 		Expect(report.Items[0].Targets).To(HaveExactElements(
-			And(HaveField("Path", Cluster2), HaveField("Total", int64(160)), HaveField("Scores", []framework.Score{{Plugin: "MostAllocated", Score: 80, Weight: 2}})),
+			And(HaveField("Path", Cluster2), HaveField("Total", int64(160)),
+				HaveField("Scores", []framework.Score{{Plugin: "MostAllocated", Score: 80, Weight: 2}})),
 			And(HaveField("Path", Cluster1), HaveField("Total", int64(80))),
 			And(HaveField("Path", Cluster0), HaveField("Fits", false), HaveField("Reason", "too little unreserved CPU and memory")),
 		))
 		planned, _ := e.Plugin(manifest(e.asking("web2", 4000, underPolicy))+files, "plan", "-f", "-")
-		Expect(planned.Stdout).To(And(ContainSubstring(Cluster2+"/Resources/web"), ContainSubstring(Cluster1+"/Resources/web")), planned.Stderr)
+		Expect(planned.Stdout).
+			To(And(ContainSubstring(Cluster2+"/Resources/web"), ContainSubstring(Cluster1+"/Resources/web")), planned.Stderr)
 		Expect(planned.ExitCode).To(Equal(1))
 		Expect(e.VC.Writes()).To(BeEmpty())
 

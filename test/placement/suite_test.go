@@ -62,7 +62,8 @@ func (e env) policy(spec string) *api.PlacementPolicy {
 // fill has someone else reserve part of a cluster.
 func (e env) fill(cluster string, amount int64) string {
 	GinkgoHelper()
-	return e.VC.CreatePool(e.VC.Root(cluster), fmt.Sprint("theirs-", amount), harness.CPUReservation(amount), harness.MemoryReservation(amount))
+	return e.VC.CreatePool(e.VC.Root(cluster), fmt.Sprint("theirs-", amount), harness.CPUReservation(amount),
+		harness.MemoryReservation(amount))
 }
 
 // tag makes a category, and puts one of its tags on each cluster.

@@ -62,8 +62,9 @@ var _ = Describe("check", func() {
 		}
 		e.Sim.SetDRS(e.Sim.MustFind(harness.Cluster2), false)
 		out := check(1)
-		Expect(out).To(And(haveLine("failed", harness.Cluster1, "Resource.MovePool"), haveLine("failed", harness.Cluster1, "Resource.DeletePool"),
-			haveLine("failed", "DRS", harness.Cluster2)))
+		Expect(out).
+			To(And(haveLine("failed", harness.Cluster1, "Resource.MovePool"), haveLine("failed", harness.Cluster1, "Resource.DeletePool"),
+				haveLine("failed", "DRS", harness.Cluster2)))
 		Expect(strings.Count(out, "failed")).To(Equal(3))
 		check(0, cluster0)
 	})
@@ -74,7 +75,8 @@ var _ = Describe("check", func() {
 		e.Sim.AddRole("PoolUser", "VirtualMachine.Interact.PowerOn")
 		Expect(check(0, cluster0)).To(haveLine("warning", "Authorization.ModifyPermissions"))
 
-		pool := e.Pool("web").Permissions(api.Permission{Principal: "ann", Role: "PoolUser"}, api.Permission{Principal: "bob", Role: "Typo"})
+		pool := e.Pool("web").Permissions(api.Permission{Principal: "ann", Role: "PoolUser"},
+			api.Permission{Principal: "bob", Role: "Typo"})
 		Expect(e.run(1, manifests(pool), "check", "-f", "-", cluster0).Stdout).To(And(haveLine("failed", "Authorization.ModifyPermissions"),
 			haveLine("failed", "VirtualMachine.Interact.PowerOn", `"PoolUser"`), haveLine("failed", `no role "Typo"`)))
 	})

@@ -18,7 +18,8 @@ import (
 
 var awkwardNames = []string{
 	"Production (50%)", "Dev/Test", `CORP\ops`, "100%2f", "web", "Web", "WEB!", "Zürich Süd", "生产", "测试", "true", "null", "1e3", "007", "~",
-	"a: b # c", `"quoted" 'twice'`, "${var.x} %{if}", "*", "[x]?", "..", "---", " padded ", "<<", "🚀", strings.Repeat("long name ", 7) + "one", strings.Repeat("long name ", 7) + "two",
+	"a: b # c", `"quoted" 'twice'`, "${var.x} %{if}", "*", "[x]?", "..", "---", " padded ", "<<", "🚀",
+	strings.Repeat("long name ", 7) + "one", strings.Repeat("long name ", 7) + "two",
 }
 
 func customShares(n int32) harness.Setting {
@@ -37,7 +38,8 @@ func (e env) grant(id, principal, role string) {
 	GinkgoHelper()
 	e.Sim.AddPrincipal(principal, true)
 	permission := types.Permission{Principal: principal, Group: true, Propagate: true, RoleId: e.Sim.AddRole(role, "Resource.EditPool")}
-	Expect(object.NewAuthorizationManager(e.VC.Client()).SetEntityPermissions(ctx, sim.PoolRef(id), []types.Permission{permission})).To(Succeed())
+	Expect(object.NewAuthorizationManager(e.VC.Client()).SetEntityPermissions(ctx, sim.PoolRef(id), []types.Permission{permission})).
+		To(Succeed())
 }
 
 func poolsIn(stream string) map[string]api.Pool {
@@ -57,7 +59,8 @@ var _ = Describe("import", func() {
 
 	It("brings in 200 pools with awkward names, and changes nothing but the marks", func() {
 		settings := [][]harness.Setting{
-			nil, {harness.CPULimit(9000)}, {customShares(1234), harness.MemoryLimit(4096)}, {level(types.SharesLevelHigh), harness.MemoryReservation(1)}, {harness.CPUReservation(10)},
+			nil, {harness.CPULimit(9000)}, {customShares(1234), harness.MemoryLimit(4096)},
+			{level(types.SharesLevelHigh), harness.MemoryReservation(1)}, {harness.CPUReservation(10)},
 		}
 		ids := []string{e.VC.Root(cluster0)}
 		for i := range 200 {
@@ -100,7 +103,8 @@ var _ = Describe("import", func() {
 	})
 
 	It("writes only what differs from the defaults", func() {
-		shop := e.VC.CreatePool(e.VC.Root(cluster0), "Shop", harness.CPUReservation(4000), fixed, harness.Scaling("scaleCpuAndMemoryShares"))
+		shop := e.VC.CreatePool(e.VC.Root(cluster0), "Shop", harness.CPUReservation(4000), fixed,
+			harness.Scaling("scaleCpuAndMemoryShares"))
 		web := e.VC.CreatePool(shop, "Web%2fAPI", customShares(3000))
 		e.VC.AttachTag(web, e.Sim.AddTag(e.Sim.AddCategory("env", "SINGLE"), "prod"))
 		Expect(e.Sim.SetAttribute(sim.PoolRef(web), "team", "shop")).To(Succeed())
@@ -110,11 +114,13 @@ var _ = Describe("import", func() {
 		want := strings.ReplaceAll(string(harness.Must(os.ReadFile("testdata/imported.yaml"))), "NAMESPACE", e.Namespace)
 		Expect(e.run(0, "", "import", "--secret", secret, root0+"/Shop/").Stdout).To(Equal(want))
 
-		bare := poolsIn(e.run(0, "", "import", "--secret", secret, root0+"/Shop/Web%2FAPI", "--without", "tags,attributes,permissions", "--termination-policy", "delete").Stdout)["web-api"].Spec
+		bare := poolsIn(e.run(0, "", "import", "--secret", secret, root0+"/Shop/Web%2FAPI", "--without", "tags,attributes,permissions",
+			"--termination-policy", "delete").Stdout)["web-api"].Spec
 		Expect(bare.ParentPath).To(Equal(root0 + "/Shop"))
 		Expect(bare.TerminationPolicy).To(Equal(api.TerminationPolicyDelete))
 		Expect([]any{bare.Resource.Tags, bare.Resource.Attributes(), bare.Permissions}).To(HaveEach(BeEmpty()))
-		Expect(decode[api.PoolList](e.run(0, "", "import", "--secret", secret, root0+"/Shop", "--subtree=false", "-o", "json").Stdout).Items).To(HaveLen(1))
+		Expect(decode[api.PoolList](e.run(0, "", "import", "--secret", secret, root0+"/Shop", "--subtree=false", "-o",
+			"json").Stdout).Items).To(HaveLen(1))
 	})
 
 	It("leaves out what no new Pool can own, and says why", func() {
@@ -131,14 +137,16 @@ var _ = Describe("import", func() {
 		pools := poolsIn(out.Stdout)
 		Expect(pools).To(HaveLen(2))
 		Expect(pools["managed-web"].Spec.ParentRef.Name).To(Equal("web"))
-		Expect(out.Stderr).To(And(haveLine("/managed", "already manages"), haveLine("/app", "vApp"), haveLine("/guest", "inside a vSphere Namespace"),
-			haveLine("/theirs", `other/ns/\x7fx`, "OwnedElsewhere")))
+		Expect(out.Stderr).
+			To(And(haveLine("/managed", "already manages"), haveLine("/app", "vApp"), haveLine("/guest", "inside a vSphere Namespace"),
+				haveLine("/theirs", `other/ns/\x7fx`, "OwnedElsewhere")))
 	})
 
 	It("never gives one name to two pools in separate imports", func() {
 		e.VC.CreatePool(e.VC.Root(cluster0), "prod")
 		e.VC.CreatePool(e.VC.Root(harness.Cluster1), "prod")
-		Expect(poolsIn(e.run(0, "", "import", "--secret", secret, cluster0).Stdout + e.run(0, "", "import", "--secret", secret, harness.Cluster1).Stdout)).
+		Expect(poolsIn(e.run(0, "", "import", "--secret", secret, cluster0).Stdout +
+			e.run(0, "", "import", "--secret", secret, harness.Cluster1).Stdout)).
 			To(And(HaveKey("dc0-c0-prod"), HaveKey("dc0-c1-prod")))
 	})
 
@@ -163,7 +171,8 @@ var _ = Describe("import", func() {
 			return fmt.Sprintf(`{"index_key": %s, "attributes": {"id": %q, "name": %q, "parent_resource_pool_id": %q, "cpu_limit": -1, "memory_limit": 8192, "cpu_shares": 0}}`, key, id, name, parent)
 		}
 		resource := func(module, name string, instances ...string) string {
-			return fmt.Sprintf(`{"module": %q, "mode": "managed", "type": "vsphere_resource_pool", "name": %q, "instances": [%s]}`, module, name, strings.Join(instances, ","))
+			return fmt.Sprintf(`{"module": %q, "mode": "managed", "type": "vsphere_resource_pool", "name": %q, "instances": [%s]}`, module,
+				name, strings.Join(instances, ","))
 		}
 		state := func(resources ...string) string {
 			return `{"version": 4, "serial": 1, "resources": [` + strings.Join(resources, ",") + `]}`
@@ -193,7 +202,9 @@ var _ = Describe("import", func() {
 			e.apply(out.Stdout)
 
 			var blocks []string
-			for _, from := range []string{"module.env.module.pools.vsphere_resource_pool.each", "vsphere_resource_pool.counted", "vsphere_resource_pool.top"} {
+			for _, from := range []string{
+				"module.env.module.pools.vsphere_resource_pool.each", "vsphere_resource_pool.counted", "vsphere_resource_pool.top",
+			} {
 				blocks = append(blocks, "removed {\n  from = "+from+"\n  lifecycle {\n    destroy = false\n  }\n}\n")
 			}
 			Expect(out.Stderr).To(HaveSuffix(strings.Join(blocks, "\n")))
@@ -204,11 +215,13 @@ var _ = Describe("import", func() {
 			root := e.VC.Root(cluster0)
 			out := e.run(0, state(
 				resource("", "gone", instance("null", "resgroup-9001", "gone", root)),
-				resource("", "half", instance("0", e.VC.CreatePool(root, "here"), "here", root), instance("1", "resgroup-9002", "lost", "resgroup-9003")),
+				resource("", "half", instance("0", e.VC.CreatePool(root, "here"), "here", root),
+					instance("1", "resgroup-9002", "lost", "resgroup-9003")),
 			), fromState...)
 			Expect(*poolsIn(out.Stdout)["gone"].Spec.Resource.MemoryLimit).To(BeEquivalentTo(8192))
-			Expect(out.Stderr).To(And(haveLine("/gone", "applying it creates the pool"), haveLine("vsphere_resource_pool.half gets no removed block"),
-				ContainSubstring("from = vsphere_resource_pool.gone"), Not(ContainSubstring("from = vsphere_resource_pool.half"))))
+			Expect(out.Stderr).
+				To(And(haveLine("/gone", "applying it creates the pool"), haveLine("vsphere_resource_pool.half gets no removed block"),
+					ContainSubstring("from = vsphere_resource_pool.gone"), Not(ContainSubstring("from = vsphere_resource_pool.half"))))
 		})
 
 		It("finds pools by their cluster's name when vCenter was rebuilt", func() {
@@ -220,7 +233,9 @@ var _ = Describe("import", func() {
 				resource("", "middle", instance("null", "resgroup-9002", "middle", "resgroup-9001")),
 				resource("", "top", instance("null", "resgroup-9001", "top", "resgroup-9000")),
 			), fromState...)
-			Expect(e.plan(1, out.Stdout)).To(And(haveLine("create "+harness.Cluster1+"/Resources/top/middle/leaf"), HaveSuffix("Plan: 2 to create, 1 to take over.\n")))
+			Expect(e.plan(1, out.Stdout)).
+				To(And(haveLine("create "+harness.Cluster1+"/Resources/top/middle/leaf"),
+					HaveSuffix("Plan: 2 to create, 1 to take over.\n")))
 		})
 
 		It("refuses state that it cannot trust", func() {

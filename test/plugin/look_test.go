@@ -44,7 +44,8 @@ var _ = Describe("tree", func() {
 			haveLine("├─ forgotten", "UNMANAGED (was "+e.Namespace+"/shop-old)"),
 			ContainSubstring(harness.Cluster2),
 		))
-		Expect(e.run(0, "", "tree", root0+"/shop/web", "-o", "wide").Stdout).To(And(haveLine(root0+"/shop/web", web.Status.ID), Not(ContainSubstring("theirs"))))
+		Expect(e.run(0, "", "tree", root0+"/shop/web", "-o", "wide").Stdout).
+			To(And(haveLine(root0+"/shop/web", web.Status.ID), Not(ContainSubstring("theirs"))))
 		for _, format := range []string{"text", "json"} {
 			Expect(strings.ContainsAny(e.run(0, "", "tree", "-o", format).Stdout, "\x1b\u009b\u202e")).To(BeFalse())
 		}
@@ -70,7 +71,8 @@ var _ = Describe("top", func() {
 		inner := e.Ready(e.Pool("web").ParentRef("1e3"))
 		e.Create(e.Pool("pending").ParentRef("typo"))
 		e.addVMs(inner.Status.ID, 1)
-		e.Sim.SetUsage(sim.PoolRef(outer.Status.ID), types.ResourcePoolQuickStats{OverallCpuUsage: 1900, HostMemoryUsage: 500, BalloonedMemory: 20, SwappedMemory: 3})
+		e.Sim.SetUsage(sim.PoolRef(outer.Status.ID),
+			types.ResourcePoolQuickStats{OverallCpuUsage: 1900, HostMemoryUsage: 500, BalloonedMemory: 20, SwappedMemory: 3})
 		e.Sim.SetUsage(sim.PoolRef(inner.Status.ID), types.ResourcePoolQuickStats{HostMemoryUsage: 600})
 
 		out := e.run(0, "", "top", "--sort-by", "memory")
@@ -108,7 +110,8 @@ var _ = Describe("export", func() {
 		Expect(constant(1, "name")).To(Equal(e.VC.Pool(shop.Status.ID).Name))
 		Expect(constant(2, "id")).To(Equal("ResourcePool:"+web.Status.ID), "the provider would read the path as a pattern")
 		Expect(out).To(And(haveLine("parent_resource_pool_id = vsphere_resource_pool._9_shop.id"), haveLine("cpu_expandable", "= false"),
-			haveLine("cpu_shares", "= 3000"), haveLine("tags", foreign), haveLine("ignore_changes = [scale_descendants_shares]"), Not(ContainSubstring("memory_limit"))))
+			haveLine("cpu_shares", "= 3000"), haveLine("tags",
+				foreign), haveLine("ignore_changes = [scale_descendants_shares]"), Not(ContainSubstring("memory_limit"))))
 
 		Expect(e.run(0, "", "export", "web").Stdout).To(haveLine(`parent_resource_pool_id = "` + shop.Status.ID + `"`))
 		Expect(e.run(1, "", "export", "typo").Stderr).To(ContainSubstring("not found"))

@@ -62,11 +62,13 @@ var _ = Describe("plan", func() {
 		), "plan", "-f", "-").Stdout
 		Expect(out).To(And(
 			ContainSubstring("+ Pool %s/prod: create %s/shop/Production (50%%25)\n    cpuReservation: 3000\n", ns, root0),
-			haveLine("+ Pool", "deep: create", "(50%25)/deep"), haveLine("Secret", "new object"), HaveSuffix("Plan: 3 to create, 2 to store.\n"),
+			haveLine("+ Pool", "deep: create", "(50%25)/deep"), haveLine("Secret", "new object"),
+			HaveSuffix("Plan: 3 to create, 2 to store.\n"),
 			Not(ContainSubstring("password")),
 		))
 		Expect(e.Client.Get(ctx, client.ObjectKey{Name: ns}, &core.Namespace{})).To(MatchError(ContainSubstring("not found")))
-		Expect(e.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "shop"}, &api.Pool{})).To(MatchError(ContainSubstring("not found")))
+		Expect(e.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "shop"}, &api.Pool{})).
+			To(MatchError(ContainSubstring("not found")))
 		Expect(e.VC.Writes()).To(BeEmpty())
 	})
 
@@ -78,8 +80,10 @@ var _ = Describe("plan", func() {
 		Expect(e.plan(0, pool)).To(Equal("No changes: 1 object checked.\n"))
 		Expect(e.plan(1, e.Pool("web").CPULimit(3000).OnDelete(api.TerminationPolicyOrphan))).To(Equal(
 			"~ Pool " + e.Namespace + "/web: update " + root0 + "/web\n" +
-				"    cpuLimit: 2000 -> 3000\n    memoryLimit: 4096 -> -1\n    spec.terminationPolicy: unset -> \"Orphan\"\n\nPlan: 1 to update.\n"))
-		Expect(e.plan(1, pool.Label("team", "shop"))).To(And(haveLine("vCenter stays as it is"), haveLine(`metadata.labels.team: unset -> "shop"`)))
+				"    cpuLimit: 2000 -> 3000\n    memoryLimit: 4096 -> -1\n    spec.terminationPolicy: unset -> \"Orphan\"\n\nPlan: 1 to " +
+				"update.\n"))
+		Expect(e.plan(1, pool.Label("team", "shop"))).
+			To(And(haveLine("vCenter stays as it is"), haveLine(`metadata.labels.team: unset -> "shop"`)))
 		Expect(e.Get(stored)()).To(HaveField("ResourceVersion", stored.ResourceVersion))
 		Expect(e.VC.Writes()).To(BeEmpty())
 	},
@@ -107,7 +111,8 @@ var _ = Describe("plan", func() {
 	})
 
 	It("counts new siblings together", func() {
-		out := e.plan(2, fixedCPU(e.Pool("budget"), 4000), e.Pool("a").ParentRef("budget").CPUReservation(3000), e.Pool("b").ParentRef("budget").CPUReservation(3000))
+		out := e.plan(2, fixedCPU(e.Pool("budget"), 4000), e.Pool("a").ParentRef("budget").CPUReservation(3000),
+			e.Pool("b").ParentRef("budget").CPUReservation(3000))
 		Expect(out).To(And(haveLine("InsufficientResources", "room for 1000 MHz"), HaveSuffix("Plan: 2 to create, 1 refused.\n")))
 	})
 
@@ -118,14 +123,17 @@ var _ = Describe("plan", func() {
 		e.Sim.SetDRS(e.Sim.MustFind(harness.Cluster2), false)
 		agrees(1, e.Pool("stays"), e.Pool("replaced"), e.Pool("paused"))
 		items := agrees(2,
-			e.Pool("taken"), e.Pool("differs").TakeOverByName(), e.Pool("lost").ParentPath("/DC0/host/typo"), e.Pool("no-drs").ParentPath(harness.Cluster2),
+			e.Pool("taken"), e.Pool("differs").TakeOverByName(), e.Pool("lost").ParentPath("/DC0/host/typo"),
+			e.Pool("no-drs").ParentPath(harness.Cluster2),
 			e.Pool("no-secret").Secret("typo"), e.Pool("no-tag").Tags("env/typo"), e.Pool("x").ParentRef("y"), e.Pool("y").ParentRef("x"),
 			e.Pool("stays").ParentPath(harness.Cluster1), e.Pool("replaced").ParentPath(harness.Cluster1).OnUpdate(api.UpdatePolicyDestroy),
 			e.Pool("paused").CPULimit(500).Annotation(api.PausedAnnotation, "true"),
 		)
 		for name, want := range map[string]api.Reason{
-			"taken": api.ReasonAlreadyExists, "differs": api.ReasonTakeoverWouldChange, "lost": api.ReasonParentNotFound, "no-drs": api.ReasonDRSDisabled,
-			"no-secret": api.ReasonSecretNotFound, "no-tag": api.ReasonTagNotFound, "x": api.ReasonParentCycle, "stays": api.ReasonReplacementRequired, "paused": api.ReasonPaused,
+			"taken": api.ReasonAlreadyExists, "differs": api.ReasonTakeoverWouldChange, "lost": api.ReasonParentNotFound,
+			"no-drs":    api.ReasonDRSDisabled,
+			"no-secret": api.ReasonSecretNotFound, "no-tag": api.ReasonTagNotFound, "x": api.ReasonParentCycle,
+			"stays": api.ReasonReplacementRequired, "paused": api.ReasonPaused,
 		} {
 			Expect(items[name]).To(reason(want), name)
 		}
@@ -133,7 +141,8 @@ var _ = Describe("plan", func() {
 
 		By("printing the token that the operator takes, as it has the operator's instance")
 		token := items["differs"].Refusal.Message[strings.LastIndex(items["differs"].Refusal.Message, " ")+1:]
-		Expect(agrees(1, e.Pool("differs").TakeOverByName().Annotation(api.ConfirmAnnotation, token))["differs"].Action).To(Equal(plan.TakeOver))
+		Expect(agrees(1, e.Pool("differs").TakeOverByName().Annotation(api.ConfirmAnnotation, token))["differs"].Action).
+			To(Equal(plan.TakeOver))
 
 		By("calling a paused change a change, not a failure")
 		Expect(e.run(1, "", "plan", "paused").Stdout).To(And(haveLine("waits"), haveLine("cpuLimit: -1 -> 500")))
@@ -148,9 +157,12 @@ var _ = Describe("plan", func() {
 	It("reports every object that the API server would reject, and the server's warnings", func() {
 		typo := strings.Replace(manifests(e.Pool("typo").CPULimit(500)), "cpuLimit", "cpuLimt", 1)
 		badSecret := "apiVersion: v1\nkind: Secret\nmetadata: {name: vcenter}\nstringData: {password: hunter2, insecure: true}\n"
-		out := e.run(2, manifests(typo, e.Pool("low").CPUReservation(900).CPULimit(500), e.Pool("cores").CPULimit(8), badSecret), "plan", "-f", "-")
-		Expect(out.Stdout).To(And(haveLine("Rejected", "spec.resource.cpuLimt"), haveLine("Rejected", "is below cpuReservation"), haveLine("Warning", "MHz, not cores"),
-			haveLine("stringData", "in quotes"), HaveSuffix("1 to create, 3 refused.\n")))
+		out := e.run(2, manifests(typo, e.Pool("low").CPUReservation(900).CPULimit(500), e.Pool("cores").CPULimit(8), badSecret), "plan",
+			"-f", "-")
+		Expect(out.Stdout).
+			To(And(haveLine("Rejected", "spec.resource.cpuLimt"), haveLine("Rejected", "is below cpuReservation"),
+				haveLine("Warning", "MHz, not cores"),
+				haveLine("stringData", "in quotes"), HaveSuffix("1 to create, 3 refused.\n")))
 		Expect(out.Stdout + out.Stderr).NotTo(ContainSubstring("hunter2"))
 	})
 
@@ -160,8 +172,11 @@ var _ = Describe("plan", func() {
 		e.Sim.AddTag(e.Sim.AddCategory("env", "SINGLE"), "prod")
 		e.VC.DefineAttribute("team")
 		e.apply(e.Pool("web"))
-		full := e.Pool("web").Tags("env/prod").Attributes(map[string]string{"team": "shop"}).Permissions(api.Permission{Principal: `CORP\ann`, Role: "PoolUser"})
-		Expect(e.plan(1, full)).To(And(haveLine(`tags: none -> "env/prod"`), haveLine(`"team"`, `"" -> "shop"`), haveLine(`CORP\ann`, `none -> "PoolUser"`)))
+		full := e.Pool("web").Tags("env/prod").Attributes(map[string]string{"team": "shop"}).Permissions(api.Permission{
+			Principal: `CORP\ann`, Role: "PoolUser",
+		})
+		Expect(e.plan(1, full)).
+			To(And(haveLine(`tags: none -> "env/prod"`), haveLine(`"team"`, `"" -> "shop"`), haveLine(`CORP\ann`, `none -> "PoolUser"`)))
 		agrees(1, full)
 		Expect(e.plan(1, e.Pool("web"))).To(haveLine(`CORP\ann`, `"PoolUser" -> none`))
 		Expect(e.plan(2, full.Permissions(api.Permission{Principal: `CORP\ann`, Role: "Typo"}))).To(haveLine("RoleNotFound", "Typo"))
@@ -175,7 +190,8 @@ var _ = Describe("plan", func() {
 		e.allReady()
 
 		Expect(e.plan(1, e.Pool("web").ParentRef("shop").CPULimit(1000).MemoryLimit(2048))).To(And(
-			haveLine("Warning: cpuLimit 1000 MHz is below the 1500 MHz in use"), haveLine("Warning: memoryLimit 2048 MB is below the 3000 MB in use")))
+			haveLine("Warning: cpuLimit 1000 MHz is below the 1500 MHz in use"), haveLine("Warning: memoryLimit 2048 MB is below the "+
+				"3000 MB in use")))
 		Expect(e.plan(1, e.Pool("shop").Name("store"))).To(haveLine("Warning: The path "+root0+"/shop will no longer work", "1 VM"))
 		Expect(e.plan(1, e.Pool("web").ParentRef("empty"))).To(haveLine("Warning: The path " + root0 + "/shop/web"))
 		Expect(e.plan(1, e.Pool("web").ParentRef("shop").CPULimit(1500), e.Pool("empty").Name("void"))).NotTo(ContainSubstring("Warning"))
@@ -193,7 +209,9 @@ var _ = Describe("plan", func() {
 	It("says that a placed Pool would have to borrow", func() {
 		policy := &api.PlacementPolicy{
 			ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: "one"},
-			Spec:       api.PlacementPolicySpec{ClusterAffinity: api.ClusterAffinity{ClusterNames: []string{"DC0_C0"}}, Preemption: api.PreemptionLowerPriority},
+			Spec: api.PlacementPolicySpec{
+				ClusterAffinity: api.ClusterAffinity{ClusterNames: []string{"DC0_C0"}}, Preemption: api.PreemptionLowerPriority,
+			},
 		}
 		placed := func(name string, priority int32) *harness.PoolBuilder {
 			return e.Pool(name).NoParent().CPUReservation(30000).With(func(p *api.Pool) {
@@ -207,19 +225,25 @@ var _ = Describe("plan", func() {
 
 	It("shows what a set would do in each cluster", func() {
 		Expect(e.plan(1, policyAndSet)).To(And(
-			haveLine("+ Pool", "create "+root0+"/shop (set shop)"), haveLine("cpuReservation: 1500"), HaveSuffix("Plan: 2 to create, 2 to store.\n")))
+			haveLine("+ Pool",
+				"create "+root0+"/shop (set shop)"), haveLine("cpuReservation: 1500"), HaveSuffix("Plan: 2 to create, 2 to store.\n")))
 		e.apply(policyAndSet)
 		e.awaitSet("shop")
 		Expect(e.plan(0, policyAndSet)).To(Equal("No changes: 4 objects checked.\n"))
 
 		Expect(e.plan(1, strings.Replace(policyAndSet, "exclude: [DC0_C2]", "exclude: [DC0_C0]", 1))).To(And(
-			haveLine("- Pool", "destroy "+root0+"/shop"), haveLine("create "+harness.Cluster2), HaveSuffix("1 to create, 1 to destroy, 1 to store, 2 unchanged.\n")))
-		Expect(e.plan(1, strings.Replace(policyAndSet, "3000", "5000", 1))).To(And(haveLine("cpuReservation: 1500 -> 2500"), Not(ContainSubstring("undoes"))))
+			haveLine("- Pool",
+				"destroy "+root0+"/shop"), haveLine("create "+harness.Cluster2), HaveSuffix("1 to create, 1 to destroy, 1 to store, 2 "+
+				"unchanged.\n")))
+		Expect(e.plan(1, strings.Replace(policyAndSet, "3000", "5000", 1))).
+			To(And(haveLine("cpuReservation: 1500 -> 2500"), Not(ContainSubstring("undoes"))))
 		Expect(e.plan(2, strings.Replace(policyAndSet, "3000", "200000", 1))).To(haveLine("InsufficientResources"))
 	})
 
 	It("follows a budget, a grant and a tenant's Pool that come in one commit, and then a narrower grant", func() {
-		account := e.account(api.GrantRoot{PoolRef: &api.NamespacedReference{Namespace: e.Namespace, Reference: api.Reference{Name: "budget"}}})
+		account := e.account(api.GrantRoot{
+			PoolRef: &api.NamespacedReference{Namespace: e.Namespace, Reference: api.Reference{Name: "budget"}},
+		})
 		inside := e.Pool("inside").Account(account.Name).ParentPath(root0 + "/budget").CPUReservation(1000)
 		commit := []any{inside, account, fixedCPU(e.Pool("budget"), 1000)}
 		Expect(e.plan(1, commit...)).To(HaveSuffix("Plan: 2 to create, 1 to store.\n"))
@@ -239,7 +263,8 @@ var _ = Describe("plan", func() {
 
 	It("sends the stored password to no server that only a file names", func() {
 		other := harness.NewVCenter()
-		redirect := "apiVersion: v1\nkind: Secret\nmetadata: {name: vcenter}\nstringData: {server: '" + other.Sim.URL().Host + "', ca.crt: '', insecure: 'true'}\n"
+		redirect := "apiVersion: v1\nkind: Secret\nmetadata: {name: vcenter}\nstringData: {server: '" + other.Sim.URL().Host +
+			"', ca.crt: '', insecure: 'true'}\n"
 		Expect(e.plan(2, redirect, e.Pool("web"))).To(haveLine("keeps the stored password"))
 		Expect(other.Sim.Stats().Total()).To(BeZero())
 	})
@@ -254,7 +279,8 @@ var _ = Describe("plan", func() {
 		dir := GinkgoT().TempDir()
 		windows := strings.ReplaceAll("---\n# nothing\n---\n"+manifests(e.Pool("a").Name("Zürich")), "\n", "\r\n")
 		writeFile(dir, "a.YAML", harness.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)))
-		writeFile(dir, "sub/b.yml", "\ufeffapiVersion: v1\nkind: List\nitems:\n- "+strings.ReplaceAll(manifests(e.Pool("b").ParentRef("a")), "\n", "\n  "))
+		writeFile(dir, "sub/b.yml",
+			"\ufeffapiVersion: v1\nkind: List\nitems:\n- "+strings.ReplaceAll(manifests(e.Pool("b").ParentRef("a")), "\n", "\n  "))
 		writeFile(dir, "README.md", "# not a manifest: at: all")
 		Expect(e.run(1, "", "plan", "-f", dir).Stdout).To(HaveSuffix("Plan: 1 to create.\n"))
 		Expect(e.run(1, "", "plan", "-R", "-f", dir).Stdout).To(haveLine("create " + root0 + "/Zürich/b"))
@@ -262,12 +288,14 @@ var _ = Describe("plan", func() {
 
 	It("fails with 2, never with 1, when it cannot plan", func() {
 		for message, args := range map[string][]string{
-			"does not exist": {"-f", "typo.yaml"}, "hold no objects": {"-f", "-"}, "unknown flag": {"--typo"}, "not found": {"typo"}, "put -f before each": {"-f", "a", "b"},
+			"does not exist": {"-f", "typo.yaml"}, "hold no objects": {"-f", "-"}, "unknown flag": {"--typo"}, "not found": {"typo"},
+			"put -f before each": {"-f", "a", "b"},
 		} {
 			Expect(e.run(2, "", append([]string{"plan"}, args...)...).Stderr).To(ContainSubstring(message))
 		}
 		Expect(e.run(2, manifests(harness.APool("other", "web")), "plan", "-f", "-").Stderr).To(haveLine("in namespace other"))
-		Expect(runAs(suite.User, 2, manifests(harness.APool("typo", "web")), "plan", "-f", "-").Stdout).To(haveLine(`namespaces "typo" not found`))
+		Expect(runAs(suite.User, 2, manifests(harness.APool("typo", "web")), "plan", "-f", "-").Stdout).
+			To(haveLine(`namespaces "typo" not found`))
 	})
 
 	It("does not take a pool that it cannot see for one that is gone", func() {

@@ -29,8 +29,11 @@ type write struct {
 
 func randomWrite(random *rand.Rand, paths []string) write {
 	w := write{
-		kind: random.IntN(6), pool: paths[random.IntN(len(paths))], parent: paths[random.IntN(len(paths))], name: fmt.Sprint("p", random.IntN(8)),
-		cpu: providers.Allocation{Reservation: random.Int64N(5) * 100, Limit: providers.Unlimited, Expandable: random.IntN(3) > 0, Level: providers.SharesNormal},
+		kind: random.IntN(6), pool: paths[random.IntN(len(paths))], parent: paths[random.IntN(len(paths))],
+		name: fmt.Sprint("p", random.IntN(8)),
+		cpu: providers.Allocation{
+			Reservation: random.Int64N(5) * 100, Limit: providers.Unlimited, Expandable: random.IntN(3) > 0, Level: providers.SharesNormal,
+		},
 	}
 	if random.IntN(3) == 0 {
 		w.cpu.Limit = w.cpu.Reservation + random.Int64N(4)*100
@@ -42,7 +45,9 @@ func (w write) on(s providers.Session) providers.Fault {
 	inventory := s.Inventory()
 	pool, _ := inventory.Resolve(w.pool)
 	parent, _ := inventory.Resolve(w.parent)
-	settings := providers.Settings{CPU: w.cpu, Memory: providers.Allocation{Limit: providers.Unlimited, Expandable: true, Level: providers.SharesNormal}}
+	settings := providers.Settings{
+		CPU: w.cpu, Memory: providers.Allocation{Limit: providers.Unlimited, Expandable: true, Level: providers.SharesNormal},
+	}
 	var err error
 	switch {
 	case w.kind < 2 || pool.Kind == providers.KindRoot:

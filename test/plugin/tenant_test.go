@@ -29,18 +29,24 @@ var _ = Describe("a tenant who cannot read the Secret", func() {
 		says := haveLine("you may not read the credentials of VSphereAccount " + account.Name)
 
 		tree := runAs(tenant, 0, "", "tree")
-		Expect(tree.Stdout).To(And(haveLine(root0+"/budget/shop", "3000", "0+2"), haveLine("└─ web", "1000", "?", "2000/81920"), Not(ContainSubstring("neighbour"))))
+		Expect(tree.Stdout).
+			To(And(haveLine(root0+"/budget/shop", "3000", "0+2"), haveLine("└─ web", "1000", "?", "2000/81920"),
+				Not(ContainSubstring("neighbour"))))
 		top := runAs(tenant, 0, "", "top")
 		Expect(top.Stdout).To(MatchRegexp(`web +\? +1000 +none`))
 		export := runAs(tenant, 0, "", "export")
 		Expect(export.Stdout).To(haveLine("cpu_reservation", "= 3000"))
 		Expect([]string{tree.Stderr, top.Stderr, export.Stderr, runAs(tenant, 1, "", "check").Stderr}).To(HaveEach(says))
 
-		Expect(runAs(tenant, 0, manifests(shop(), child("web", 1000)), "plan", "-f", "-").Stdout).To(And(says, haveLine("cannot show"), haveLine("No changes")))
+		Expect(runAs(tenant, 0, manifests(shop(), child("web", 1000)), "plan", "-f", "-").Stdout).
+			To(And(says, haveLine("cannot show"), haveLine("No changes")))
 		Expect(runAs(tenant, 1, manifests(child("web", 2000).Name("www"), child("db", 1000)), "plan", "-f", "-").Stdout).To(And(
-			haveLine("cpuReservation: 1000 -> 2000"), haveLine("Warning: The path", "/web will no longer work", "2 VMs"), haveLine("db: new object")))
-		Expect(runAs(tenant, 1, manifests(shop().Name("store")), "plan", "-f", "-").Stdout).To(haveLine("Warning: The path", "/shop will no longer work", "2 VMs"))
-		Expect(runAs(tenant, 2, manifests(child("db", 2001)), "plan", "-f", "-").Stdout).To(haveLine("InsufficientResources", "3001 MHz", "3000 MHz"))
+			haveLine("cpuReservation: 1000 -> 2000"), haveLine("Warning: The path", "/web will no longer work",
+				"2 VMs"), haveLine("db: new object")))
+		Expect(runAs(tenant, 1, manifests(shop().Name("store")), "plan", "-f", "-").Stdout).
+			To(haveLine("Warning: The path", "/shop will no longer work", "2 VMs"))
+		Expect(runAs(tenant, 2, manifests(child("db", 2001)), "plan", "-f", "-").Stdout).
+			To(haveLine("InsufficientResources", "3001 MHz", "3000 MHz"))
 
 		e.Await(e.Create(child("greedy", 9000)), harness.HaveReason(api.ReasonInsufficientResources))
 		Expect(runAs(tenant, 2, "", "plan").Stdout).To(And(haveLine("greedy: refused"), HaveSuffix("1 refused, 2 unchanged.\n")))

@@ -107,7 +107,8 @@ var _ = Describe("A set's members", func() {
 		w.AwaitEvent(w.set, api.ReasonFailedConfigMap)
 		for _, before := range others {
 			Expect(w.Get(before)()).To(And(
-				HaveField("Generation", before.Generation), HaveField("OwnerReferences", before.OwnerReferences), HaveField("Annotations", BeEmpty())))
+				HaveField("Generation", before.Generation), HaveField("OwnerReferences", before.OwnerReferences), HaveField("Annotations",
+					BeEmpty())))
 		}
 		Expect(harness.Latest(w.Client, owner)()).To(HaveField("Data", owner.Data))
 	})

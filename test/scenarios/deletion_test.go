@@ -208,7 +208,8 @@ var _ = Describe("Deleting a namespace", func() {
 		e.Delete(namespace)
 		e.AwaitGone(top)
 		e.AwaitGone(e.Secret())
-		Expect(e.VC.Writes()).To(HaveExactElements(HaveField("Target", ref(leaf)), HaveField("Target", ref(middle)), HaveField("Target", ref(top))))
+		Expect(e.VC.Writes()).
+			To(HaveExactElements(HaveField("Target", ref(leaf)), HaveField("Target", ref(middle)), HaveField("Target", ref(top))))
 		Expect(e.VC.Pools()).To(BeEmpty())
 		e.AwaitGone(namespace)
 	})

@@ -105,7 +105,8 @@ var _ = Describe("The operator's login", func() {
 		Entry("when an admin ends it", func() {
 			ctx, c := context.Background(), e.VC.Client()
 			var manager mo.SessionManager
-			Expect(property.DefaultCollector(c).RetrieveOne(ctx, *c.ServiceContent.SessionManager, []string{"sessionList"}, &manager)).To(Succeed())
+			Expect(property.DefaultCollector(c).RetrieveOne(ctx, *c.ServiceContent.SessionManager, []string{"sessionList"}, &manager)).
+				To(Succeed())
 			ours := slices.IndexFunc(manager.SessionList, func(s types.UserSession) bool { return s.UserName == sim.DefaultUser })
 			Expect(session.NewManager(c).TerminateSession(ctx, []string{manager.SessionList[ours].Key})).To(Succeed())
 		}),

@@ -28,7 +28,8 @@ var _ = DescribeTable("The samples turn Ready with only address, credentials and
 		)
 		var manifest strings.Builder
 		for _, name := range []string{"secret", "kubeform", "pools/web", "pools/database", "pools/tree"} {
-			manifest.WriteString("---\n" + adapt.Replace(string(Must(os.ReadFile(filepath.Join(suite.Root, "config/samples", name+".yaml"))))))
+			manifest.WriteString("---\n" +
+				adapt.Replace(string(Must(os.ReadFile(filepath.Join(suite.Root, "config/samples", name+".yaml"))))))
 		}
 		Expect(Must(e.Kubectl(manifest.String(), append(verb, "-f", "-")...)).Stderr).To(BeEmpty())
 		Must(e.Kubectl("", "wait", "pools", "--all", "--for=condition=Ready", "--timeout=1m"))
@@ -40,7 +41,8 @@ var _ = DescribeTable("The samples turn Ready with only address, credentials and
 			HaveField("CPU", Allocation{Limit: -1, Level: "custom", Shares: 2500}),
 			HaveField("Memory", Allocation{Limit: 24576, Expandable: true, Level: "low", Shares: 81920}),
 		))
-		Expect(e.VC.Pool(pools["DC0_C0/web"]).CPU).To(Equal(Allocation{Reservation: 1500, Limit: 6000, Expandable: true, Level: "normal", Shares: 4000}))
+		Expect(e.VC.Pool(pools["DC0_C0/web"]).CPU).
+			To(Equal(Allocation{Reservation: 1500, Limit: 6000, Expandable: true, Level: "normal", Shares: 4000}))
 		Expect(Must(e.Kubectl("", "get", "pool", "web", "-o", "wide")).Stdout).To(
 			MatchRegexp(`web +True +Synced +Current +/DC0/host/DC0_C0/Resources/web +%s +1500 `, pools["DC0_C0/web"]))
 	},
@@ -94,7 +96,9 @@ var _ = Describe("A manifest", func() {
 			`spec.resource.name: .*1 to 79 characters`:             e.Pool("web").Name(strings.Repeat("n", 80)),
 			`spec.resource.tags\[0\]: .*category/name`:             e.Pool("web").Tags("prod"),
 			`spec.parentPath: .*set exactly one`:                   e.Pool("web").NoParent(),
-			`spec.parentPath: .*exactly one of parentPath`:         e.Pool("web").ParentRef("shop").With(func(p *api.Pool) { p.Spec.ParentPath = Cluster0 }),
+			`spec.parentPath: .*exactly one of parentPath`: e.Pool("web").ParentRef("shop").With(func(p *api.Pool) {
+				p.Spec.ParentPath = Cluster0
+			}),
 		} {
 			Expect(e.Client.Create(ctx, b.Build())).To(MatchError(MatchRegexp(refusal)))
 		}

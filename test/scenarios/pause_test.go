@@ -52,7 +52,8 @@ var _ = Describe("A pause", func() {
 			return func() { Edit(e.Client, pool, func(p *api.Pool) { p.Annotations = nil }) }
 		}), api.PausedAnnotation),
 		Entry("by an attribute on the pool", pauser(func(pool *api.Pool) func() { return byAttribute(pool.Status.ID) }), PausedAttribute),
-		Entry("by an attribute on a pool above it", pauser(func(pool *api.Pool) func() { return byAttribute(live(pool).Parent) }), "Resources/shop"),
+		Entry("by an attribute on a pool above it", pauser(func(pool *api.Pool) func() { return byAttribute(live(pool).Parent) }),
+			"Resources/shop"),
 		Entry("by --read-only", pauser(func(*api.Pool) func() {
 			runOperatorWith("--read-only")
 			return func() { runOperatorWith() }

@@ -29,7 +29,8 @@ var _ = Describe("A parent in another cluster", func() {
 			Expect(writes()).To(BeEmpty())
 		},
 		Entry("under DoNotDestroy", func(b *PoolBuilder, _ string) { b.OnUpdate(api.UpdatePolicyDoNotDestroy) }, "updatePolicy"),
-		Entry("under DoNotTerminate", func(b *PoolBuilder, _ string) { b.OnDelete(api.TerminationPolicyDoNotTerminate) }, "terminationPolicy"),
+		Entry("under DoNotTerminate", func(b *PoolBuilder, _ string) { b.OnDelete(api.TerminationPolicyDoNotTerminate) },
+			"terminationPolicy"),
 		Entry("under Orphan", func(b *PoolBuilder, _ string) { b.OnDelete(api.TerminationPolicyOrphan) }, "terminationPolicy"),
 		Entry("when the pool is named by id", func(b *PoolBuilder, id string) { b.ID(id) }, "resource.id"),
 	)

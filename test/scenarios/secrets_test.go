@@ -47,7 +47,8 @@ var _ = Describe("A Secret", func() {
 	}
 
 	It("with JSON as editors and people write it is the same as a clean one", func() {
-		const clean = "{\n\"vsphere_server\": \"ADDRESS\",\n\"user\": \"user\",\n\"password\": \"pass\",\n\"allow_unverified_ssl\": true,\n\"api_timeout\": 10\n}"
+		const clean = "{\n\"vsphere_server\": \"ADDRESS\",\n\"user\": \"user\",\n\"password\": \"pass\",\n\"allow_unverified_ssl\": " +
+			"true,\n\"api_timeout\": 10\n}"
 		expectOneLogin(map[string]values{
 			"clean":         {"provider": clean},
 			"bom":           {"provider": "\ufeff" + clean},
@@ -87,12 +88,14 @@ var _ = Describe("A Secret", func() {
 		e.Sim.AddAccount(user, password)
 		e.Await(poolWithSecret("flat", flat("ADDRESS", user, password)), BeReady())
 		e.Await(poolWithSecret("json", values{
-			"provider": fmt.Sprintf(`{"vsphere_server": "ADDRESS", "user": %q, "password": %q, "allow_unverified_ssl": true}`, user, password),
+			"provider": fmt.Sprintf(`{"vsphere_server": "ADDRESS", "user": %q, "password": %q, "allow_unverified_ssl": true}`, user,
+				password),
 		}), BeReady())
 	})
 
 	It("can pin the certificate by thumbprint", func() {
-		e.Await(poolWithSecret("pinned", values{"server": "ADDRESS", "username": "user", "password": "pass", "thumbprint": e.Sim.Thumbprint()}), BeReady())
+		e.Await(poolWithSecret("pinned",
+			values{"server": "ADDRESS", "username": "user", "password": "pass", "thumbprint": e.Sim.Thumbprint()}), BeReady())
 	})
 
 	const private = "hunter2-do-not-show"
@@ -113,12 +116,17 @@ var _ = Describe("A Secret", func() {
 			e.Await(pool, BeReady())
 		},
 		Entry("broken JSON", values{"provider": `{"password": ` + private + `}`}, api.ReasonInvalidSecret, "at byte 14"),
-		Entry("a key missing from the JSON", values{"provider": `{"user": "user", "password": "` + private + `"}`}, api.ReasonInvalidSecret, `"vsphere_server"`),
+		Entry("a key missing from the JSON", values{"provider": `{"user": "user", "password": "` + private + `"}`}, api.ReasonInvalidSecret,
+			`"vsphere_server"`),
 		Entry("a flat key missing", values{"server": "ADDRESS", "password": private}, api.ReasonInvalidSecret, `"username"`),
-		Entry("a password inside the server", flat("https://user:"+private+"@ADDRESS", "user", "pass"), api.ReasonInvalidSecret, `"server"`),
+		Entry("a password inside the server", flat("https://user:"+private+"@ADDRESS", "user", "pass"), api.ReasonInvalidSecret,
+			`"server"`),
 		Entry("a wrong password", flat("ADDRESS", "user", private), api.ReasonLoginFailed, "password"),
-		Entry("no word on the certificate", values{"server": "ADDRESS", "username": "user", "password": private}, api.ReasonUntrustedCertificate, "thumbprint"),
-		Entry("another certificate's thumbprint", values{"server": "ADDRESS", "username": "user", "password": private, "thumbprint": strings.Repeat("AB:", 31) + "AB"},
+		Entry("no word on the certificate", values{"server": "ADDRESS", "username": "user", "password": private},
+			api.ReasonUntrustedCertificate, "thumbprint"),
+		Entry("another certificate's thumbprint", values{
+			"server": "ADDRESS", "username": "user", "password": private, "thumbprint": strings.Repeat("AB:", 31) + "AB",
+		},
 			api.ReasonUntrustedCertificate, "thumbprint"),
 	)
 

@@ -32,7 +32,8 @@ var _ = Describe("A Pool's settings", func() {
 		sent := e.Create(b)
 		pool := e.Await(sent, BeReady(), HavePhase(status.CurrentStatus), HaveCondition(api.ConditionMarked, metav1.ConditionTrue))
 
-		Expect(live(pool)).To(And(haveEverything, HaveField("Name", "web"), HaveField("Parent", root()), HaveField("Owner()", markOf(pool))))
+		Expect(live(pool)).
+			To(And(haveEverything, HaveField("Name", "web"), HaveField("Parent", root()), HaveField("Owner()", markOf(pool))))
 		Expect(writes()).To(HaveExactElements("CreateResourcePool", BeElementOf("SetField", "setCustomValue")))
 		Expect(pool.Status.Path).To(Equal(Cluster0 + "/Resources/web"))
 		Expect(pool.Status.Observed.CpuLimit).To(HaveValue(BeEquivalentTo(3000)))
@@ -98,7 +99,8 @@ var _ = Describe("A Pool's settings", func() {
 	It("come with a count of the VMs and pools inside", func() {
 		pool := e.Ready(e.Pool("web"))
 		holds := func(vms, pools int) OmegaMatcher {
-			return And(HaveField("Status.VMs", HaveValue(BeEquivalentTo(vms))), HaveField("Status.ChildPools", HaveValue(BeEquivalentTo(pools))))
+			return And(HaveField("Status.VMs", HaveValue(BeEquivalentTo(vms))),
+				HaveField("Status.ChildPools", HaveValue(BeEquivalentTo(pools))))
 		}
 		Expect(pool).To(holds(0, 0))
 

@@ -34,7 +34,8 @@ var _ = Describe("A Pool keeps track of its pool", func() {
 
 	It("when its status is wiped", func(ctx SpecContext) {
 		pool := e.Ready(e.Pool("web"))
-		Expect(e.Client.Status().Patch(ctx, pool.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"status":null}`)))).To(Succeed())
+		Expect(e.Client.Status().Patch(ctx, pool.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"status":null}`)))).
+			To(Succeed())
 		e.Await(pool, BeReady(), HaveField("Status.ID", pool.Status.ID))
 		Expect(calls("CreateResourcePool")).To(Equal(1))
 	})

@@ -116,7 +116,8 @@ var _ = Describe("backendRef", func() {
 
 		before, other := server.State(), suite.NewEnvOn(e.VC)
 		createSecret(other, "tf", "http")
-		clash := other.Await(other.Create(other.Pool("web").Name("web2").Backend("tf")), harness.BeReady(), notMirrored(api.ReasonStateNameClash, e.Namespace+"/web"))
+		clash := other.Await(other.Create(other.Pool("web").Name("web2").Backend("tf")), harness.BeReady(),
+			notMirrored(api.ReasonStateNameClash, e.Namespace+"/web"))
 		other.Delete(clash)
 		other.AwaitGone(clash)
 		Expect(server.State()).To(Equal(before))
@@ -193,7 +194,9 @@ var _ = Describe("backendRef", func() {
 	It("never overwrites what it cannot parse, and does not wait for an entry that it never wrote", func() {
 		server.SetState("{broken")
 		createSecret(e, "gcs", "gcs")
-		for secret, reason := range map[string]api.Reason{"tf": api.ReasonStateUnreadable, "gcs": api.ReasonBackendNotSupported, "missing": api.ReasonSecretNotFound} {
+		for secret, reason := range map[string]api.Reason{
+			"tf": api.ReasonStateUnreadable, "gcs": api.ReasonBackendNotSupported, "missing": api.ReasonSecretNotFound,
+		} {
 			pool := e.Await(e.Create(e.Pool(secret).Backend(secret)), harness.BeReady(), notMirrored(reason))
 			e.Delete(pool)
 			e.AwaitGone(pool)

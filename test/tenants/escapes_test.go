@@ -50,7 +50,8 @@ var _ = Describe("a manifest that names something outside its grant", Ordered, C
 				}
 				use(builder, named)
 				pool := t.Await(t.Create(builder), HaveReason(api.ReasonNotGranted))
-				Expect(pool.Status).To(And(HaveField("ID", ""), HaveField("Path", ""), HaveField("Observed", BeNil()), HaveField("VMs", BeNil())))
+				Expect(pool.Status).
+					To(And(HaveField("ID", ""), HaveField("Path", ""), HaveField("Observed", BeNil()), HaveField("VMs", BeNil())))
 				// A message may repeat what the tenant wrote, and nothing else may differ.
 				messages[strings.ReplaceAll(Message(pool, api.ConditionReady), fmt.Sprintf("%q", named), "")] = true
 
@@ -69,17 +70,20 @@ var _ = Describe("a manifest that names something outside its grant", Ordered, C
 		Entry("state.id", func(p *PoolBuilder, s string) {
 			p.With(func(p *api.Pool) { p.Spec.State = &api.PoolSpecResource{ID: s} })
 		}, "$other", "$budget", missingID),
-		Entry("a takeover by name", func(p *PoolBuilder, s string) { p.ParentPath(Cluster0).Name(s).TakeOverByName() }, "other", "budget", "none"),
+		Entry("a takeover by name", func(p *PoolBuilder, s string) { p.ParentPath(Cluster0).Name(s).TakeOverByName() }, "other", "budget",
+			"none"),
 		Entry("observing by id", func(p *PoolBuilder, s string) { p.Observe().ID(s) }, "$other", "$budget", missingID),
 		Entry("observing by name", func(p *PoolBuilder, s string) { p.Observe().ParentPath(Cluster0).Name(s) }, "other", "none"),
 		Entry("a tag", func(p *PoolBuilder, s string) { p.Tags(s) },
-			"backup/daily", "backup/none", "none/none", "$tag", "urn:vmomi:InventoryServiceTag:00000000-0000-0000-0000-000000000000:GLOBAL"),
+			"backup/daily", "backup/none", "none/none", "$tag",
+			"urn:vmomi:InventoryServiceTag:00000000-0000-0000-0000-000000000000:GLOBAL"),
 		Entry("an attribute", func(p *PoolBuilder, s string) { p.Attributes(map[string]string{s: "x"}) }, "cost", "none", "$key", "99999"),
 		Entry("a role", func(p *PoolBuilder, s string) { p.Permissions(api.Permission{Principal: `CORP\ann`, Role: s}) }, "Mighty", "None"),
 		Entry("a placement", func(p *PoolBuilder, cluster string) {
 			name := fmt.Sprint("policy-", count)
-			Must(t.user.Kubectl(ctx, fmt.Sprintf(`{"apiVersion":%q,"kind":"PlacementPolicy","metadata":{"name":%q},"spec":{"clusterAffinity":{"clusterNames":[%q]}}}`,
-				api.SchemeGroupVersion, name, cluster), "create", "-f", "-"))
+			Must(t.user.Kubectl(ctx,
+				fmt.Sprintf(`{"apiVersion":%q,"kind":"PlacementPolicy","metadata":{"name":%q},"spec":{"clusterAffinity":{"clusterNames":[%q]}}}`,
+					api.SchemeGroupVersion, name, cluster), "create", "-f", "-"))
 			p.NoParent().With(func(p *api.Pool) {
 				Expect(json.Unmarshal(fmt.Appendf(nil, `{"placement":{"policyRef":{"name":%q}}}`, name), &p.Spec)).To(Succeed())
 			})

@@ -59,7 +59,8 @@ var _ = It("onboards a team with the one commit in docs/tenants.md, holds it to 
 	Expect(team.Client.Get(ctx, client.ObjectKeyFromObject(platform.Secret()), &core.Secret{})).To(forbidden)
 	Expect(team.Client.Status().Update(ctx, front)).To(forbidden)
 	Expect(team.Client.Update(ctx, &core.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}})).To(forbidden)
-	team.Await(team.Create(team.Pool("raise").Account("shop").Name("shop").ID(budget.Status.ID).CPUReservation(20000)), HaveReason(api.ReasonNotGranted))
+	team.Await(team.Create(team.Pool("raise").Account("shop").Name("shop").ID(budget.Status.ID).CPUReservation(20000)),
+		HaveReason(api.ReasonNotGranted))
 	Expect(platform.VC.Pool(budget.Status.ID).CPU.Reservation).To(BeEquivalentTo(8000))
 
 	By("having the platform team raise it")

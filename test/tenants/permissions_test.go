@@ -74,7 +74,8 @@ var _ = Describe("spec.permissions", func() {
 
 	It("takes a principal in any letter case for the same one", func() {
 		other := api.Permission{Principal: `corp\Ann`, Role: "PoolUser"}
-		Expect(e.Client.Create(ctx, e.Pool("twice").Permissions(annUses, other).Build())).To(MatchError(ContainSubstring("spec.permissions")))
+		Expect(e.Client.Create(ctx, e.Pool("twice").Permissions(annUses, other).Build())).
+			To(MatchError(ContainSubstring("spec.permissions")))
 
 		pool := e.Ready(e.Pool("web").Permissions(other))
 		writes := len(e.VC.Writes())

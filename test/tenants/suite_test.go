@@ -18,7 +18,9 @@ import (
 
 func TestTenants(t *testing.T) { Run(t, "Tenants") }
 
-var suite = NewSuite(sandbox.Options{NoVCenter: true, Operator: sandbox.OperatorOptions{Flags: []string{"--tag-poll=200ms", "--usage-poll=200ms"}}})
+var suite = NewSuite(sandbox.Options{
+	NoVCenter: true, Operator: sandbox.OperatorOptions{Flags: []string{"--tag-poll=200ms", "--usage-poll=200ms"}},
+})
 
 var ctx = context.Background()
 
@@ -44,8 +46,10 @@ func newTenant() *tenant {
 		ObjectMeta: metav1.ObjectMeta{Name: platform.Namespace},
 		Spec: api.VSphereAccountSpec{SecretRef: api.Reference{Name: t.secret.Name}, Grants: []api.Grant{{
 			NamespaceSelector: metav1.LabelSelector{MatchLabels: map[string]string{"tenant": platform.Namespace}},
-			Under:             []api.GrantRoot{{PoolRef: &api.NamespacedReference{Namespace: platform.Namespace, Reference: api.Reference{Name: "budget"}}}},
-			TagCategories:     []string{"env"}, Attributes: []string{"team"}, Roles: []string{"PoolUser"},
+			Under: []api.GrantRoot{
+				{PoolRef: &api.NamespacedReference{Namespace: platform.Namespace, Reference: api.Reference{Name: "budget"}}},
+			},
+			TagCategories: []string{"env"}, Attributes: []string{"team"}, Roles: []string{"PoolUser"},
 		}}},
 	}
 	platform.CreateObject(t.secret)
@@ -74,7 +78,8 @@ func (t *tenant) pool(name string) *PoolBuilder {
 
 func (t *tenant) label(value string) {
 	GinkgoHelper()
-	Edit(suite.Client, &core.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}}, func(n *core.Namespace) { n.Labels["tenant"] = value })
+	Edit(suite.Client, &core.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}},
+		func(n *core.Namespace) { n.Labels["tenant"] = value })
 }
 
 func (t *tenant) editAccount(change func(*api.VSphereAccountSpec)) {

@@ -49,7 +49,8 @@ func (a *VSphereAccount) Validate() field.ErrorList {
 }
 
 func (g *Grant) validate(path *field.Path) field.ErrorList {
-	faults := metavalidation.ValidateLabelSelector(&g.NamespaceSelector, metavalidation.LabelSelectorValidationOptions{}, path.Child("namespaceSelector"))
+	faults := metavalidation.ValidateLabelSelector(&g.NamespaceSelector, metavalidation.LabelSelectorValidationOptions{},
+		path.Child("namespaceSelector"))
 	for i, root := range g.Under {
 		switch at := path.Child("under").Index(i); {
 		case (root.PoolRef != nil) == (root.Path != ""):
@@ -63,7 +64,9 @@ func (g *Grant) validate(path *field.Path) field.ErrorList {
 	}
 	for i, name := range g.Attributes {
 		if ReservedAttribute(name) {
-			faults = append(faults, field.Forbidden(path.Child("attributes").Index(i), "attributes named poolwright.* belong to the operator; remove the entry"))
+			faults = append(faults,
+				field.Forbidden(path.Child("attributes").Index(i),
+					"attributes named poolwright.* belong to the operator; remove the entry"))
 		}
 	}
 	return faults

@@ -29,7 +29,8 @@ func TestAttributesHaveTerraformsNames(t *testing.T) {
 	g := NewWithT(t)
 	resource := api.PoolSpecResource{
 		ID: "resgroup-42", Name: new("web"), ParentResourcePoolID: new("resgroup-8"),
-		CpuReservation: new(int64(0)), CpuLimit: new(int64(-1)), CpuExpandable: new(false), CpuShareLevel: new("custom"), CpuShares: new(int64(3)),
+		CpuReservation: new(int64(0)), CpuLimit: new(int64(-1)), CpuExpandable: new(false), CpuShareLevel: new("custom"),
+		CpuShares:         new(int64(3)),
 		MemoryReservation: new(int64(4)), MemoryLimit: new(int64(5)), MemoryExpandable: new(true), MemoryShareLevel: new("low"),
 		Tags: []string{"urn:a"}, CustomAttributes: &map[string]string{"7": "shop"},
 	}

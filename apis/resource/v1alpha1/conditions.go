@@ -55,7 +55,9 @@ func (s *Summary) SetReady(obj metav1.Object, reason Reason, message string) {
 	SetCondition(&s.Conditions, ready)
 
 	// kstatus wants these two present only while they hold.
-	holds := map[status.Status]kmapi.ConditionType{status.InProgressStatus: ConditionReconciling, status.FailedStatus: ConditionStalled}[reason.Phase()]
+	holds := map[status.Status]kmapi.ConditionType{
+		status.InProgressStatus: ConditionReconciling, status.FailedStatus: ConditionStalled,
+	}[reason.Phase()]
 	for _, c.Type = range []kmapi.ConditionType{ConditionReconciling, ConditionStalled} {
 		if c.Type == holds {
 			SetCondition(&s.Conditions, c)

@@ -120,7 +120,8 @@ func decoder[T any](defaults T, validate func(*field.Path, *T) field.ErrorList) 
 		}
 		for _, err := range unknown {
 			if at, ok := errors.AsType[strictjson.FieldError](err); ok {
-				faults = append(faults, field.Forbidden(path.Child(at.FieldPath()), "this plugin has no such argument; check the spelling, or remove it"))
+				faults = append(faults,
+					field.Forbidden(path.Child(at.FieldPath()), "this plugin has no such argument; check the spelling, or remove it"))
 			}
 		}
 		if weighted, ok := PluginArgs(&args).(interface{ setDefaults() }); ok {

@@ -34,14 +34,18 @@ func ValidateRequestedToCapacityRatioArgs(path *field.Path, args *RequestedToCap
 	}
 	for i, point := range args.Shape {
 		at := path.Child("shape").Index(i)
-		faults = slices.Concat(faults, validateRange(at.Child("utilization"), point.Utilization, 0, 100), validateRange(at.Child("score"), point.Score, 0, 10))
+		faults = slices.Concat(faults, validateRange(at.Child("utilization"), point.Utilization, 0, 100),
+			validateRange(at.Child("score"), point.Score, 0, 10))
 		if i > 0 && point.Utilization <= args.Shape[i-1].Utilization {
-			faults = append(faults, field.Invalid(at.Child("utilization"), point.Utilization, "must be greater than that of the point before"))
+			faults = append(faults,
+				field.Invalid(at.Child("utilization"), point.Utilization, "must be greater than that of the point before"))
 		}
 	}
-	return append(faults, validateWeights(path.Child("resources"), args.Resources, validateCountedResource, func(at *field.Path, weight int64) field.ErrorList {
-		return validateAtLeast(at, weight, 1)
-	})...)
+	return append(faults,
+		validateWeights(path.Child("resources"), args.Resources, validateCountedResource,
+			func(at *field.Path, weight int64) field.ErrorList {
+				return validateAtLeast(at, weight, 1)
+			})...)
 }
 
 // ValidateLoadAwareArgs lists every fault in the arguments.
@@ -66,21 +70,27 @@ func ValidateLocalStoragePoolCheckerArgs(path *field.Path, args *LocalStoragePoo
 // ValidateNodeLabelArgs lists every fault in the arguments.
 func ValidateNodeLabelArgs(path *field.Path, args *NodeLabelArgs) field.ErrorList {
 	pair := func(suffix string, present, absent []string) field.ErrorList {
-		faults := slices.Concat(validateLabelKeys(path.Child("presentLabels"+suffix), present), validateLabelKeys(path.Child("absentLabels"+suffix), absent))
+		faults := slices.Concat(validateLabelKeys(path.Child("presentLabels"+suffix), present),
+			validateLabelKeys(path.Child("absentLabels"+suffix), absent))
 		for i, key := range absent {
 			if slices.Contains(present, key) {
-				faults = append(faults, field.Invalid(path.Child("absentLabels"+suffix).Index(i), key, "is also in presentLabels"+suffix+"; remove it from one"))
+				faults = append(faults,
+					field.Invalid(path.Child("absentLabels"+suffix).Index(i), key,
+						"is also in presentLabels"+suffix+"; remove it from one"))
 			}
 		}
 		return faults
 	}
-	return slices.Concat(pair("", args.PresentLabels, args.AbsentLabels), pair("Preference", args.PresentLabelsPreference, args.AbsentLabelsPreference))
+	return slices.Concat(pair("", args.PresentLabels, args.AbsentLabels),
+		pair("Preference", args.PresentLabelsPreference, args.AbsentLabelsPreference))
 }
 
 // ValidateNodeResourcesAffinityArgs lists every fault in the arguments.
 func ValidateNodeResourcesAffinityArgs(path *field.Path, args *NodeResourcesAffinityArgs) field.ErrorList {
 	if len(args.Resources) == 0 {
-		return field.ErrorList{field.Required(path.Child("resources"), "list the extended resources to keep for the Pools that ask for them")}
+		return field.ErrorList{
+			field.Required(path.Child("resources"), "list the extended resources to keep for the Pools that ask for them"),
+		}
 	}
 	return validateWeights(path.Child("resources"), args.Resources, validateLabelKey, validateWeight)
 }
@@ -122,7 +132,8 @@ func validateWeights(path *field.Path, weights []ResourceWeight,
 func validatePercentages(path *field.Path, percentages map[string]int64) field.ErrorList {
 	var faults field.ErrorList
 	for _, name := range slices.Sorted(maps.Keys(percentages)) {
-		faults = slices.Concat(faults, validateReservedResource(path.Key(name), name), validateRange(path.Key(name), percentages[name], 1, 100))
+		faults = slices.Concat(faults, validateReservedResource(path.Key(name), name),
+			validateRange(path.Key(name), percentages[name], 1, 100))
 	}
 	return faults
 }

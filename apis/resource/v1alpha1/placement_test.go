@@ -44,7 +44,8 @@ func TestPluginWeightRule(t *testing.T) {
 		checkArgs(t, plugin, [][]string{
 			{"resources: [{name: cpu, weight: 1}, {name: memory, weight: 100}]"},
 			{"resources: [{name: cpu, weight: 0}, {name: memory, weight: 101}]",
-				"spec.plugins[0].args.resources[0].weight: Invalid value: 0: must be from 1 to 100", "resources[1].weight: Invalid value: 101"},
+				"spec.plugins[0].args.resources[0].weight: Invalid value: 0: must be from 1 to 100",
+				"resources[1].weight: Invalid value: 101"},
 			{"resources: [{name: cpu, weight: 1}, {name: cpu, weight: 2}]", "resources[1].name: Duplicate"},
 			{"resources: [{name: 'a b', weight: 1}]", "resources[0].name"},
 		})
@@ -88,7 +89,8 @@ func TestPluginArgs(t *testing.T) {
 		{"defaultConstraints: [" + zone + ", {maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]"},
 		{"defaultConstraints: [{}]", "topologyKey", "maxSkew", "whenUnsatisfiable"},
 		{"defaultConstraints: [" + zone + ", " + zone + "]", "defaultConstraints[1]: Duplicate"},
-		{"defaultConstraints: [{maxSkew: 1, topologyKey: 'a b', whenUnsatisfiable: DoNotSchedule, labelSelector: {}}]", "give a label key", "labelSelector: Forbidden"},
+		{"defaultConstraints: [{maxSkew: 1, topologyKey: 'a b', whenUnsatisfiable: DoNotSchedule, " +
+			"labelSelector: {}}]", "give a label key", "labelSelector: Forbidden"},
 	})
 	checkArgs(t, "InterPodAffinity", [][]string{
 		{"hardPodAffinityWeight: 0"}, {"hardPodAffinityWeight: 100"},
@@ -96,7 +98,8 @@ func TestPluginArgs(t *testing.T) {
 		{"hardPodAffinityWeight: high", "args.hardPodAffinityWeight: Invalid value: has the wrong type"},
 	})
 	checkArgs(t, "ServiceAffinity", [][]string{{""}, {"affinityLabels: [zone, '']", "affinityLabels[1]"}})
-	checkArgs(t, "ServiceAntiAffinity", [][]string{{"antiAffinityLabelsPreference: [zone]"}, {"affinityLabels: [zone]", "no such argument"}})
+	checkArgs(t, "ServiceAntiAffinity",
+		[][]string{{"antiAffinityLabelsPreference: [zone]"}, {"affinityLabels: [zone]", "no such argument"}})
 }
 
 func TestPolicyRules(t *testing.T) {
@@ -142,12 +145,15 @@ func TestPoolPlacementRules(t *testing.T) {
 		{"extendedResources: {cpu: 1, gpu: -1}, storageGB: {vsan: 9000000000}", "spec.resource.cpuReservation", "extendedResources[gpu]", "storageGB[vsan]"},
 		{"topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]", "labelSelector: Required"},
 		{"affinity: {podAffinity: {" + hard + ": [{labelSelector: {}, topologyKey: ''}]}}", "podAffinity." + hard + "[0].topologyKey"},
-		{"affinity: {podAntiAffinity: {" + soft + ": [{weight: 0, podAffinityTerm: {labelSelector: {}, topologyKey: zone}}]}}", "[0].weight"},
-		{"affinity: {podAntiAffinity: {" + hard + ": [{labelSelector: {}, topologyKey: zone, namespaces: [other]}]}}", "sees only its own namespace"},
+		{"affinity: {podAntiAffinity: {" + soft + ": [{weight: 0, podAffinityTerm: {labelSelector: {}, topologyKey: " +
+			"zone}}]}}", "[0].weight"},
+		{"affinity: {podAntiAffinity: {" + hard + ": [{labelSelector: {}, topologyKey: zone, namespaces: " +
+			"[other]}]}}", "sees only its own namespace"},
 		{"affinity: {nodeAffinity: {" + hard + ": {nodeSelectorTerms: []}}}", "give one term or more"},
 		{"affinity: {nodeAffinity: {" + hard + ": {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: In}]}, {}]}}}",
 			"spec.placement.affinity.nodeAffinity." + hard + ".nodeSelectorTerms[0].matchExpressions[0].values", "an empty term"},
-		{"affinity: {nodeAffinity: {" + soft + ": [{weight: 101, preference: {matchFields: [{key: metadata.name, operator: In, values: [a]}]}}]}}", "[0].weight", "matchFields"},
+		{"affinity: {nodeAffinity: {" + soft + ": [{weight: 101, preference: {matchFields: [{key: metadata.name, operator: In, values: " +
+			"[a]}]}}]}}", "[0].weight", "matchFields"},
 	} {
 		t.Run(row[0], func(t *testing.T) {
 			var pool api.Pool

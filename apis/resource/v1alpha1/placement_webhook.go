@@ -48,7 +48,8 @@ func (p *PlacementPolicy) Warnings() []string {
 	var warnings []string
 	for i, e := range p.Spec.Extenders {
 		if e.TLSConfig.Insecure {
-			warnings = append(warnings, fmt.Sprintf("spec.extenders[%d].tlsConfig.insecure lets anyone on the network answer for the extender", i))
+			warnings = append(warnings,
+				fmt.Sprintf("spec.extenders[%d].tlsConfig.insecure lets anyone on the network answer for the extender", i))
 		}
 		if e.FilterVerb+e.PrioritizeVerb+e.BindVerb+e.PreemptVerb == "" {
 			warnings = append(warnings, fmt.Sprintf("spec.extenders[%d] has no verb, so it is never called", i))
@@ -123,7 +124,9 @@ func validateExtenders(path *field.Path, extenders []Extender) field.ErrorList {
 		for j, resource := range e.ManagedResources {
 			name := at.Child("managedResources").Index(j).Child("name")
 			if !isExtendedResource(resource.Name) {
-				faults = append(faults, field.Invalid(name, resource.Name, "give an extended resource such as example.com/gpu, outside kubernetes.io and not beginning with requests."))
+				faults = append(faults,
+					field.Invalid(name, resource.Name,
+						"give an extended resource such as example.com/gpu, outside kubernetes.io and not beginning with requests."))
 			}
 			if managed[resource.Name] {
 				faults = append(faults, field.Duplicate(name, resource.Name))
@@ -149,7 +152,9 @@ func (e *Extender) validate(path *field.Path) field.ErrorList {
 	case u.Scheme == "http" && (e.EnableHTTPS || tls.Insecure || tls.ServerName != "" || len(tls.CAData) > 0 || tls.SecretRef != nil):
 		badURL("must begin with https://, as enableHTTPS or tlsConfig is set")
 	}
-	for _, verb := range [][2]string{{"filterVerb", e.FilterVerb}, {"prioritizeVerb", e.PrioritizeVerb}, {"bindVerb", e.BindVerb}, {"preemptVerb", e.PreemptVerb}} {
+	for _, verb := range [][2]string{
+		{"filterVerb", e.FilterVerb}, {"prioritizeVerb", e.PrioritizeVerb}, {"bindVerb", e.BindVerb}, {"preemptVerb", e.PreemptVerb},
+	} {
 		if !plainPath(verb[1]) || strings.ContainsAny(verb[1], "?# ") {
 			faults = append(faults, field.Invalid(path.Child(verb[0]), verb[1], "give a plain path below urlPrefix, such as filter"))
 		}
@@ -157,15 +162,18 @@ func (e *Extender) validate(path *field.Path) field.ErrorList {
 	if e.PrioritizeVerb != "" {
 		faults = append(faults, validateRange(path.Child("weight"), e.Weight, 1, MaxPluginWeight)...)
 	}
-	if timeout, err := time.ParseDuration(e.HTTPTimeout); e.HTTPTimeout != "" && (err != nil || timeout < 0 || timeout > maxExtenderTimeout) {
-		faults = append(faults, field.Invalid(path.Child("httpTimeout"), e.HTTPTimeout, "give a duration with its unit, such as 5s, of at most 1m"))
+	if timeout, err := time.ParseDuration(e.HTTPTimeout); e.HTTPTimeout != "" &&
+		(err != nil || timeout < 0 || timeout > maxExtenderTimeout) {
+		faults = append(faults,
+			field.Invalid(path.Child("httpTimeout"), e.HTTPTimeout, "give a duration with its unit, such as 5s, of at most 1m"))
 	}
 	return append(faults, tls.validate(path.Child("tlsConfig"))...)
 }
 
 // plainPath says that no server will read the path as leading out of its prefix.
 func plainPath(path string) bool {
-	return !strings.ContainsAny(path, `%\;`) && !slices.ContainsFunc(strings.Split(path, "/"), func(s string) bool { return s == "." || s == ".." })
+	return !strings.ContainsAny(path, `%\;`) &&
+		!slices.ContainsFunc(strings.Split(path, "/"), func(s string) bool { return s == "." || s == ".." })
 }
 
 func (t *ExtenderTLS) validate(path *field.Path) field.ErrorList {

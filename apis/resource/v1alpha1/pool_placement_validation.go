@@ -49,7 +49,8 @@ func (p *Placement) validateTenant(path *field.Path, namespace string) field.Err
 	var faults field.ErrorList
 	confine := func(at *field.Path, term AffinityTerm) {
 		if slices.ContainsFunc(term.Namespaces, func(n string) bool { return n != namespace }) {
-			faults = append(faults, field.Forbidden(at.Child("namespaces"), "a Pool with an accountRef sees only its own namespace; remove the list"))
+			faults = append(faults,
+				field.Forbidden(at.Child("namespaces"), "a Pool with an accountRef sees only its own namespace; remove the list"))
 		}
 	}
 	for _, kind := range []struct {
@@ -91,7 +92,8 @@ func validateNodeAffinity(path *field.Path, affinity *core.NodeAffinity) field.E
 	_, err := nodeaffinity.NewPreferredSchedulingTerms(preferred, field.WithPath(at))
 	faults = append(faults, fieldErrors(at, err)...)
 	for i, term := range preferred {
-		faults = slices.Concat(faults, validateWeight(at.Index(i).Child("weight"), int64(term.Weight)), validateNodeTerm(at.Index(i).Child("preference"), term.Preference))
+		faults = slices.Concat(faults, validateWeight(at.Index(i).Child("weight"), int64(term.Weight)),
+			validateNodeTerm(at.Index(i).Child("preference"), term.Preference))
 	}
 	return faults
 }
@@ -99,7 +101,9 @@ func validateNodeAffinity(path *field.Path, affinity *core.NodeAffinity) field.E
 func validateNodeTerm(path *field.Path, term core.NodeSelectorTerm) field.ErrorList {
 	switch {
 	case len(term.MatchFields) > 0:
-		return field.ErrorList{field.Forbidden(path.Child("matchFields"), "targets have no fields; match the label "+ClusterLabel+" in matchExpressions")}
+		return field.ErrorList{
+			field.Forbidden(path.Child("matchFields"), "targets have no fields; match the label "+ClusterLabel+" in matchExpressions"),
+		}
 	case len(term.MatchExpressions) == 0:
 		return field.ErrorList{field.Required(path.Child("matchExpressions"), "an empty term matches no target")}
 	}
@@ -131,13 +135,15 @@ func (a *PoolAffinity) validate(path *field.Path) field.ErrorList {
 	}
 	for i, weighted := range a.Preferred {
 		at := path.Child(preferredTerms).Index(i)
-		faults = slices.Concat(faults, validateWeight(at.Child("weight"), int64(weighted.Weight)), weighted.Term.validate(at.Child("podAffinityTerm")))
+		faults = slices.Concat(faults, validateWeight(at.Child("weight"), int64(weighted.Weight)),
+			weighted.Term.validate(at.Child("podAffinityTerm")))
 	}
 	return faults
 }
 
 func (t *AffinityTerm) validate(path *field.Path) field.ErrorList {
-	faults := slices.Concat(validatePoolSelector(path.Child("labelSelector"), t.LabelSelector), validateLabelKey(path.Child("topologyKey"), t.TopologyKey))
+	faults := slices.Concat(validatePoolSelector(path.Child("labelSelector"), t.LabelSelector),
+		validateLabelKey(path.Child("topologyKey"), t.TopologyKey))
 	for i, namespace := range t.Namespaces {
 		faults = append(faults, validateObjectName(path.Child("namespaces").Index(i), namespace, "Namespace")...)
 	}
@@ -152,7 +158,8 @@ func validateSpread(path *field.Path, constraints []TopologySpreadConstraint, wi
 		if c.MaxSkew < 1 {
 			faults = append(faults, field.Invalid(at.Child("maxSkew"), c.MaxSkew, "must be 1 or more"))
 		}
-		faults = append(faults, validateOneOf(at.Child("whenUnsatisfiable"), c.WhenUnsatisfiable, core.DoNotSchedule, core.ScheduleAnyway)...)
+		faults = append(faults,
+			validateOneOf(at.Child("whenUnsatisfiable"), c.WhenUnsatisfiable, core.DoNotSchedule, core.ScheduleAnyway)...)
 		if slices.ContainsFunc(constraints[:i], func(d TopologySpreadConstraint) bool {
 			return d.TopologyKey == c.TopologyKey && d.WhenUnsatisfiable == c.WhenUnsatisfiable
 		}) {
@@ -161,7 +168,9 @@ func validateSpread(path *field.Path, constraints []TopologySpreadConstraint, wi
 		if withSelector {
 			faults = append(faults, validatePoolSelector(at.Child("labelSelector"), c.LabelSelector)...)
 		} else if c.LabelSelector != nil {
-			faults = append(faults, field.Forbidden(at.Child("labelSelector"), "a default constraint counts the Pools of the same service; remove the selector"))
+			faults = append(faults,
+				field.Forbidden(at.Child("labelSelector"),
+					"a default constraint counts the Pools of the same service; remove the selector"))
 		}
 	}
 	return faults

@@ -25,7 +25,8 @@ func (p *Pool) Validate() field.ErrorList {
 	path, spec := field.NewPath("spec"), &p.Spec
 	faults := slices.Concat(spec.validateParent(path), spec.validateSettings(path))
 	if spec.ParentRef != nil && spec.ParentRef.Name == p.Name {
-		faults = append(faults, field.Invalid(path.Child("parentRef", "name"), p.Name, "a Pool cannot be its own parent; name another Pool"))
+		faults = append(faults,
+			field.Invalid(path.Child("parentRef", "name"), p.Name, "a Pool cannot be its own parent; name another Pool"))
 	}
 	if spec.Placement != nil && spec.AccountRef != nil {
 		faults = append(faults, spec.Placement.validateTenant(path.Child("placement"), p.Namespace)...)
@@ -35,7 +36,9 @@ func (p *Pool) Validate() field.ErrorList {
 		faults = append(faults, field.Invalid(idPath, id, fmt.Sprintf("spec.state.id is %q; remove whichever is wrong", spec.State.ID)))
 	}
 	if id != "" && p.Status.Binding != nil && p.Status.ID != id {
-		faults = append(faults, field.Invalid(idPath, id, fmt.Sprintf("this Pool owns %s; remove the line, and use another Pool for another pool", p.Status.ID)))
+		faults = append(faults,
+			field.Invalid(idPath, id,
+				fmt.Sprintf("this Pool owns %s; remove the line, and use another Pool for another pool", p.Status.ID)))
 	}
 	return faults
 }
@@ -58,11 +61,15 @@ func (s *PoolSpec) validateParent(path *field.Path) field.ErrorList {
 	if id := s.Resource.ParentResourcePoolID; id != nil {
 		parents++
 		if !looksLikeID(*id) {
-			faults = append(faults, field.Invalid(path.Child("resource", "parentResourcePoolID"), *id, "give an id such as resgroup-8, or remove the line and set spec.parentPath"))
+			faults = append(faults,
+				field.Invalid(path.Child("resource", "parentResourcePoolID"), *id,
+					"give an id such as resgroup-8, or remove the line and set spec.parentPath"))
 		}
 	}
 	if parents != 1 {
-		faults = append(faults, field.Invalid(path.Child("parentPath"), s.ParentPath, "set exactly one of parentPath, parentRef, placement and resource.parentResourcePoolID"))
+		faults = append(faults,
+			field.Invalid(path.Child("parentPath"), s.ParentPath,
+				"set exactly one of parentPath, parentRef, placement and resource.parentResourcePoolID"))
 	}
 	return faults
 }
@@ -72,7 +79,9 @@ func (s *PoolSpec) validateSettings(path *field.Path) field.ErrorList {
 	faults := slices.Concat(s.Resource.validate(path.Child("resource")), validatePermissions(path.Child("permissions"), s.Permissions))
 	switch {
 	case (s.ProviderRef.Name != "") == (s.AccountRef != nil):
-		faults = append(faults, field.Invalid(path.Child("providerRef"), s.ProviderRef.Name, "set exactly one of providerRef (a Secret) and accountRef (a VSphereAccount)"))
+		faults = append(faults,
+			field.Invalid(path.Child("providerRef"), s.ProviderRef.Name,
+				"set exactly one of providerRef (a Secret) and accountRef (a VSphereAccount)"))
 	case s.AccountRef != nil:
 		faults = append(faults, validateObjectName(path.Child("accountRef", "name"), s.AccountRef.Name, "VSphereAccount")...)
 	default:
@@ -93,7 +102,9 @@ func (r *PoolSpecResource) validate(path *field.Path) field.ErrorList {
 		faults = append(faults, field.Invalid(path.Child("name"), name, "has a line break or another control character; remove it"))
 	}
 	if r.ID != "" && !looksLikeID(r.ID) {
-		faults = append(faults, field.Invalid(path.Child("id"), r.ID, "give an id such as resgroup-42; to take over by name, remove the line and set spec.takeoverPolicy to ByName"))
+		faults = append(faults,
+			field.Invalid(path.Child("id"), r.ID,
+				"give an id such as resgroup-42; to take over by name, remove the line and set spec.takeoverPolicy to ByName"))
 	}
 	for _, a := range r.allocations() {
 		faults = append(faults, a.validate(path)...)
@@ -101,7 +112,8 @@ func (r *PoolSpecResource) validate(path *field.Path) field.ErrorList {
 	if s := r.ScaleDescendantsShares; s != nil && *s != "disabled" && *s != "scaleCpuAndMemoryShares" {
 		faults = append(faults, field.Invalid(path.Child("scaleDescendantsShares"), *s, "must be disabled or scaleCpuAndMemoryShares"))
 	}
-	return slices.Concat(faults, validateTags(path.Child("tags"), r.Tags), validateAttributes(path.Child("customAttributes"), r.Attributes()))
+	return slices.Concat(faults, validateTags(path.Child("tags"), r.Tags),
+		validateAttributes(path.Child("customAttributes"), r.Attributes()))
 }
 
 // allocation is the fields of one resource, so that CPU and memory share their rules.
@@ -177,7 +189,8 @@ func validateAttributes(path *field.Path, attributes map[string]string) field.Er
 		case name == "":
 			faults = append(faults, field.Invalid(path, name, "has an empty key; give the attribute's name or numeric key"))
 		case ReservedAttribute(name):
-			faults = append(faults, field.Forbidden(path.Key(name), "attributes named poolwright.* belong to the operator; remove the line"))
+			faults = append(faults,
+				field.Forbidden(path.Key(name), "attributes named poolwright.* belong to the operator; remove the line"))
 		case len(attributes[name]) > maxValueLength:
 			faults = append(faults, field.TooLong(path.Key(name), "", maxValueLength))
 		}
@@ -195,10 +208,15 @@ func validatePermissions(path *field.Path, permissions []Permission) field.Error
 	for i, p := range permissions {
 		principal := path.Index(i).Child("principal")
 		if p.Principal != strings.TrimSpace(p.Principal) || strings.ContainsFunc(p.Principal, unicode.IsControl) {
-			faults = append(faults, field.Invalid(principal, p.Principal, `has a control character or an outer space; in YAML write it in single quotes, as in 'CORP\ann'`))
+			faults = append(faults,
+				field.Invalid(principal, p.Principal,
+					`has a control character or an outer space; in YAML write it in single quotes, as in 'CORP\ann'`))
 		}
-		if slices.ContainsFunc(permissions[:i], func(q Permission) bool { return q.Group == p.Group && strings.EqualFold(q.Principal, p.Principal) }) {
-			faults = append(faults, field.Invalid(principal, p.Principal, "is listed twice, letter case aside; vCenter keeps one role for each principal, so keep one entry"))
+		if slices.ContainsFunc(permissions[:i],
+			func(q Permission) bool { return q.Group == p.Group && strings.EqualFold(q.Principal, p.Principal) }) {
+			faults = append(faults,
+				field.Invalid(principal, p.Principal,
+					"is listed twice, letter case aside; vCenter keeps one role for each principal, so keep one entry"))
 		}
 	}
 	return faults

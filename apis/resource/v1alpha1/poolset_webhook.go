@@ -34,7 +34,8 @@ func (s *PoolSet) ValidateDelete() error {
 		return nil
 	}
 	return apierrors.NewForbidden(Resource("poolsets"), s.Name, errors.New(
-		"spec.template.spec.terminationPolicy is DoNotTerminate; set it to Delete to destroy the pools, or to Orphan to leave them in vCenter"))
+		"spec.template.spec.terminationPolicy is DoNotTerminate; set it to Delete to destroy the pools, or to Orphan to leave them "+
+			"in vCenter"))
 }
 
 // Warnings lists what is valid but probably not meant.
@@ -62,8 +63,11 @@ func (s *PoolSet) Validate() field.ErrorList {
 		faults = append(faults, validateObjectName(path.Child("policyRef", "name"), spec.PolicyRef.Name, "PlacementPolicy")...)
 	}
 	whole := spec.Template.Spec.Resource.Share()
-	if most := max(whole.CpuReservation, whole.CpuLimit, whole.MemoryReservation, whole.MemoryLimit); spec.Division == DivisionDivided && most > MaxDivided {
-		faults = append(faults, field.Invalid(path.Child("template", "spec", "resource"), most, "a Divided amount may be at most 2^40; amounts are in MHz and MB"))
+	if most := max(whole.CpuReservation, whole.CpuLimit, whole.MemoryReservation, whole.MemoryLimit); spec.Division == DivisionDivided &&
+		most > MaxDivided {
+		faults = append(faults,
+			field.Invalid(path.Child("template", "spec", "resource"), most,
+				"a Divided amount may be at most 2^40; amounts are in MHz and MB"))
 	}
 	return faults
 }
@@ -75,7 +79,10 @@ func (s *PoolSetSpec) validateSelector(spec *field.Path) field.ErrorList {
 	case err != nil:
 		return field.ErrorList{field.Invalid(path, metav1.FormatLabelSelector(&s.Selector), err.Error())}
 	case selector.Matches(labels.Set{}):
-		return field.ErrorList{field.Invalid(path, selector.String(), "would claim even a Pool with no labels; give matchLabels, and the same labels in the template")}
+		return field.ErrorList{
+			field.Invalid(path, selector.String(),
+				"would claim even a Pool with no labels; give matchLabels, and the same labels in the template"),
+		}
 	case !selector.Matches(have):
 		return field.ErrorList{field.Invalid(spec.Child("template", "metadata", "labels"), have.String(),
 			"do not match spec.selector ("+selector.String()+"), so the set would lose each Pool that it makes; add those labels")}
@@ -91,7 +98,8 @@ func (t *PoolTemplate) validate(path *field.Path) field.ErrorList {
 		t.Spec.validateSettings(spec))
 	if t.Spec.ParentPath != "" || t.Spec.ParentRef != nil || t.Spec.Placement != nil || t.Spec.Resource.ParentResourcePoolID != nil {
 		faults = append(faults, field.Forbidden(spec,
-			"a template has no parent, as each member's is its cluster; remove parentPath, parentRef, placement and resource.parentResourcePoolID"))
+			"a template has no parent, as each member's is its cluster; remove parentPath, parentRef, placement and "+
+				"resource.parentResourcePoolID"))
 	}
 	if t.Spec.Resource.ID != "" || t.Spec.State != nil {
 		faults = append(faults, field.Forbidden(spec,

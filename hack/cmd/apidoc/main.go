@@ -38,7 +38,9 @@ func main() {
 	})
 
 	page := &page{described: map[string]string{}}
-	fmt.Fprintf(page, "# API reference\n\n<!-- Written by make generate, from the types in apis/. -->\n\nEvery kind is in `%s/%s`. `kubectl explain` shows the same text.\n",
+	fmt.Fprintf(page,
+		"# API reference\n\n<!-- Written by make generate, from the types in apis/. -->\n\nEvery kind is in `%s/%s`. "+
+			"`kubectl explain` shows the same text.\n",
 		crds[0].Spec.Group, crds[0].Spec.Versions[0].Name)
 	for i := range crds {
 		page.kind(&crds[i])
@@ -90,7 +92,8 @@ func (p *page) fields(kind, path string, object apiextensions.JSONSchemaProps) {
 
 // fieldOrder puts required fields first, so that spec.resource is where its fields are described.
 func fieldOrder(object apiextensions.JSONSchemaProps) []string {
-	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(object.Properties)), func(name string) bool { return slices.Contains(object.Required, name) })
+	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(object.Properties)),
+		func(name string) bool { return slices.Contains(object.Required, name) })
 	return slices.Concat(object.Required, optional)
 }
 

@@ -71,7 +71,8 @@ func (v *vcenter) show(ctx context.Context, want int) error {
 	rows := []string{"PATH\tID\tRESERVED-MHZ\tLIMIT-MHZ\tRESERVED-MB\tLIMIT-MB"}
 	for _, path := range slices.Sorted(maps.Keys(pools)) {
 		pool := pools[path]
-		rows = append(rows, strings.Join([]string{path, pool.Self.Value, columns(pool.Config.CpuAllocation), columns(pool.Config.MemoryAllocation)}, "\t"))
+		rows = append(rows,
+			strings.Join([]string{path, pool.Self.Value, columns(pool.Config.CpuAllocation), columns(pool.Config.MemoryAllocation)}, "\t"))
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	if _, err := fmt.Fprintln(table, strings.Join(rows, "\n")); err != nil {

@@ -52,10 +52,11 @@ func TestFilesAreReadAsPeopleSaveThem(t *testing.T) {
 
 func TestBadFilesAreRefusedWithTheirPlaceAndAFix(t *testing.T) {
 	for text, want := range map[string]string{
-		a + b:                             `line 5: mapping key "apiVersion" already defined at line 1; give each key once, and put --- between objects`,
-		b + "---\nmetadata:\n\tname: x\n": "line 6: found character that cannot start any token; check the quotes, and use only plain spaces",
-		a + "---\nreplicas: 3\n":          "document 2: not a Kubernetes object: it needs apiVersion and kind",
-		a + "\ufeff---\n" + b:             "line 5 begins with a byte order mark",
+		a + b: `line 5: mapping key "apiVersion" already defined at line 1; give each key once, and put --- between objects`,
+		b + "---\nmetadata:\n\tname: x\n": "line 6: found character that cannot start any token; check the quotes, and use only " +
+			"plain spaces",
+		a + "---\nreplicas: 3\n":                    "document 2: not a Kubernetes object: it needs apiVersion and kind",
+		a + "\ufeff---\n" + b:                       "line 5 begins with a byte order mark",
 		strings.ReplaceAll(a+"---\n"+b, "\n", "\r"): "bare carriage return",
 		"just text":                  "not a Kubernetes object",
 		"kind: A\nname: z\xfcrich\n": "line 2 is not UTF-8; save the file as UTF-8",

@@ -118,7 +118,9 @@ func (r *Reader) load(ctx context.Context, k *known, list client.ObjectList, nam
 func (r *Reader) of(obj runtime.Object) *known {
 	kind := strings.TrimSuffix(reflect.TypeOf(obj).String(), "List")
 	if r.kinds[kind] == nil {
-		r.kinds[kind] = &known{objects: map[client.ObjectKey]client.Object{}, failed: map[client.ObjectKey]error{}, listed: map[string]error{}}
+		r.kinds[kind] = &known{
+			objects: map[client.ObjectKey]client.Object{}, failed: map[client.ObjectKey]error{}, listed: map[string]error{},
+		}
 	}
 	return r.kinds[kind]
 }

@@ -104,7 +104,8 @@ func checkYAML(data []byte) error {
 		} else if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("not valid YAML: %s; check the quotes, and use only plain spaces to indent and after a colon", strings.TrimPrefix(err.Error(), "yaml: "))
+			return fmt.Errorf("not valid YAML: %s; check the quotes, and use only plain spaces to indent and after a colon",
+				strings.TrimPrefix(err.Error(), "yaml: "))
 		}
 	}
 }

@@ -133,7 +133,8 @@ func setItem(set *api.PoolSet) Item {
 	item.PolicyRef = ptr.Deref(spec.PolicyRef, api.Reference{}).Name
 	item.Set = &SetView{
 		ClusterAffinity: ptr.Deref(spec.ClusterAffinity, api.ClusterAffinity{}), Best: spec.Clusters,
-		Division: string(api.DivisionDuplicated), Weights: spec.Weights, MinMember: spec.MinMember, Template: spec.Template.Spec.Resource.Share(),
+		Division: string(api.DivisionDuplicated), Weights: spec.Weights, MinMember: spec.MinMember,
+		Template: spec.Template.Spec.Resource.Share(),
 		Clusters: s.Clusters, ReadyMembers: s.ReadyMembers, UpdatedMembers: s.UpdatedMembers,
 		Members: append([]api.Member{}, s.Members...), ConfigMap: set.ConfigMapName(),
 	}

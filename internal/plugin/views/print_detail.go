@@ -82,7 +82,8 @@ func (d *Detail) poolFacts(facts sheet) {
 	case spec.ParentRef != nil:
 		facts.add("Parent", "Pool "+spec.ParentRef.Name)
 	case spec.Placement != nil:
-		facts.add("Parent", fmt.Sprintf("chosen by the policy %s, at priority %d", cmp.Or(d.PolicyRef, "(default)"), spec.Placement.Priority))
+		facts.add("Parent",
+			fmt.Sprintf("chosen by the policy %s, at priority %d", cmp.Or(d.PolicyRef, "(default)"), spec.Placement.Priority))
 	default:
 		facts.add("Parent", cmp.Or(spec.ParentPath, ptr.Deref(spec.Resource.ParentResourcePoolID, "")))
 	}
@@ -103,7 +104,9 @@ func (d *Detail) poolFacts(facts sheet) {
 		facts.add("Attribute", name+"="+attributes[name])
 	}
 	for _, permission := range spec.Permissions {
-		facts.add("Permission", fmt.Sprintf("%s has %s (group: %t, propagate: %t)", permission.Principal, permission.Role, permission.Group, permission.Propagate))
+		facts.add("Permission",
+			fmt.Sprintf("%s has %s (group: %t, propagate: %t)", permission.Principal, permission.Role, permission.Group,
+				permission.Propagate))
 	}
 }
 

@@ -60,7 +60,8 @@ func tableOf(kind Kind, items []Item, namespaces bool) *term.Table {
 	table := term.NewTable(first("NAMESPACE", headers[kind])...)
 	for _, item := range items {
 		if item.Kind == kind {
-			table.Row(colorOf(item.Phase), first(item.Namespace, append([]string{item.Name, dash(string(item.Phase)), dash(item.Reason)}, item.cells()...))...)
+			table.Row(colorOf(item.Phase),
+				first(item.Namespace, append([]string{item.Name, dash(string(item.Phase)), dash(item.Reason)}, item.cells()...))...)
 		}
 	}
 	return table
@@ -70,21 +71,30 @@ func (i Item) cells() []string {
 	switch i.Kind {
 	case Set:
 		s := i.Set
-		return []string{fmt.Sprintf("%d/%d", s.ReadyMembers, s.Clusters), fmt.Sprint(s.UpdatedMembers), s.Division, dash(i.PolicyRef), age(i.CreationTimestamp), s.clusters()}
+		return []string{
+			fmt.Sprintf("%d/%d", s.ReadyMembers, s.Clusters), fmt.Sprint(s.UpdatedMembers), s.Division, dash(i.PolicyRef),
+			age(i.CreationTimestamp), s.clusters(),
+		}
 	case Policy:
 		p := i.Policy
 		var plugins []string
 		for _, plugin := range p.Spec.Plugins {
 			plugins = append(plugins, string(plugin.Name))
 		}
-		return []string{count(p.Pools), count(p.Sets), string(cmp.Or(p.Spec.Preemption, api.PreemptionNever)), age(i.CreationTimestamp), cmp.Or(strings.Join(plugins, ","), "(defaults)")}
+		return []string{
+			count(p.Pools), count(p.Sets), string(cmp.Or(p.Spec.Preemption, api.PreemptionNever)), age(i.CreationTimestamp),
+			cmp.Or(strings.Join(plugins, ","), "(defaults)"),
+		}
 	default:
 		p, vms := i.Pool, "-"
 		if p.VMs != nil {
 			vms = fmt.Sprint(*p.VMs)
 		}
 		share := p.Spec.Resource.Share()
-		return []string{fmt.Sprint(share.CpuReservation), fmt.Sprint(share.MemoryReservation), vms, dash(p.SetRef), dash(i.PolicyRef), age(i.CreationTimestamp), dash(p.Path)}
+		return []string{
+			fmt.Sprint(share.CpuReservation), fmt.Sprint(share.MemoryReservation), vms, dash(p.SetRef), dash(i.PolicyRef),
+			age(i.CreationTimestamp), dash(p.Path),
+		}
 	}
 }
 
@@ -129,7 +139,9 @@ func selector(s *metav1.LabelSelector) string {
 }
 
 func colorOf(phase status.Status) term.Color {
-	return map[status.Status]term.Color{status.FailedStatus: term.Red, status.InProgressStatus: term.Yellow, status.TerminatingStatus: term.Yellow}[phase]
+	return map[status.Status]term.Color{
+		status.FailedStatus: term.Red, status.InProgressStatus: term.Yellow, status.TerminatingStatus: term.Yellow,
+	}[phase]
 }
 
 func age(t metav1.Time) string { return duration.HumanDuration(time.Since(t.Time)) }

@@ -12,7 +12,9 @@ import (
 )
 
 func TestQuery(t *testing.T) {
-	items := []views.Item{{Namespace: "x", Name: "a"}, {Namespace: "x", Name: "web"}, {Namespace: "y", Name: "Web2"}, {Namespace: "y", Name: "web"}}
+	items := []views.Item{
+		{Namespace: "x", Name: "a"}, {Namespace: "x", Name: "web"}, {Namespace: "y", Name: "Web2"}, {Namespace: "y", Name: "web"},
+	}
 	const all = "x/a x/web y/Web2 y/web of 4"
 	for _, c := range []struct {
 		filter, sort  string

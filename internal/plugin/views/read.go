@@ -212,7 +212,8 @@ func (r *reader) events(ctx context.Context, obj client.Object) ([]Event, error)
 		if e.Series != nil {
 			repeated = e.Series.LastObservedTime.Time
 		}
-		events = append(events, Event{metav1.NewTime(cmp.Or(repeated, e.LastTimestamp.Time, e.EventTime.Time)), e.Type, e.Reason, e.Message})
+		events = append(events,
+			Event{metav1.NewTime(cmp.Or(repeated, e.LastTimestamp.Time, e.EventTime.Time)), e.Type, e.Reason, e.Message})
 	}
 	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time.Time) })
 	return events, nil

@@ -31,7 +31,9 @@ func AccessOf(ctx context.Context, reader client.Reader, operatorNamespace, name
 	}
 	var account api.VSphereAccount
 	if err := reader.Get(ctx, client.ObjectKey{Name: spec.AccountRef.Name}, &account); apierrors.IsNotFound(err) {
-		return Access{}, problem.New(api.ReasonAccountNotFound, "There is no VSphereAccount %q. Have it made, or correct spec.accountRef.", spec.AccountRef.Name)
+		return Access{},
+			problem.New(api.ReasonAccountNotFound, "There is no VSphereAccount %q. Have it made, or correct spec.accountRef.",
+				spec.AccountRef.Name)
 	} else if err != nil {
 		return Access{}, fmt.Errorf("read the VSphereAccount: %w", err)
 	}
@@ -40,10 +42,14 @@ func AccessOf(ctx context.Context, reader client.Reader, operatorNamespace, name
 		return Access{}, fmt.Errorf("read the namespace: %w", err)
 	}
 
-	access := Access{Secret: types.NamespacedName{Namespace: operatorNamespace, Name: account.Spec.SecretRef.Name}, account: account.Name, namespace: namespace}
+	access := Access{
+		Secret: types.NamespacedName{Namespace: operatorNamespace, Name: account.Spec.SecretRef.Name}, account: account.Name,
+		namespace: namespace,
+	}
 	for _, grant := range account.Spec.Grants {
 		// A selector that does not parse grants nothing; the account's own status says why.
-		if selector, err := metav1.LabelSelectorAsSelector(&grant.NamespaceSelector); err == nil && selector.Matches(labels.Set(ns.Labels)) {
+		if selector, err := metav1.LabelSelectorAsSelector(&grant.NamespaceSelector); err == nil &&
+			selector.Matches(labels.Set(ns.Labels)) {
 			access.grants = append(access.grants, grant)
 		}
 	}
@@ -55,5 +61,6 @@ func (a Access) Denied() *problem.Problem {
 	if a.account == "" || len(a.grants) > 0 {
 		return nil
 	}
-	return problem.New(api.ReasonNotGranted, "The VSphereAccount %q has no grant for the namespace %q. Ask its owner for one.", a.account, a.namespace)
+	return problem.New(api.ReasonNotGranted, "The VSphereAccount %q has no grant for the namespace %q. Ask its owner for one.", a.account,
+		a.namespace)
 }

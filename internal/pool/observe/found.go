@@ -63,7 +63,9 @@ func (ob *observation) see(pool providers.Pool, exists bool) *plan.Found {
 		if read := ob.Pass.Read; read.ID == pool.ID && pool.Empty() {
 			pool.VMs, pool.Children = read.VMs, read.Children
 		}
-		found := &plan.Found{Pool: pool, Path: ob.inventory.Path(pool.ID), ParentPath: ob.inventory.Path(pool.Parent), Hidden: !ob.scope.AllowsPool(pool.ID)}
+		found := &plan.Found{
+			Pool: pool, Path: ob.inventory.Path(pool.ID), ParentPath: ob.inventory.Path(pool.Parent), Hidden: !ob.scope.AllowsPool(pool.ID),
+		}
 		found.Lineage, found.PausedAt = lineage(ob.inventory, pool.ID)
 		ob.found[pool.ID] = found
 	}
@@ -85,7 +87,8 @@ func (ob *observation) details(ctx context.Context, in *plan.Input) error {
 		if in.Forbidden == nil && ob.needsExtras() {
 			ob.readExtras(ctx, pool)
 		}
-		mayGo := ob.pool.DeletionTimestamp != nil && !plan.Leaves(ob.pool) || in.Parent.Problem == nil && in.Parent.Cluster.ID != pool.Cluster
+		mayGo := ob.pool.DeletionTimestamp != nil && !plan.Leaves(ob.pool) ||
+			in.Parent.Problem == nil && in.Parent.Cluster.ID != pool.Cluster
 		if mayGo && !pool.Empty() {
 			ob.nameContents(ctx, pool)
 		}
@@ -105,7 +108,8 @@ func (ob *observation) findRival(ctx context.Context, pool *plan.Found) error {
 	bound := ob.pool.Status.Binding != nil && ob.pool.Status.ID == string(pool.ID)
 	for i := range others {
 		other := &others[i]
-		if b := other.Status.Binding; other.UID == ob.pool.UID || b == nil || b.Marked || other.Status.VCenterUUID != ob.session.Server().UUID {
+		if b := other.Status.Binding; other.UID == ob.pool.UID || b == nil || b.Marked ||
+			other.Status.VCenterUUID != ob.session.Server().UUID {
 			continue
 		}
 		if !bound || cmp.Or(other.CreationTimestamp.Compare(ob.pool.CreationTimestamp.Time), cmp.Compare(other.UID, ob.pool.UID)) < 0 {
@@ -137,7 +141,8 @@ func (ob *observation) readExtras(ctx context.Context, pool *plan.Found) {
 }
 
 func unread(what string, err error) *problem.Problem {
-	return cmp.Or(problem.From(fmt.Errorf("cannot read %s: %w", what, err)), problem.New(api.ReasonUnreachable, "Cannot read %s: %v.", what, err))
+	return cmp.Or(problem.From(fmt.Errorf("cannot read %s: %w", what, err)),
+		problem.New(api.ReasonUnreachable, "Cannot read %s: %v.", what, err))
 }
 
 // nameContents is for a message only, so names that cannot be read are left out.

@@ -30,7 +30,9 @@ type Observer struct {
 
 // Blind is the input for a Pool whose vCenter cannot be asked.
 func (o Observer) Blind(pool *api.Pool, why *problem.Problem) plan.Input {
-	return plan.Input{Pool: pool, Instance: o.Instance, ReadOnly: o.ReadOnly, Now: time.Now(), Settle: o.Settle, Pass: o.Pass, Unavailable: why}
+	return plan.Input{
+		Pool: pool, Instance: o.Instance, ReadOnly: o.ReadOnly, Now: time.Now(), Settle: o.Settle, Pass: o.Pass, Unavailable: why,
+	}
 }
 
 // observation is one Observe call.
@@ -50,7 +52,9 @@ func (o Observer) Observe(ctx context.Context, pool *api.Pool, access Access, se
 	if err != nil {
 		return plan.Input{}, err
 	}
-	ob := &observation{Observer: o, pool: pool, session: session, inventory: session.Inventory(), scope: scope, found: map[providers.ID]*plan.Found{}}
+	ob := &observation{
+		Observer: o, pool: pool, session: session, inventory: session.Inventory(), scope: scope, found: map[providers.ID]*plan.Found{},
+	}
 	in := o.Blind(pool, nil)
 	in.Server = session.Server()
 

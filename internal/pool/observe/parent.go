@@ -31,7 +31,9 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 		field, mayKnow = "spec.parentPath", ob.scope.allowsPath(spec.ParentPath)
 		pool, ok := ob.inventory.Resolve(spec.ParentPath)
 		if parent.ID = pool.ID; !ok {
-			parent.Problem = problem.New(api.ReasonParentNotFound, "vCenter has no cluster or pool at %q that the account can see. Correct spec.parentPath, or wait for it; a pool's path has /Resources after the cluster.",
+			parent.Problem = problem.New(api.ReasonParentNotFound,
+				"vCenter has no cluster or pool at %q that the account can see. "+
+					"Correct spec.parentPath, or wait for it; a pool's path has /Resources after the cluster.",
 				providers.CleanPath(spec.ParentPath))
 		}
 	case spec.Resource.ParentResourcePoolID != nil:
@@ -49,9 +51,17 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 	case parent.Problem != nil:
 		return parent, nil, nil
 	case !exists:
-		return plan.Parent{Awaited: parent.ID, Problem: problem.New(api.ReasonParentNotFound, "vCenter has no resource pool %s that the account can see. Correct %s; the id must be a pool's, not a cluster's.", parent.ID, field)}, nil, nil
+		return plan.Parent{
+			Awaited: parent.ID,
+			Problem: problem.New(api.ReasonParentNotFound,
+				"vCenter has no resource pool %s that the account can see. Correct %s; the id must be a pool's, not a cluster's.",
+				parent.ID, field),
+		}, nil, nil
 	case pool.Kind != providers.KindPool && pool.Kind != providers.KindRoot:
-		return plan.Parent{Problem: problem.New(api.ReasonNotManageable, "The parent %s is a %s. Name a cluster or an ordinary pool in %s.", ob.inventory.Path(pool.ID), pool.Kind, field)}, nil, nil
+		return plan.Parent{
+			Problem: problem.New(api.ReasonNotManageable, "The parent %s is a %s. Name a cluster or an ordinary pool in %s.",
+				ob.inventory.Path(pool.ID), pool.Kind, field),
+		}, nil, nil
 	}
 	parent.Path = ob.inventory.Path(pool.ID)
 	parent.Cluster, _ = ob.inventory.Cluster(pool.Cluster)
@@ -64,7 +74,8 @@ func (ob *observation) parentByRef(ctx context.Context) (plan.Parent, error) {
 	chain := []string{ob.pool.Name}
 	for ref := ob.pool.Spec.ParentRef; ref != nil; {
 		if i := slices.Index(chain, ref.Name); i == 0 {
-			return waitFor(api.ReasonParentCycle, "These Pools are each other's parents: %s. Give one of them a parentPath.", strings.Join(append(chain, ref.Name), " -> ")), nil
+			return waitFor(api.ReasonParentCycle, "These Pools are each other's parents: %s. Give one of them a parentPath.",
+				strings.Join(append(chain, ref.Name), " -> ")), nil
 		} else if i > 0 {
 			break
 		}
@@ -89,7 +100,8 @@ func (ob *observation) parentByRef(ctx context.Context) (plan.Parent, error) {
 		return waitFor(api.ReasonParentNotReady, "The parent Pool %q is on another vCenter. Give both the same credentials.", name), nil
 	// A record that was restored from another cluster names a pool that is not the parent's here.
 	case !exists, status.Binding != nil && status.Binding.Owner != owner && pool.Owner != owner:
-		waiting := waitFor(api.ReasonParentNotReady, "The parent Pool %q has no pool yet. This goes on once it has; if that lasts, see its status.", name)
+		waiting := waitFor(api.ReasonParentNotReady,
+			"The parent Pool %q has no pool yet. This goes on once it has; if that lasts, see its status.", name)
 		waiting.Awaited = providers.ID(status.ID)
 		return waiting, nil
 	}

@@ -101,7 +101,8 @@ func (s Scope) allowanceUnder(parent providers.ID) allowance {
 		}
 	}
 	for _, g := range grants {
-		a.categories, a.attributes, a.roles = append(a.categories, g.TagCategories...), append(a.attributes, g.Attributes...), append(a.roles, g.Roles...)
+		a.categories, a.attributes, a.roles = append(a.categories, g.TagCategories...), append(a.attributes,
+			g.Attributes...), append(a.roles, g.Roles...)
 	}
 	return a
 }
@@ -111,14 +112,17 @@ func (s Scope) notGranted(field string) *problem.Problem {
 	if denied := s.access.Denied(); denied != nil {
 		return denied
 	}
-	return problem.New(api.ReasonNotGranted, "%s is outside what the VSphereAccount %q grants to the namespace %q. Keep within the grant, or ask the account's owner to widen it.",
+	return problem.New(api.ReasonNotGranted,
+		"%s is outside what the VSphereAccount %q grants to the namespace %q. "+
+			"Keep within the grant, or ask the account's owner to widen it.",
 		field, s.access.account, s.access.namespace)
 }
 
 // outside is notGranted for a place in the inventory, which a pool that is still to be made might come to cover.
 func (s Scope) outside(field string) *problem.Problem {
 	if s.pending {
-		return problem.New(api.ReasonParentNotReady, "A pool that the VSphereAccount %q grants to the namespace %q does not exist yet. This goes on once it does.",
+		return problem.New(api.ReasonParentNotReady,
+			"A pool that the VSphereAccount %q grants to the namespace %q does not exist yet. This goes on once it does.",
 			s.access.account, s.access.namespace)
 	}
 	return s.notGranted(field)

@@ -40,11 +40,13 @@ func (ob *observation) wantTags(ctx context.Context, allowed allowance, w *plan.
 		case !allowed.all && !granted:
 			return fmt.Sprintf("spec.resource.tags[%d]", i)
 		case missing:
-			failure = problem.New(api.ReasonTagNotFound, "vCenter has no tag %q that the account can see. Create it, or correct spec.resource.tags.", ref)
+			failure = problem.New(api.ReasonTagNotFound,
+				"vCenter has no tag %q that the account can see. Create it, or correct spec.resource.tags.", ref)
 		case rival < 0:
 			w.Tags = append(w.Tags, tag)
 		case w.Tags[rival].ID != tag.ID:
-			failure = problem.New(api.ReasonTagConflict, "A pool can carry one tag of the category %q, and spec.resource.tags lists %q and %q. Keep one.", tag.Category, w.Tags[rival], tag)
+			failure = problem.New(api.ReasonTagConflict,
+				"A pool can carry one tag of the category %q, and spec.resource.tags lists %q and %q. Keep one.", tag.Category, w.Tags[rival], tag)
 		}
 		if failure != nil {
 			w.Problem, w.TagsPartial = cmp.Or(w.Problem, failure), true
@@ -65,13 +67,16 @@ func (ob *observation) wantAttributes(allowed allowance, w *plan.Wanted) (forbid
 		case !ok && ob.session.Server().ESXi:
 			failure = problem.New(api.ReasonNotSupported, "An ESXi host has no custom attributes. Remove spec.resource.customAttributes.")
 		case !ok:
-			failure = problem.New(api.ReasonAttributeNotFound, "vCenter has no custom attribute %q for resource pools. Define it, or correct spec.resource.customAttributes.", name)
+			failure = problem.New(api.ReasonAttributeNotFound,
+				"vCenter has no custom attribute %q for resource pools. Define it, or correct spec.resource.customAttributes.", name)
 		case api.ReservedAttribute(attribute.Name):
-			failure = problem.New(api.ReasonInvalidSpec, "spec.resource.customAttributes[%q] is %s, which belongs to the operator. Remove the line.", name, attribute.Name)
+			failure = problem.New(api.ReasonInvalidSpec,
+				"spec.resource.customAttributes[%q] is %s, which belongs to the operator. Remove the line.", name, attribute.Name)
 		case twin < 0:
 			w.Attributes = append(w.Attributes, plan.Attribute{Attribute: attribute, Value: values[name]})
 		case w.Attributes[twin].Value != values[name]:
-			failure = problem.New(api.ReasonInvalidSpec, "spec.resource.customAttributes gives %q two values, by name and by key. Keep one.", attribute.Name)
+			failure = problem.New(api.ReasonInvalidSpec,
+				"spec.resource.customAttributes gives %q two values, by name and by key. Keep one.", attribute.Name)
 		}
 		if failure != nil {
 			w.Problem, w.AttributesPartial = cmp.Or(w.Problem, failure), true
@@ -87,11 +92,14 @@ func (ob *observation) wantPermissions(ctx context.Context, allowed allowance, w
 		}
 		switch role, err := ob.session.Role(ctx, entry.Role); {
 		case providers.FaultOf(err) == providers.NotFound:
-			w.Problem = cmp.Or(w.Problem, problem.New(api.ReasonRoleNotFound, "vCenter has no role %q. Create it, or correct spec.permissions[%d].role.", entry.Role, i))
+			w.Problem = cmp.Or(w.Problem,
+				problem.New(api.ReasonRoleNotFound, "vCenter has no role %q. Create it, or correct spec.permissions[%d].role.", entry.Role,
+					i))
 		case err != nil:
 			w.Problem = cmp.Or(w.Problem, unread("roles", err))
 		default:
-			w.Permissions = append(w.Permissions, providers.Permission{Principal: entry.Principal, Group: entry.Group, Role: role, Propagate: entry.Propagate})
+			w.Permissions = append(w.Permissions,
+				providers.Permission{Principal: entry.Principal, Group: entry.Group, Role: role, Propagate: entry.Propagate})
 		}
 	}
 	return ""

@@ -77,7 +77,9 @@ func (p *planner) held(waiting string) bool {
 		return false
 	}
 	p.Refusal, p.Recheck = nil, wait
-	p.refuse(api.ReasonDriftBackoff, "Something keeps changing this pool in vCenter, so corrections are backing off (%s). Stop it, or change the manifest to agree. %s", waiting, HowToPause)
+	p.refuse(api.ReasonDriftBackoff,
+		"Something keeps changing this pool in vCenter, so corrections are backing off (%s). "+
+			"Stop it, or change the manifest to agree. %s", waiting, HowToPause)
 	return true
 }
 
@@ -92,7 +94,8 @@ func (p *planner) reshape(pool *Found) []Step {
 		p.refuse(api.ReasonParentCycle, "The parent %s is this pool, or lies inside it. Name another parent.", p.Parent.Path)
 		moving = false
 	case other != nil && other.ID != pool.ID:
-		p.refuse(api.ReasonAlreadyExists, "%s (%s) is in the way of %s. Rename or remove it, or choose another name.", other.Path, other.ID, pool.Path)
+		p.refuse(api.ReasonAlreadyExists, "%s (%s) is in the way of %s. Rename or remove it, or choose another name.", other.Path, other.ID,
+			pool.Path)
 		name, moving = pool.Name, false
 	}
 	if p.Seen.NameTakenHere {
@@ -158,12 +161,14 @@ func (p *planner) replace(pool *Found) {
 		lacking = "move out " + contents(pool)
 	}
 	if lacking != "" {
-		p.refuse(api.ReasonReplacementRequired, "%s cannot move to %s, which is in another cluster. Put the parent back; or, to have the pool destroyed and created there, %s.",
+		p.refuse(api.ReasonReplacementRequired,
+			"%s cannot move to %s, which is in another cluster. Put the parent back; or, to have the pool destroyed and created there, %s.",
 			pool.Path, p.Parent.Path, lacking)
 		return
 	}
 	if other := p.Seen.Namesake; other != nil {
-		p.refuse(api.ReasonAlreadyExists, "%s (%s) is in the way of %s. Rename or remove it, or choose another name.", other.Path, other.ID, pool.Path)
+		p.refuse(api.ReasonAlreadyExists, "%s (%s) is in the way of %s. Rename or remove it, or choose another name.", other.Path, other.ID,
+			pool.Path)
 		return
 	}
 	if p.canCreate() && p.mayWrite("replacing "+pool.Path, pool.PausedAt, p.Parent.PausedAt) {
@@ -186,7 +191,8 @@ func (p *planner) observeOnly() {
 		if p.spec.Resource.ID == "" && p.Record.Binding == nil {
 			p.refuseWith(p.Parent.Problem)
 		}
-		p.refuse(api.ReasonNotFound, "vCenter has no pool %q to observe. Correct the manifest, or set spec.managementPolicy to Manage to have it created.",
+		p.refuse(api.ReasonNotFound,
+			"vCenter has no pool %q to observe. Correct the manifest, or set spec.managementPolicy to Manage to have it created.",
 			cmp.Or(p.Record.ID, p.spec.Resource.ID, p.spec.Resource.PoolName()))
 		return
 	}

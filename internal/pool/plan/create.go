@@ -44,11 +44,13 @@ func (p *planner) canCreate() bool {
 	case p.Parent.Problem != nil:
 		p.refuseWith(p.Parent.Problem)
 	case p.Parent.Closing:
-		p.refuse(api.ReasonParentNotReady, "The parent Pool %s is being deleted. Apply it again, or name another parent.", p.spec.ParentRef.Name)
+		p.refuse(api.ReasonParentNotReady, "The parent Pool %s is being deleted. Apply it again, or name another parent.",
+			p.spec.ParentRef.Name)
 	case p.spec.Placement != nil && placed != nil && placed.Refusal != "":
 		p.refuse(api.ReasonUnschedulable, "Another parent is being chosen. %s", placed.Refusal)
 	case !p.Parent.Cluster.DRS:
-		p.refuse(api.ReasonDRSDisabled, "DRS is off in %s, and a cluster without it has no resource pools. Switch DRS on.", p.Parent.Cluster.Path)
+		p.refuse(api.ReasonDRSDisabled, "DRS is off in %s, and a cluster without it has no resource pools. Switch DRS on.",
+			p.Parent.Cluster.Path)
 	default:
 		return true
 	}
@@ -83,7 +85,8 @@ func (p *planner) intentSettled() bool {
 	}
 	if wait := sent.Add(p.Settle).Sub(p.Now); wait > 0 {
 		p.Recheck = wait
-		p.refuse(api.ReasonCreatePending, "vCenter has not said whether it created %q. Nothing else is sent until the pool shows, or %s (--settle) has passed.",
+		p.refuse(api.ReasonCreatePending,
+			"vCenter has not said whether it created %q. Nothing else is sent until the pool shows, or %s (--settle) has passed.",
 			intent.Resource.PoolName(), p.Settle)
 		return false
 	}
@@ -114,7 +117,8 @@ func (p *planner) reportDisplaced() {
 	if lost == 0 {
 		return
 	}
-	message := fmt.Sprintf("The pool held %d VMs when it was removed in vCenter. They are outside it now, without its reservation, limit and shares.", lost)
+	message := fmt.Sprintf("The pool held %d VMs when it was removed in vCenter. "+
+		"They are outside it now, without its reservation, limit and shares.", lost)
 	if p.Live == nil {
 		p.Displaced = message
 		return

@@ -36,7 +36,8 @@ func join(diffs []Diff, text func(Diff) string) string {
 }
 
 func (p *planner) allDiffs(pool *Found, managed api.Managed) []Diff {
-	diffs := slices.Concat(nameDiffs(pool.Name, p.spec.Resource.PoolName()), p.parentDiffs(pool), settingsDiffs(pool.Settings, p.wantedSettings()))
+	diffs := slices.Concat(nameDiffs(pool.Name, p.spec.Resource.PoolName()), p.parentDiffs(pool),
+		settingsDiffs(pool.Settings, p.wantedSettings()))
 	steps, conflicts := p.extraSteps(pool, managed)
 	for _, step := range steps {
 		diffs = append(diffs, step.Diffs...)

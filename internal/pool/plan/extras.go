@@ -19,12 +19,15 @@ func (p *planner) extras(pool *Found, managed api.Managed) ([]Step, api.Managed)
 	steps, conflicts := p.extraSteps(pool, managed)
 	next := p.claims(api.Managed{Scaling: managed.Scaling})
 	if len(conflicts) > 0 {
-		p.refuse(api.ReasonTagConflict, "The pool can carry one tag of a category, and has %s, which this Pool did not set. Detach it in vCenter, or take %s out of spec.resource.tags.",
+		p.refuse(api.ReasonTagConflict,
+			"The pool can carry one tag of a category, and has %s, which this Pool did not set. "+
+				"Detach it in vCenter, or take %s out of spec.resource.tags.",
 			conflicts[0].Old, conflicts[0].New)
 	}
 	// A claim outlives the line in the manifest until the thing is seen to be off.
 	next.Tags = union(next.Tags, managed.Tags, func(id string) bool { return pool.Unread != nil || hasTag(pool.Tags, id) })
-	next.Attributes = union(next.Attributes, managed.Attributes, func(key int32) bool { return pool.Attributes[providers.AttributeKey(key)] != "" })
+	next.Attributes = union(next.Attributes, managed.Attributes,
+		func(key int32) bool { return pool.Attributes[providers.AttributeKey(key)] != "" })
 	next.Principals = union(next.Principals, managed.Principals, func(principal string) bool {
 		return pool.Unread != nil || findPermission(pool.Permissions, principal) != nil
 	})
@@ -60,7 +63,8 @@ func union[T cmp.Ordered](listed, claimed []T, stays func(T) bool) []T {
 }
 
 func claimsMore(next, last api.Managed) bool {
-	return next.Scaling && !last.Scaling || adds(next.Tags, last.Tags) || adds(next.Attributes, last.Attributes) || adds(next.Principals, last.Principals)
+	return next.Scaling && !last.Scaling || adds(next.Tags, last.Tags) || adds(next.Attributes, last.Attributes) ||
+		adds(next.Principals, last.Principals)
 }
 
 func adds[T comparable](next, last []T) bool {
@@ -133,18 +137,21 @@ func (p *planner) permissionSteps(pool *Found, claimed []string) []Step {
 	add := func(action Action, subject providers.Permission, is, want *providers.Permission) {
 		d := Diff{Field: "permissions['" + subject.Principal + "']", Old: describeRole(is), New: describeRole(want), Fix: "no '" + subject.Principal + "' in permissions"}
 		if is != nil {
-			d.Fix = fmt.Sprintf("{principal: %q, group: %t, role: %q, propagate: %t} in permissions", is.Principal, is.Group, is.Role.Name, is.Propagate)
+			d.Fix = fmt.Sprintf("{principal: %q, group: %t, role: %q, propagate: %t} in permissions", is.Principal, is.Group, is.Role.Name,
+				is.Propagate)
 		}
 		steps = append(steps, Step{Action: action, ID: pool.ID, Permission: subject, Diffs: []Diff{d}})
 	}
 	for _, claim := range claimed {
-		listed := slices.ContainsFunc(p.spec.Permissions, func(e api.Permission) bool { return principalKey(e.Principal, e.Group) == claim })
+		listed := slices.ContainsFunc(p.spec.Permissions,
+			func(e api.Permission) bool { return principalKey(e.Principal, e.Group) == claim })
 		if is := findPermission(pool.Permissions, claim); is != nil && !listed {
 			add(RemovePermission, *is, is, nil)
 		}
 	}
 	for _, want := range p.Wanted.Permissions {
-		if is := findPermission(pool.Permissions, principalKey(want.Principal, want.Group)); is == nil || is.Role.ID != want.Role.ID || is.Propagate != want.Propagate {
+		if is := findPermission(pool.Permissions, principalKey(want.Principal, want.Group)); is == nil || is.Role.ID != want.Role.ID ||
+			is.Propagate != want.Propagate {
 			add(SetPermission, want, is, &want)
 		}
 	}

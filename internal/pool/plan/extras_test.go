@@ -30,15 +30,19 @@ var _ = Describe("Tags, attributes and permissions", func() {
 		Entry("left alone if the Pool never set them", all(has(prod), attribute, annHas), nil),
 		Entry("claimed before they are set", wants(prod), steps{plan.Save, plan.AttachTag}),
 		Entry("taken off once the manifest drops them", all(has(prod), attribute, annHas,
-			claimed(api.Managed{Tags: []string{prod.ID}, Attributes: []int32{0}, Principals: []string{`user:corp\ann`}})), steps{plan.SetAttribute, plan.DetachTag, plan.RemovePermission}),
-		Entry("kept while a listed tag cannot be looked up", all(has(prod), claimed(api.Managed{Tags: []string{prod.ID}}), func(in *plan.Input) { in.Wanted.TagsPartial = true }), nil),
-		Entry("swapped by detaching first", all(has(test), wants(prod), claimed(api.Managed{Tags: []string{test.ID}})), steps{plan.Save, plan.DetachTag, plan.AttachTag}),
+			claimed(api.Managed{Tags: []string{prod.ID}, Attributes: []int32{0}, Principals: []string{`user:corp\ann`}})),
+			steps{plan.SetAttribute, plan.DetachTag, plan.RemovePermission}),
+		Entry("kept while a listed tag cannot be looked up",
+			all(has(prod), claimed(api.Managed{Tags: []string{prod.ID}}), func(in *plan.Input) { in.Wanted.TagsPartial = true }), nil),
+		Entry("swapped by detaching first", all(has(test), wants(prod), claimed(api.Managed{Tags: []string{test.ID}})),
+			steps{plan.Save, plan.DetachTag, plan.AttachTag}),
 		Entry("matched to a principal in any letter case", all(annHas, annWants(false), annClaimed), nil),
 		Entry("set again when propagation differs", all(annHas, annWants(true), annClaimed), steps{plan.SetPermission}),
 	)
 
 	It("never displaces someone else's tag, even for one that it has claimed", func() {
-		expectRefusal(all(bound, has(test), wants(prod), claimed(api.Managed{Tags: []string{prod.ID}})), api.ReasonTagConflict, `"env/test"`)
+		expectRefusal(all(bound, has(test), wants(prod), claimed(api.Managed{Tags: []string{prod.ID}})), api.ReasonTagConflict,
+			`"env/test"`)
 	})
 
 	It("drops a claim once the thing is off", func() {

@@ -44,7 +44,8 @@ func (p *planner) ownWork() *Found {
 	}
 	for _, pool := range []*Found{intended, p.Seen.Namesake} {
 		named := p.spec.Resource.ID
-		if pool != nil && pool.Kind == providers.KindPool && pool.Owner == p.owner && (pool == intended || named == "" || named == string(pool.ID)) {
+		if pool != nil && pool.Kind == providers.KindPool && pool.Owner == p.owner &&
+			(pool == intended || named == "" || named == string(pool.ID)) {
 			return pool
 		}
 	}
@@ -75,7 +76,8 @@ func (p *planner) claim() {
 		return
 	}
 	// While the intent's name is taken, its create cannot land, and the pool in the way is what matters.
-	inTheWay := p.Seen.Intended != nil && p.Seen.Intended == p.Seen.Namesake && (p.spec.Resource.ID == "" || p.Seen.Intended == p.Seen.Named)
+	inTheWay := p.Seen.Intended != nil && p.Seen.Intended == p.Seen.Namesake &&
+		(p.spec.Resource.ID == "" || p.Seen.Intended == p.Seen.Named)
 	if !p.intentSettled() && (!inTheWay || len(p.Steps) > 0) {
 		return
 	}
@@ -104,7 +106,8 @@ func (p *planner) pointedAt() *Found {
 }
 
 func (p *planner) namedNotFound() {
-	p.refuse(api.ReasonNotFound, "vCenter has no pool %s. Correct spec.resource.id, or remove it (and spec.state) to have the pool created.", p.spec.Resource.ID)
+	p.refuse(api.ReasonNotFound,
+		"vCenter has no pool %s. Correct spec.resource.id, or remove it (and spec.state) to have the pool created.", p.spec.Resource.ID)
 }
 
 func (p *planner) meetNamesake(pool *Found) {
@@ -112,7 +115,9 @@ func (p *planner) meetNamesake(pool *Found) {
 		p.takeOver(pool)
 		return
 	}
-	p.refuse(api.ReasonAlreadyExists, "%s (%s) exists, and this Pool did not make it. To take it over, add takeoverPolicy: ByName to spec; or choose another name.", pool.Path, pool.ID)
+	p.refuse(api.ReasonAlreadyExists,
+		"%s (%s) exists, and this Pool did not make it. "+
+			"To take it over, add takeoverPolicy: ByName to spec; or choose another name.", pool.Path, pool.ID)
 }
 
 // takeOver binds a pool that we did not make, if that changes nothing or a person has agreed.
@@ -122,12 +127,15 @@ func (p *planner) takeOver(pool *Found) {
 	}
 	claimant := p.claimant(pool)
 	if claimant != "" && !p.mayOverrule(pool, claimant) {
-		p.refuse(api.ReasonOwnedElsewhere, "%s (%s) belongs to %s. Choose another name, or have that Pool deleted with terminationPolicy Orphan.", pool.Path, pool.ID, describeOwner(claimant, p.owner))
+		p.refuse(api.ReasonOwnedElsewhere,
+			"%s (%s) belongs to %s. Choose another name, or have that Pool deleted with "+
+				"terminationPolicy Orphan.", pool.Path, pool.ID, describeOwner(claimant, p.owner))
 		return
 	}
 	if unknown := cmp.Or(p.Parent.Problem, p.Wanted.Problem, pool.Unread); unknown != nil {
 		if claimant != "" {
-			p.refuse(api.ReasonOwnedElsewhere, "%s (%s) belongs to %s. Also: %s", pool.Path, pool.ID, describeOwner(claimant, p.owner), unknown.Message)
+			p.refuse(api.ReasonOwnedElsewhere, "%s (%s) belongs to %s. Also: %s", pool.Path, pool.ID, describeOwner(claimant, p.owner),
+				unknown.Message)
 		}
 		p.refuseWith(unknown)
 		return
@@ -165,7 +173,8 @@ func (p *planner) takeOver(pool *Found) {
 
 func (p *planner) askToTakeOver(pool *Found, claimant, token string) {
 	if claimant == "" {
-		p.refuse(api.ReasonTakeoverWouldChange, "Taking over %s (%s) would change it: %s. To keep it as it is, put in the manifest: %s. To accept the change, %s",
+		p.refuse(api.ReasonTakeoverWouldChange,
+			"Taking over %s (%s) would change it: %s. To keep it as it is, put in the manifest: %s. To accept the change, %s",
 			pool.Path, pool.ID, Summarize(p.Diffs), fixes(p.Diffs), howToConfirm(token))
 		return
 	}
@@ -173,13 +182,15 @@ func (p *planner) askToTakeOver(pool *Found, claimant, token string) {
 	if len(p.Diffs) > 0 {
 		change = fmt.Sprintf(" and change it (%s)", Summarize(p.Diffs))
 	}
-	p.refuse(api.ReasonOwnedElsewhere, "%s (%s) belongs to %s. Choose another name, or delete that Pool with terminationPolicy Orphan. To take the pool from it%s, %s",
+	p.refuse(api.ReasonOwnedElsewhere,
+		"%s (%s) belongs to %s. Choose another name, or delete that Pool with terminationPolicy Orphan. To take the pool from it%s, %s",
 		pool.Path, pool.ID, describeOwner(claimant, p.owner), change, howToConfirm(token))
 }
 
 func (p *planner) manageable(pool *Found) bool {
 	if pool.Kind != providers.KindPool {
-		p.refuse(api.ReasonNotManageable, "%s is not an ordinary resource pool (%s). Name one that is, or choose another name.", cmp.Or(pool.Path, string(pool.ID)), pool.Kind)
+		p.refuse(api.ReasonNotManageable, "%s is not an ordinary resource pool (%s). Name one that is, or choose another name.",
+			cmp.Or(pool.Path, string(pool.ID)), pool.Kind)
 	}
 	return pool.Kind == providers.KindPool
 }
@@ -212,7 +223,8 @@ func describeOwner(other, ours string) string {
 	case instance == ourInstance:
 		return fmt.Sprintf("the Pool %s/%s (%q)", namespace, name, other)
 	case namespace == ourNamespace && name == ourName:
-		return fmt.Sprintf("%q, this Pool in another cluster. If this cluster replaces that one, start the operator with --instance=%s", other, instance)
+		return fmt.Sprintf("%q, this Pool in another cluster. If this cluster replaces that one, start the operator with --instance=%s",
+			other, instance)
 	}
 	return fmt.Sprintf("%q", other)
 }

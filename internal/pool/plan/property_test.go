@@ -63,7 +63,8 @@ func checkPlan(t *rapid.T, in plan.Input) {
 	if !reflect.DeepEqual(before, in.Pool) {
 		t.Fatalf("the input was changed: %s", cmp.Diff(before, in.Pool))
 	}
-	pools := slices.DeleteFunc(append([]*plan.Found{in.Seen.Recorded, in.Seen.Namesake, in.Seen.Named, in.Seen.Intended}, in.Seen.Marked...), func(p *plan.Found) bool { return p == nil })
+	pools := slices.DeleteFunc(append([]*plan.Found{in.Seen.Recorded, in.Seen.Namesake, in.Seen.Named, in.Seen.Intended},
+		in.Seen.Marked...), func(p *plan.Found) bool { return p == nil })
 	recorded := in.Pool.Status.Binding != nil || in.Pool.Status.Intent != nil
 	braked := in.Pool.Annotations != nil || in.Pool.Spec.ManagementPolicy != "" || recorded && in.Server.UUID != "vc-1"
 
@@ -75,7 +76,8 @@ func checkPlan(t *rapid.T, in plan.Input) {
 		case braked:
 			t.Fatalf("%s despite a brake", step.Action)
 		case step.Action == plan.Create:
-			if result.Record.Intent == nil || i == 0 || result.Steps[i-1].Action != plan.Save || in.Seen.Namesake != nil || in.Pool.DeletionTimestamp != nil {
+			if result.Record.Intent == nil || i == 0 || result.Steps[i-1].Action != plan.Save || in.Seen.Namesake != nil ||
+				in.Pool.DeletionTimestamp != nil {
 				t.Fatalf("a create without a saved intent and a free name: %v", actions(result))
 			}
 		case pools[0].Kind != providers.KindPool || pools[0].Owner != "" && pools[0].Owner != ours:
@@ -92,8 +94,11 @@ func checkPlan(t *rapid.T, in plan.Input) {
 func TestDescribeUndoesSettingsOf(t *testing.T) {
 	allocation := rapid.Custom(func(t *rapid.T) providers.Allocation {
 		a := providers.Allocation{
-			Reservation: rapid.Int64Min(0).Draw(t, "reservation"), Limit: rapid.Int64Min(-1).Draw(t, "limit"), Expandable: rapid.Bool().Draw(t, "expandable"),
-			Level: rapid.SampledFrom([]providers.ShareLevel{providers.SharesLow, providers.SharesNormal, providers.SharesHigh, providers.SharesCustom}).Draw(t, "level"),
+			Reservation: rapid.Int64Min(0).Draw(t, "reservation"), Limit: rapid.Int64Min(-1).Draw(t, "limit"),
+			Expandable: rapid.Bool().Draw(t, "expandable"),
+			Level: rapid.SampledFrom([]providers.ShareLevel{
+				providers.SharesLow, providers.SharesNormal, providers.SharesHigh, providers.SharesCustom,
+			}).Draw(t, "level"),
 		}
 		if a.Level == providers.SharesCustom {
 			a.Shares = rapid.Int32Min(0).Draw(t, "shares")

@@ -64,7 +64,8 @@ func (p *planner) describe(pool *Found) *api.PoolSpecResource {
 		}
 	}
 	slices.Sort(r.Tags)
-	if last := p.Pool.Status.Observed; last != nil && last.ID == r.ID && (pool.Unread != nil || p.Wanted.TagsPartial && len(p.Wanted.Tags) == 0) {
+	if last := p.Pool.Status.Observed; last != nil && last.ID == r.ID &&
+		(pool.Unread != nil || p.Wanted.TagsPartial && len(p.Wanted.Tags) == 0) {
 		r.Tags = last.Tags
 	}
 	attributes := map[string]string{}

@@ -37,9 +37,15 @@ func given(facts ...fact) plan.Input {
 		Instance: "here", Now: now, Settle: time.Minute, Server: providers.Server{UUID: "vc-1"},
 		Pool: &api.Pool{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: "uid-1", Generation: 1},
-			Spec:       api.PoolSpec{ProviderRef: core.LocalObjectReference{Name: "vcenter"}, ParentPath: "/DC/host/A", Resource: api.PoolSpecResource{Name: new("web")}},
+			Spec: api.PoolSpec{
+				ProviderRef: core.LocalObjectReference{Name: "vcenter"}, ParentPath: "/DC/host/A",
+				Resource: api.PoolSpecResource{Name: new("web")},
+			},
 		},
-		Parent: plan.Parent{ID: root, Path: "/DC/host/A/Resources", Cluster: providers.Cluster{ID: "domain-a", Path: "/DC/host/A", DRS: true}, Lineage: []providers.ID{root}},
+		Parent: plan.Parent{
+			ID: root, Path: "/DC/host/A/Resources", Cluster: providers.Cluster{ID: "domain-a", Path: "/DC/host/A", DRS: true},
+			Lineage: []providers.ID{root},
+		},
 	}
 	for _, f := range facts {
 		f(&in)
@@ -100,7 +106,9 @@ func finalizer(in *plan.Input) { in.Pool.Finalizers = []string{api.Finalizer} }
 func bound(in *plan.Input) {
 	all(finalizer, namesake, markedBy(ours))(in)
 	in.Seen.Recorded = in.Seen.Namesake
-	in.Pool.Status.Record = api.Record{ID: string(poolID), VCenterUUID: "vc-1", Binding: &api.Binding{Owner: ours, Marked: true, AppliedGeneration: 1}}
+	in.Pool.Status.Record = api.Record{
+		ID: string(poolID), VCenterUUID: "vc-1", Binding: &api.Binding{Owner: ours, Marked: true, AppliedGeneration: 1},
+	}
 }
 
 func removed(in *plan.Input) { in.Seen = plan.Seen{} }
@@ -109,7 +117,10 @@ func intent(age time.Duration) fact {
 	return func(in *plan.Input) {
 		finalizer(in)
 		in.Pool.Status.VCenterUUID, in.Seen.Intended = "vc-1", in.Seen.Namesake
-		in.Pool.Status.Intent = &api.Intent{UID: "uid-1", Time: metav1.NewMicroTime(now.Add(-age)), Resource: *plan.Describe("web", root, plan.SettingsOf(&api.PoolSpecResource{}))}
+		in.Pool.Status.Intent = &api.Intent{
+			UID: "uid-1", Time: metav1.NewMicroTime(now.Add(-age)),
+			Resource: *plan.Describe("web", root, plan.SettingsOf(&api.PoolSpecResource{})),
+		}
 	}
 }
 

@@ -17,9 +17,12 @@ func (p *planner) terminate() {
 	switch {
 	case !kubeform && !slices.Contains(p.Pool.Finalizers, api.Finalizer):
 		p.Record = api.Record{}
-		p.refuse(api.ReasonFinalizing, "Nothing is left to do in vCenter. The Pool waits for its other finalizers: %s.", strings.Join(p.Pool.Finalizers, ", "))
+		p.refuse(api.ReasonFinalizing, "Nothing is left to do in vCenter. The Pool waits for its other finalizers: %s.",
+			strings.Join(p.Pool.Finalizers, ", "))
 	case p.spec.TerminationPolicy == api.TerminationPolicyDoNotTerminate:
-		p.refuse(api.ReasonTerminationBlocked, "spec.terminationPolicy is DoNotTerminate, so the pool stays. Set it to Delete to destroy the pool, or to Orphan to leave it in vCenter.")
+		p.refuse(api.ReasonTerminationBlocked,
+			"spec.terminationPolicy is DoNotTerminate, so the pool stays. "+
+				"Set it to Delete to destroy the pool, or to Orphan to leave it in vCenter.")
 	case Leaves(p.Pool):
 		p.orphan()
 	case p.Unavailable != nil:
@@ -32,7 +35,8 @@ func (p *planner) terminate() {
 // terminateBlind lets a Pool go that never had credentials to make anything with. Any other waits.
 func (p *planner) terminateBlind(kubeform bool) {
 	never := []api.Reason{api.ReasonSecretNotFound, api.ReasonInvalidSecret, api.ReasonAccountNotFound, api.ReasonNotGranted}
-	if p.Record.Binding == nil && p.Record.Intent == nil && (!kubeform || NamedID(p.spec) == "") && slices.Contains(never, p.Unavailable.Reason) {
+	if p.Record.Binding == nil && p.Record.Intent == nil && (!kubeform || NamedID(p.spec) == "") &&
+		slices.Contains(never, p.Unavailable.Reason) {
 		p.do(Step{Action: Release})
 		return
 	}
@@ -52,7 +56,9 @@ func (p *planner) destroyOwn(kubeform bool) {
 	}
 	p.Live, p.Paused = pool, p.pause(pool.PausedAt)
 	if !pool.Empty() {
-		p.refuse(api.ReasonNotEmpty, "%s holds %s. Deletion goes on once it is empty; to leave the pool in vCenter, set spec.terminationPolicy to Orphan.", pool.Path, contents(pool))
+		p.refuse(api.ReasonNotEmpty,
+			"%s holds %s. Deletion goes on once it is empty; to leave the pool in vCenter, set spec.terminationPolicy "+
+				"to Orphan.", pool.Path, contents(pool))
 		return
 	}
 	if p.mayWrite("destroying "+pool.Path, pool.PausedAt) && p.destroy(pool) && p.Record.Binding == nil {
@@ -144,7 +150,8 @@ func (p *planner) orphan() {
 		p.tellOrphaned(status.Path, status.ID, SettingsOf(status.Observed))
 		marked = p.Record.Binding.Marked
 	case p.Record.Intent != nil:
-		p.warn(api.ReasonLeftBehind, "vCenter has not said whether it created %q. If it does, that pool stays.", p.Record.Intent.Resource.PoolName())
+		p.warn(api.ReasonLeftBehind, "vCenter has not said whether it created %q. If it does, that pool stays.",
+			p.Record.Intent.Resource.PoolName())
 	}
 	switch {
 	case !marked:
@@ -156,10 +163,12 @@ func (p *planner) orphan() {
 }
 
 // MarkLeft is the warning about an orphaned pool that could not be unmarked.
-const MarkLeft = "The pool keeps its mark. Clear the custom attribute " + providers.OwnerAttribute + " in vCenter before another Pool takes it over."
+const MarkLeft = "The pool keeps its mark. Clear the custom attribute " + providers.OwnerAttribute +
+	" in vCenter before another Pool takes it over."
 
 func (p *planner) tellOrphaned(path, id string, s providers.Settings) {
-	p.tell(api.ReasonOrphaned, "%s (%s) stays in vCenter, and still reserves %d MHz and %d MB.", path, id, s.CPU.Reservation, s.Memory.Reservation)
+	p.tell(api.ReasonOrphaned, "%s (%s) stays in vCenter, and still reserves %d MHz and %d MB.", path, id, s.CPU.Reservation,
+		s.Memory.Reservation)
 }
 
 func contents(pool *Found) string {

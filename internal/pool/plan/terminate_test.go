@@ -13,7 +13,8 @@ import (
 var _ = Describe("A deleted Pool", func() {
 	orphan, release := policy(api.TerminationPolicyOrphan), steps{plan.Release}
 	kubeform := all(namesake, byID, func(in *plan.Input) { in.Pool.Finalizers = []string{api.KubeformFinalizer} })
-	outsideGrant := all(live(func(p *plan.Found) { p.Hidden = true }), spec(func(s *api.PoolSpec) { s.AccountRef = &api.Reference{Name: "main"} }))
+	outsideGrant := all(live(func(p *plan.Found) { p.Hidden = true }),
+		spec(func(s *api.PoolSpec) { s.AccountRef = &api.Reference{Name: "main"} }))
 
 	DescribeTable("acts", func(in fact, want steps) { expectSteps(all(in, deleting), want) },
 		Entry("by reading afresh before it destroys", fact(bound), steps{plan.ReadFresh}),
@@ -27,7 +28,8 @@ var _ = Describe("A deleted Pool", func() {
 		Entry("by leaving a pool that its id only names", all(namesake, byID, fresh), release),
 		Entry("by leaving a pool that someone else has marked since", all(bound, markedBy("there/shop/web"), fresh), release),
 		Entry("by leaving a pool that lost the mark", all(bound, markedBy(""), fresh), release),
-		Entry("by leaving an ungranted pool that other credentials recorded", all(bound, outsideGrant, markedBy(""), fresh, func(in *plan.Input) { in.Pool.Status.Binding.Marked = false }), release),
+		Entry("by leaving an ungranted pool that other credentials recorded",
+			all(bound, outsideGrant, markedBy(""), fresh, func(in *plan.Input) { in.Pool.Status.Binding.Marked = false }), release),
 		Entry("by reading afresh before it believes a removal", all(bound, removed), steps{plan.ReadFresh}),
 		Entry("by going once its pool is gone", all(bound, removed, fresh), release),
 		Entry("by going once its intent has settled", all(intent(time.Hour), fresh), release),
@@ -41,7 +43,8 @@ var _ = Describe("A deleted Pool", func() {
 
 	DescribeTable("waits", func(in fact, reason api.Reason, phrase string) { expectRefusal(all(in, deleting), reason, phrase) },
 		Entry("for its pool to empty", all(bound, holdingVM, fresh), api.ReasonNotEmpty, `the VM "db"`),
-		Entry("under DoNotTerminate", all(bound, policy(api.TerminationPolicyDoNotTerminate), fresh), api.ReasonTerminationBlocked, "Orphan"),
+		Entry("under DoNotTerminate", all(bound, policy(api.TerminationPolicyDoNotTerminate), fresh), api.ReasonTerminationBlocked,
+			"Orphan"),
 		Entry("for a pause to end", all(bound, paused, fresh), api.ReasonPaused, "destroying"),
 		Entry("for its Secret", all(bound, unavailable(api.ReasonSecretNotFound)), api.ReasonSecretNotFound, "Orphan"),
 		Entry("for a create that may still land", intent(0), api.ReasonCreatePending, "--settle"),
@@ -49,6 +52,7 @@ var _ = Describe("A deleted Pool", func() {
 	)
 
 	It("warns when an orphan keeps its mark", func() {
-		Expect(plan.Plan(given(bound, orphan, paused, deleting)).Events).To(ConsistOf(HaveField("Reason", api.ReasonOrphaned), HaveField("Reason", api.ReasonMarkLeft)))
+		Expect(plan.Plan(given(bound, orphan, paused, deleting)).Events).
+			To(ConsistOf(HaveField("Reason", api.ReasonOrphaned), HaveField("Reason", api.ReasonMarkLeft)))
 	})
 })

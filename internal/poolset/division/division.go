@@ -134,7 +134,8 @@ func fewest(clusters []Cluster, whole api.Share, atLeast int) []Cluster {
 		}
 		covers := func(c Cluster) float64 { return fraction(c.Room.CPUMHz, cpu) + fraction(c.Room.MemoryMB, memory) }
 		best := slices.MaxFunc(rest, func(a, b Cluster) int { // of equals, the first
-			return cmp.Or(cmp.Compare(covers(a), covers(b)), cmp.Compare(a.Room.MemoryMB, b.Room.MemoryMB), cmp.Compare(a.Room.CPUMHz, b.Room.CPUMHz))
+			return cmp.Or(cmp.Compare(covers(a), covers(b)), cmp.Compare(a.Room.MemoryMB, b.Room.MemoryMB),
+				cmp.Compare(a.Room.CPUMHz, b.Room.CPUMHz))
 		})
 		chosen, rest = append(chosen, best), slices.DeleteFunc(rest, func(c Cluster) bool { return c.Name == best.Name })
 	}

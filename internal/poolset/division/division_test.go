@@ -42,7 +42,9 @@ func TestExamples(t *testing.T) {
 		clusters []Cluster
 		want     parts
 	}{
-		"a tie goes to the one with fewest": {"", cpu(4, -1), []Cluster{{Name: "a", Weight: 5}, {Name: "b", Weight: 3}, {Name: "c", Weight: 1}},
+		"a tie goes to the one with fewest": {"", cpu(4, -1), []Cluster{
+			{Name: "a", Weight: 5}, {Name: "b", Weight: 3}, {Name: "c", Weight: 1},
+		},
 			parts{"a": cpu(2, -1), "b": cpu(1, -1), "c": cpu(1, -1)}},
 		"then to the first name": {"", cpu(1001, 2002), []Cluster{{Name: "b", Weight: 1}, {Name: "a", Weight: 1}},
 			parts{"a": cpu(501, 1002), "b": cpu(500, 1000)}},
@@ -50,7 +52,9 @@ func TestExamples(t *testing.T) {
 			parts{"a": cpu(300, 600), "b": cpu(100, 200)}},
 		"a limit alone follows the room": {api.DivideByFreeCapacity, cpu(0, 800), []Cluster{room("a", 3000), room("b", 1000)},
 			parts{"a": cpu(0, 600), "b": cpu(0, 200)}},
-		"growth divides only the increase": {api.DivideByFreeCapacity, cpu(500, -1), []Cluster{room("a", 300, cpu(300, -1)), room("b", 9000, cpu(100, -1))},
+		"growth divides only the increase": {api.DivideByFreeCapacity, cpu(500, -1), []Cluster{
+			room("a", 300, cpu(300, -1)), room("b", 9000, cpu(100, -1)),
+		},
 			parts{"a": cpu(300, -1), "b": cpu(200, -1)}},
 		"a newcomer gets its part": {api.DivideByFreeCapacity, cpu(400, -1), []Cluster{room("a", 1000, cpu(400, -1)), room("b", 1000)},
 			parts{"a": cpu(200, -1), "b": cpu(200, -1)}},
@@ -58,15 +62,22 @@ func TestExamples(t *testing.T) {
 			parts{"b": cpu(540, -1), "c": cpu(360, -1)}},
 		"aggregated stays where it is": {api.DivideByAggregated, cpu(500, -1), []Cluster{room("a", 500, cpu(100, -1)), room("b", 9000)},
 			parts{"a": cpu(500, -1)}},
-		"aggregated minds both resources": {api.DivideByAggregated, api.Share{CpuReservation: 10, CpuLimit: -1, MemoryReservation: 10, MemoryLimit: -1},
+		"aggregated minds both resources": {api.DivideByAggregated, api.Share{
+			CpuReservation: 10, CpuLimit: -1, MemoryReservation: 10, MemoryLimit: -1,
+		},
 			[]Cluster{{Name: "a", Room: Room{900, 1}}, {Name: "b", Room: Room{1, 900}}, {Name: "c", Room: Room{10, 10}}},
 			parts{"c": {CpuReservation: 10, CpuLimit: -1, MemoryReservation: 10, MemoryLimit: -1}}},
 	} {
-		NewWithT(t).Expect(Divide(Request{Division: api.DivisionDivided, By: example.by, Whole: example.whole, Clusters: example.clusters})).To(Equal(example.want), name)
+		NewWithT(t).Expect(Divide(Request{
+			Division: api.DivisionDivided, By: example.by, Whole: example.whole, Clusters: example.clusters,
+		})).To(Equal(example.want), name)
 	}
 	g := NewWithT(t)
-	g.Expect(Divide(Request{Whole: cpu(5, 9), Clusters: []Cluster{room("a", 0), room("b", 0)}})).To(Equal(parts{"a": cpu(5, 9), "b": cpu(5, 9)}))
-	_, err := Divide(Request{Division: api.DivisionDivided, By: api.DivideByFreeCapacity, Whole: cpu(50, -1), Clusters: []Cluster{room("a", 9), room("b", 8)}})
+	g.Expect(Divide(Request{Whole: cpu(5, 9), Clusters: []Cluster{room("a", 0), room("b", 0)}})).
+		To(Equal(parts{"a": cpu(5, 9), "b": cpu(5, 9)}))
+	_, err := Divide(Request{
+		Division: api.DivisionDivided, By: api.DivideByFreeCapacity, Whole: cpu(50, -1), Clusters: []Cluster{room("a", 9), room("b", 8)},
+	})
 	g.Expect(err).To(MatchError("the set reserves 50 MHz, and its clusters together have room for 17 MHz"))
 }
 
@@ -107,7 +118,10 @@ func divided(t *testing.T, check func(*rapid.T, *WithT, Request, map[string]api.
 		}
 		room := rapid.Int64Range(0, most)
 		for i := range rapid.IntRange(1, 8).Draw(t, "clusters") {
-			c := Cluster{Name: fmt.Sprint("c", i), Weight: rapid.Int64Range(1, 1<<31-1).Draw(t, "weight"), Room: Room{room.Draw(t, "cpu"), room.Draw(t, "memory")}}
+			c := Cluster{
+				Name: fmt.Sprint("c", i), Weight: rapid.Int64Range(1, 1<<31-1).Draw(t, "weight"),
+				Room: Room{room.Draw(t, "cpu"), room.Draw(t, "memory")},
+			}
 			if rapid.Bool().Draw(t, "in use") {
 				c.Current = new(drawShare(t, most))
 			}
@@ -119,7 +133,8 @@ func divided(t *testing.T, check func(*rapid.T, *WithT, Request, map[string]api.
 			check(t, g, r, parts)
 			return
 		}
-		g.Expect(slices.ContainsFunc(resources, func(res resource) bool { return sum(each(r.Clusters, res.room)) < res.of(r.Whole).reservation })).
+		g.Expect(slices.ContainsFunc(resources,
+			func(res resource) bool { return sum(each(r.Clusters, res.room)) < res.of(r.Whole).reservation })).
 			To(BeTrue(), "refused although there is room")
 	})
 }
@@ -138,7 +153,8 @@ func TestPartsAddUpAndFit(t *testing.T) {
 				part := res.of(share)
 				total.reservation, total.limit = total.reservation+part.reservation, total.limit+part.limit
 				g.Expect(part.reservation).To(BeNumerically(">=", 0))
-				g.Expect(whole.limited() && part.limit >= part.reservation || !whole.limited() && part.limit == -1).To(BeTrue(), "limit of %v", part)
+				g.Expect(whole.limited() && part.limit >= part.reservation || !whole.limited() && part.limit == -1).
+					To(BeTrue(), "limit of %v", part)
 				if r.byRoom() {
 					g.Expect(part.reservation).To(BeNumerically("<=", max(res.room(c), res.reserved(c))))
 				}
@@ -207,7 +223,9 @@ func TestTheOthersStayPutWithoutOnePart(t *testing.T) {
 func TestAggregatedUsesTheFewestForOneResource(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rooms := rapid.SliceOfN(rapid.Int64Range(1, 1000), 1, 10).Draw(t, "rooms")
-		r := Request{Division: api.DivisionDivided, By: api.DivideByAggregated, Whole: cpu(rapid.Int64Range(1, sum(rooms)).Draw(t, "whole"), -1)}
+		r := Request{
+			Division: api.DivisionDivided, By: api.DivideByAggregated, Whole: cpu(rapid.Int64Range(1, sum(rooms)).Draw(t, "whole"), -1),
+		}
 		for i, room := range rooms {
 			r.Clusters = append(r.Clusters, Cluster{Name: fmt.Sprint(i), Room: Room{CPUMHz: room}})
 		}

@@ -23,8 +23,10 @@ func parseAllowlist(entries []string) (allowlist, error) {
 		}
 		rule, err := url.Parse(text)
 		if err != nil || strings.Trim(rule.Hostname(), "*.") == "" || strings.Contains(strings.TrimPrefix(rule.Host, "*."), "*") ||
-			rule.User != nil || strings.ContainsAny(entry, "?#") || (rule.Scheme == "" && rule.Path != "") || (rule.Scheme != "" && defaultPorts[rule.Scheme] == "") {
-			return nil, fmt.Errorf("--allowed-extenders entry %q: write a URL such as https://extender.example.com/scheduler, or a host, host:port or *.suffix", entry)
+			rule.User != nil || strings.ContainsAny(entry, "?#") || (rule.Scheme == "" && rule.Path != "") ||
+			(rule.Scheme != "" && defaultPorts[rule.Scheme] == "") {
+			return nil, fmt.Errorf("--allowed-extenders entry %q: write a URL such as https://extender.example.com/scheduler, or a host, "+
+				"host:port or *.suffix", entry)
 		}
 		list = append(list, rule)
 	}

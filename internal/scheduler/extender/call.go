@@ -62,7 +62,8 @@ func call[Request, Reply any](ctx context.Context, e *extender, verb string, req
 
 func (e *extender) unreachable(verb string, err error) error {
 	if providers.FaultOf(err) == providers.EndpointNotAllowed {
-		return problem.New(api.ReasonEndpointNotAllowed, "The address of the extender %s may not be dialed. Correct it, or add it to the operator's --allowed-endpoints.", e.URLPrefix)
+		return problem.New(api.ReasonEndpointNotAllowed,
+			"The address of the extender %s may not be dialed. Correct it, or add it to the operator's --allowed-endpoints.", e.URLPrefix)
 	}
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		return e.failed(verb, fmt.Sprintf("did not answer within %s", e.Timeout()))
@@ -80,7 +81,9 @@ func (e *extender) unreachable(verb string, err error) error {
 }
 
 func (e *extender) failed(verb, how string) error {
-	return problem.New(api.ReasonExtenderFailed, "Asked to %s, the extender %s %s. This is retried; if it lasts, mend the extender or remove it from the policy.", verb, e.URLPrefix, how)
+	return problem.New(api.ReasonExtenderFailed,
+		"Asked to %s, the extender %s %s. "+
+			"This is retried; if it lasts, mend the extender or remove it from the policy.", verb, e.URLPrefix, how)
 }
 
 // quote makes an extender's own words fit for a condition.

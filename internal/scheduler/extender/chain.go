@@ -138,7 +138,8 @@ func (c Chain) Bind(ctx context.Context, pool *framework.Pool, target *framework
 	}
 	e, obj := c[i], pool.Object
 	var reply *protocol.ExtenderBindingResult
-	switch err := call(ctx, e, e.BindVerb, protocol.ExtenderBindingArgs{PodName: obj.Name, PodNamespace: obj.Namespace, PodUID: obj.UID, Node: target.Name}, &reply); {
+	switch err := call(ctx, e, e.BindVerb,
+		protocol.ExtenderBindingArgs{PodName: obj.Name, PodNamespace: obj.Namespace, PodUID: obj.UID, Node: target.Name}, &reply); {
 	case err != nil:
 		return "", err
 	case reply == nil:

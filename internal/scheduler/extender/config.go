@@ -55,7 +55,8 @@ func (c *Config) Open(ctx context.Context, policy *api.PlacementPolicy, pool *ap
 		spec := &policy.Spec.Extenders[i]
 		if !c.allowed.allows(spec.URLPrefix) {
 			return nil, problem.New(api.ReasonEndpointNotAllowed,
-				"The extender %s of PlacementPolicy %s is not allowed. Add it to the operator's --allowed-extenders, or remove it from the policy.", spec.URLPrefix, policy.Name)
+				"The extender %s of PlacementPolicy %s is not allowed. "+
+					"Add it to the operator's --allowed-extenders, or remove it from the policy.", spec.URLPrefix, policy.Name)
 		}
 		settings, err := c.tlsSettings(ctx, policy.Namespace, &spec.TLSConfig)
 		if err != nil {
@@ -93,7 +94,8 @@ func (c *Config) tlsSettings(ctx context.Context, namespace string, spec *api.Ex
 	var secret core.Secret
 	name := spec.SecretRef.Name
 	if err := c.secrets.Get(ctx, types.NamespacedName{Namespace: namespace, Name: name}, &secret); apierrors.IsNotFound(err) {
-		return nil, problem.New(api.ReasonSecretNotFound, "The Secret %s, which an extender's tlsConfig names, does not exist. Create it.", name)
+		return nil, problem.New(api.ReasonSecretNotFound, "The Secret %s, which an extender's tlsConfig names, does not exist. Create it.",
+			name)
 	} else if err != nil {
 		return nil, fmt.Errorf("read Secret %s: %w", name, err)
 	}

@@ -57,8 +57,11 @@ func aDecision(free int64) *framework.Decision {
 		lender, keeper := aPool("metadata: {uid: lends-"+name+"}"), aPool("metadata: {uid: keeps-"+name+"}")
 		lender.Parent, lender.Lendable, keeper.Parent = providers.ID(name), framework.Amount{CPU: 5000}, providers.ID(name)
 		targets = append(targets, &framework.Target{
-			Name: name, ID: providers.ID(name), Labels: framework.TargetLabels{"zone": {"x"}, "x.io/gpu": {"4"}}, Pools: []*framework.Pool{lender, keeper},
-			Room: framework.Room{CPU: &framework.Budget{Reserved: 8000 - free, Unreserved: free}, Memory: &framework.Budget{Unreserved: 4096}},
+			Name: name, ID: providers.ID(name), Labels: framework.TargetLabels{"zone": {"x"}, "x.io/gpu": {"4"}},
+			Pools: []*framework.Pool{lender, keeper},
+			Room: framework.Room{
+				CPU: &framework.Budget{Reserved: 8000 - free, Unreserved: free}, Memory: &framework.Budget{Unreserved: 4096},
+			},
 		})
 	}
 	return must(framework.NewProfile(&api.PlacementPolicy{})).Filter(aPool(`
@@ -108,7 +111,9 @@ func replying(reply string) (api.Extender, chan string) {
 func serving(handler http.HandlerFunc) api.Extender {
 	server := httptest.NewServer(handler)
 	DeferCleanup(server.Close)
-	return api.Extender{URLPrefix: server.URL + "/x//", FilterVerb: "filter", PrioritizeVerb: "score", Weight: 3, BindVerb: "bind", PreemptVerb: "preempt"}
+	return api.Extender{
+		URLPrefix: server.URL + "/x//", FilterVerb: "filter", PrioritizeVerb: "score", Weight: 3, BindVerb: "bind", PreemptVerb: "preempt",
+	}
 }
 
 func filter(chain Chain) (names []string, err error) {
@@ -146,7 +151,8 @@ spec:
 status: {}`))
 		node := args.Nodes.Items[0]
 		Expect(node.Labels).To(HaveKeyWithValue("zone", "x"))
-		Expect(node.Status.Conditions).To(HaveExactElements(And(HaveField("Type", core.NodeReady), HaveField("Status", core.ConditionTrue))))
+		Expect(node.Status.Conditions).
+			To(HaveExactElements(And(HaveField("Type", core.NodeReady), HaveField("Status", core.ConditionTrue))))
 		Expect(json.Marshal(node.Status.Capacity)).To(MatchJSON(`{"cpu": "8", "memory": "4Gi", "x.io/gpu": "4"}`))
 		Expect(json.Marshal(node.Status.Allocatable)).To(MatchJSON(`{"cpu": "5500m", "memory": "4Gi", "x.io/gpu": "4"}`))
 	})
@@ -184,9 +190,11 @@ status: {}`))
 		Entry("on nonsense", say(`[1]`), "other than the protocol's JSON"),
 		Entry("on no reply", say(""), "other than the protocol's JSON"),
 		Entry("on a huge reply", say("{}"+strings.Repeat(" ", maxReplyBytes)), "more than 4 MiB"),
-		Entry("on any status but 200", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusCreated) }), "status 201"),
+		Entry("on any status but 200", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusCreated) }),
+			"status 201"),
 		Entry("on a redirect", http.RedirectHandler("/elsewhere", http.StatusTemporaryRedirect).ServeHTTP, "status 307"),
-		Entry("on a cut connection", http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }), "broke off"),
+		Entry("on a cut connection", http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+			"broke off"),
 	)
 
 	It("goes through the guard", func() {
@@ -233,7 +241,9 @@ var _ = Describe("preempt", func() {
 	It("keeps the targets that the extender answers for", func() {
 		e, requests := replying(`{"NodeNameToMetaVictims": {"b": {"Pods": [{"UID": "lends-b"}, {"UID": "lends-b"}], "NumPDBViolations": 2}}}`)
 		e.FilterVerb, e.NodeCacheCapable = "", true
-		Expect(preempt(e)).To(HaveExactElements(And(HaveField("Verdict.Target.Name", "b"), HaveField("Victims", HaveLen(1)), HaveField("Violations", int64(2)))))
+		Expect(preempt(e)).
+			To(HaveExactElements(And(HaveField("Verdict.Target.Name", "b"), HaveField("Victims", HaveLen(1)),
+				HaveField("Violations", int64(2)))))
 		Expect(<-requests).To(ContainSubstring(`"NodeNameToVictims":null,"NodeNameToMetaVictims":{"a":{"Pods":[{"UID":"lends-a"}]`))
 	})
 
@@ -266,9 +276,12 @@ var _ = It("verifies TLS, and takes its CA and key from the policy or a Secret",
 	server.StartTLS()
 	DeferCleanup(server.Close)
 	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	key := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey))})
+	key := pem.EncodeToMemory(&pem.Block{
+		Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)),
+	})
 	try := func(settings api.ExtenderTLS, secret map[string][]byte) ([]string, error) {
-		chain, err := open(secret, api.Extender{URLPrefix: server.URL, EnableHTTPS: true, FilterVerb: "f", NodeCacheCapable: true, TLSConfig: settings})
+		chain, err := open(secret,
+			api.Extender{URLPrefix: server.URL, EnableHTTPS: true, FilterVerb: "f", NodeCacheCapable: true, TLSConfig: settings})
 		if err != nil {
 			return nil, err
 		}
@@ -277,7 +290,8 @@ var _ = It("verifies TLS, and takes its CA and key from the policy or a Secret",
 	fromSecret := api.ExtenderTLS{SecretRef: &api.Reference{Name: "tls"}}
 
 	Expect(try(api.ExtenderTLS{}, nil)).Error().To(failure(api.ReasonExtenderFailed, "has a certificate that"))
-	Expect(try(api.ExtenderTLS{CAData: ca, ServerName: "other.test"}, nil)).Error().To(failure(api.ReasonExtenderFailed, "has a certificate that"))
+	Expect(try(api.ExtenderTLS{CAData: ca, ServerName: "other.test"}, nil)).Error().
+		To(failure(api.ReasonExtenderFailed, "has a certificate that"))
 	Expect(try(api.ExtenderTLS{Insecure: true}, nil)).To(HaveLen(1))
 	Expect(try(api.ExtenderTLS{CAData: ca}, nil)).To(HaveLen(1))
 	Expect(try(fromSecret, map[string][]byte{"ca.crt": append([]byte("\ufeff"), ca...), "tls.crt": ca, "tls.key": key})).To(HaveLen(2))

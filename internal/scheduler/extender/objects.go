@@ -19,7 +19,9 @@ func podOf(p *framework.Pool) *core.Pod {
 		requests[core.ResourceName(name)], limits[core.ResourceName(name)] = quantity, quantity
 	}
 	pod := &core.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: obj.Name, Namespace: obj.Namespace, UID: obj.UID, Labels: obj.Labels, CreationTimestamp: obj.CreationTimestamp},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: obj.Name, Namespace: obj.Namespace, UID: obj.UID, Labels: obj.Labels, CreationTimestamp: obj.CreationTimestamp,
+		},
 		Spec: core.PodSpec{
 			Priority:   &p.Priority,
 			Containers: []core.Container{{Name: "pool", Resources: core.ResourceRequirements{Requests: requests, Limits: limits}}},
@@ -73,7 +75,8 @@ func (e *extender) args(d *framework.Decision, verdicts []*framework.Verdict) pr
 
 func podAffinity(a *api.Affinity) *core.Affinity {
 	affinity := core.Affinity{
-		NodeAffinity: a.NodeAffinity, PodAffinity: podTerms(a.PodAffinity), PodAntiAffinity: (*core.PodAntiAffinity)(podTerms(a.PodAntiAffinity)),
+		NodeAffinity: a.NodeAffinity, PodAffinity: podTerms(a.PodAffinity),
+		PodAntiAffinity: (*core.PodAntiAffinity)(podTerms(a.PodAntiAffinity)),
 	}
 	if affinity == (core.Affinity{}) {
 		return nil
@@ -96,5 +99,7 @@ func podTerms(a api.PoolAffinity) *core.PodAffinity {
 	for _, t := range a.Preferred {
 		preferred = append(preferred, core.WeightedPodAffinityTerm{Weight: t.Weight, PodAffinityTerm: term(t.Term)})
 	}
-	return &core.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required, PreferredDuringSchedulingIgnoredDuringExecution: preferred}
+	return &core.PodAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: required, PreferredDuringSchedulingIgnoredDuringExecution: preferred,
+	}
 }

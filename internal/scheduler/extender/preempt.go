@@ -21,7 +21,8 @@ func (c Chain) Preempt(ctx context.Context, d *framework.Decision, candidates []
 	if err != nil {
 		return nil, err
 	}
-	candidates = slices.DeleteFunc(slices.Clone(candidates), func(c *framework.Candidate) bool { return !slices.Contains(passed, c.Verdict) })
+	candidates = slices.DeleteFunc(slices.Clone(candidates),
+		func(c *framework.Candidate) bool { return !slices.Contains(passed, c.Verdict) })
 	for _, e := range c {
 		if e.PreemptVerb == "" || len(candidates) == 0 {
 			continue
@@ -53,7 +54,8 @@ func (e *extender) preempt(ctx context.Context, pool *framework.Pool, candidates
 		for _, pod := range answer.Pods {
 			i := slices.IndexFunc(target.Pools, func(p *framework.Pool) bool { return pod != nil && string(p.Object.UID) == pod.UID })
 			if i < 0 || !pool.MayBorrow(target.Pools[i], target) {
-				return nil, e.failed(e.PreemptVerb, fmt.Sprintf("named a victim on %s that is not there, or may not be borrowed from", target.Name))
+				return nil, e.failed(e.PreemptVerb,
+					fmt.Sprintf("named a victim on %s that is not there, or may not be borrowed from", target.Name))
 			}
 			if !slices.Contains(next.Victims, target.Pools[i]) {
 				next.Victims = append(next.Victims, target.Pools[i])
@@ -71,7 +73,9 @@ func (e *extender) preemptArgs(pool *framework.Pool, candidates []*framework.Can
 	whole, byUID := map[string]*protocol.Victims{}, map[string]*protocol.MetaVictims{}
 	for _, candidate := range candidates {
 		name := candidate.Verdict.Target.Name
-		whole[name], byUID[name] = &protocol.Victims{NumPDBViolations: candidate.Violations}, &protocol.MetaVictims{NumPDBViolations: candidate.Violations}
+		whole[name], byUID[name] = &protocol.Victims{NumPDBViolations: candidate.Violations}, &protocol.MetaVictims{
+			NumPDBViolations: candidate.Violations,
+		}
 		for _, victim := range candidate.Victims {
 			pod := podOf(victim)
 			pod.Spec.NodeName = name

@@ -146,7 +146,8 @@ func (d *Decision) Summary() string {
 			counts[v.Reason]++
 		}
 	}
-	reasons := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
+	reasons := slices.SortedFunc(maps.Keys(counts),
+		func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
 	var parts []string
 	for _, reason := range reasons[:min(len(reasons), maxReasons)] {
 		parts = append(parts, fmt.Sprintf("%d: %s", counts[reason], reason))

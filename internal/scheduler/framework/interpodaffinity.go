@@ -67,7 +67,8 @@ func (interPodAffinity) filter(c *cycle) func(*Target) string {
 	first := len(wanted) == 0 && matchesAll(c.pool)
 	return func(at *Target) string {
 		switch {
-		case slices.ContainsFunc(attracts, func(t *term) bool { return len(at.Labels[t.key]) == 0 || (!first && wanted.in(t.key, at) == 0) }):
+		case slices.ContainsFunc(attracts,
+			func(t *term) bool { return len(at.Labels[t.key]) == 0 || (!first && wanted.in(t.key, at) == 0) }):
 			return "not near a Pool that podAffinity requires"
 		case unwanted.sum(at) > 0:
 			return "near a Pool that podAntiAffinity rules out"

@@ -13,7 +13,8 @@ import (
 var _ = Describe("a cluster", func() {
 	cluster := providers.Cluster{ID: "domain-c7", Name: "Prod (A/1)", Datacenter: "Main DC", Path: "/Main DC/host/Prod (A%2f1)"}
 	l := ClusterLabels(cluster, []providers.Tag{
-		{Category: "env", Name: "prod"}, {Category: "env", Name: "dev"}, {Category: "k8s-zone", Name: "east"}, {Category: "zone", Name: "other"},
+		{Category: "env", Name: "prod"}, {Category: "env", Name: "dev"}, {Category: "k8s-zone", Name: "east"},
+		{Category: "zone", Name: "other"},
 		{Category: "Cost Centre", Name: " R&D "}, {Category: api.ClusterLabel, Name: "forged"},
 	})
 
@@ -38,7 +39,8 @@ var _ = Describe("a cluster", func() {
 		Entry(nil, "labelSelector: {matchExpressions: [{key: env, operator: NotIn, values: [prod]}]}", false),
 		Entry(nil, "labelSelector: {matchExpressions: [{key: gpu, operator: NotIn, values: [a100]}]}", true),
 		Entry(nil, "labelSelector: {matchExpressions: [{key: env, operator: Bogus}]}", false),
-		Entry(nil, "fieldSelector: {matchExpressions: [{key: provider, operator: In, values: [vsphere]}, {key: zone, operator: In, values: [east]}]}", true),
+		Entry(nil, "fieldSelector: {matchExpressions: [{key: provider, operator: In, values: [vsphere]}, {key: zone, operator: In, "+
+			"values: [east]}]}", true),
 		Entry(nil, "fieldSelector: {matchExpressions: [{key: region, operator: In, values: [eu]}]}", false),
 		Entry(nil, "fieldSelector: {matchExpressions: [{key: region, operator: NotIn, values: [eu]}]}", true),
 	)
@@ -49,7 +51,10 @@ var _ = Describe("a cluster", func() {
 
 	It("has a DNS-style name that no other has", func() {
 		Expect(ClusterNames([]providers.Cluster{
-			cluster, {ID: "c1", Name: "东", Datacenter: "DC"}, {ID: "c2", Name: "西", Datacenter: "DC"}, {ID: "c3", Name: strings.Repeat("a", 80), Datacenter: "DC"},
-		})).To(Equal(map[providers.ID]string{"domain-c7": "prod-a-1.main-dc", "c1": "x.dc.c1", "c2": "x.dc.c2", "c3": strings.Repeat("a", 30) + ".dc"}))
+			cluster, {ID: "c1", Name: "东", Datacenter: "DC"}, {ID: "c2", Name: "西", Datacenter: "DC"},
+			{ID: "c3", Name: strings.Repeat("a", 80), Datacenter: "DC"},
+		})).To(Equal(map[providers.ID]string{
+			"domain-c7": "prod-a-1.main-dc", "c1": "x.dc.c1", "c2": "x.dc.c2", "c3": strings.Repeat("a", 30) + ".dc",
+		}))
 	})
 })

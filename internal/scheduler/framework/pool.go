@@ -50,7 +50,9 @@ func NewPool(obj *api.Pool) *Pool {
 // Reservation is what a Pool's manifest reserves.
 func Reservation(obj *api.Pool) Amount {
 	r := &obj.Spec.Resource
-	return Amount{ptr.Deref(r.CpuReservation, 0), ptr.Deref(r.MemoryReservation, 0)}.AtLeast(Amount{}).AtMost(Amount{maxRequest, maxRequest})
+	return Amount{
+		ptr.Deref(r.CpuReservation, 0), ptr.Deref(r.MemoryReservation, 0),
+	}.AtLeast(Amount{}).AtMost(Amount{maxRequest, maxRequest})
 }
 
 // Lent is what a Pool goes without.

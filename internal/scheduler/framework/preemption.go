@@ -105,6 +105,7 @@ func harmOf(c *Candidate, loans []Loan) harm {
 }
 
 func (h harm) compare(o harm) int {
-	return cmp.Or(cmp.Compare(h.violations, o.violations), cmp.Compare(h.topPriority, o.topPriority), cmp.Compare(h.prioritySum, o.prioritySum),
+	return cmp.Or(cmp.Compare(h.violations, o.violations), cmp.Compare(h.topPriority, o.topPriority),
+		cmp.Compare(h.prioritySum, o.prioritySum),
 		cmp.Compare(h.victims, o.victims), cmp.Compare(o.oldestTop, h.oldestTop), cmp.Compare(h.name, o.name))
 }

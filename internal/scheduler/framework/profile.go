@@ -134,7 +134,8 @@ type Needs struct{ Tags, Load, Datastores bool }
 // Needs says what a decision on the Pool reads. It also needs Tags if a placed Pool HasTerms.
 func (p *Profile) Needs(pool *Pool) Needs {
 	spec := pool.spec
-	byLabel := len(spec.NodeSelector)+len(spec.TopologySpreadConstraints)+len(pool.Extended)+len(pool.terms) > 0 || spec.Affinity.NodeAffinity != nil
+	byLabel := len(spec.NodeSelector)+len(spec.TopologySpreadConstraints)+len(pool.Extended)+len(pool.terms) > 0 ||
+		spec.Affinity.NodeAffinity != nil
 	datastores := len(spec.StorageGB) > 0
 	return Needs{Tags: p.readsTags || byLabel, Load: p.readsLoad || datastores, Datastores: datastores}
 }

@@ -32,7 +32,8 @@ var placements = []string{
 	"", "storageGB: {vsan: 10}", "extendedResources: {x.io/gpu: 1}",
 	"affinity: {" + preferred("podAffinity", "web", 100) + ", " + preferred("podAntiAffinity", "db", 3) + "}",
 	"affinity: {" + required("podAffinity", "db") + "}",
-	"affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 7, preference: {matchExpressions: [{key: zone, operator: Exists}]}}]}}",
+	"affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 7, preference: {matchExpressions: [{key: zone, " +
+		"operator: Exists}]}}]}}",
 	"topologySpreadConstraints: [{maxSkew: 2147483647, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway, labelSelector: {}}]",
 }
 
@@ -43,7 +44,8 @@ var (
 	})
 	pools = rapid.Custom(func(t *rapid.T) *Pool {
 		size := rapid.OneOf(rapid.Int64Range(0, 3), rapid.Int64Range(0, 2000), rapid.Int64Range(0, math.MaxInt64))
-		return aPool(rapid.SampledFrom([]string{"", "app=web", "app=db"}).Draw(t, "labels"), rapid.SampledFrom(placements).Draw(t, "placement"),
+		return aPool(rapid.SampledFrom([]string{"", "app=web", "app=db"}).Draw(t, "labels"),
+			rapid.SampledFrom(placements).Draw(t, "placement"),
 			reserving(size.Draw(t, "cpu"), size.Draw(t, "memory")))
 	})
 	targets = rapid.Custom(func(t *rapid.T) []*Target {
@@ -51,8 +53,12 @@ var (
 		for i := range all {
 			labels := rapid.SampledFrom([]string{"", "zone=x", "zone=y,x.io/gpu=3", "zone=z,x.io/gpu=many"}).Draw(t, "labels")
 			reserved, store := amounts.Draw(t, "reserved"), amounts.Draw(t, "store")
-			all[i] = aTarget(fmt.Sprint("t", i), labels, rapid.SliceOfN(pools, 0, 4).Draw(t, "pools")...).sized(reserved.Plus(amounts.Draw(t, "free")), reserved)
-			all[i].Load = &Load{Capacity: amounts.Draw(t, "capacity"), Used: amounts.Draw(t, "used"), Datastores: []Datastore{{[]string{"vsan"}, store.CPU << 20, store.Memory << 20}}}
+			all[i] = aTarget(fmt.Sprint("t", i), labels,
+				rapid.SliceOfN(pools, 0, 4).Draw(t, "pools")...).sized(reserved.Plus(amounts.Draw(t, "free")), reserved)
+			all[i].Load = &Load{
+				Capacity: amounts.Draw(t, "capacity"), Used: amounts.Draw(t, "used"),
+				Datastores: []Datastore{{[]string{"vsan"}, store.CPU << 20, store.Memory << 20}},
+			}
 		}
 		return all
 	})
@@ -90,7 +96,10 @@ func TestSelectorsMatchAsKubernetesOwnDo(t *testing.T) {
 		return e
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		selector := &metav1.LabelSelector{MatchLabels: rapid.MapOfN(words, words, 0, 1).Draw(t, "labels"), MatchExpressions: rapid.SliceOfN(expressions, 0, 2).Draw(t, "expressions")}
+		selector := &metav1.LabelSelector{
+			MatchLabels:      rapid.MapOfN(words, words, 0, 1).Draw(t, "labels"),
+			MatchExpressions: rapid.SliceOfN(expressions, 0, 2).Draw(t, "expressions"),
+		}
 		for _, set := range rapid.SliceOfN(rapid.MapOfN(words, words, 0, 3), 5, 5).Draw(t, "sets") {
 			want := must(metav1.LabelSelectorAsSelector(selector)).Matches(labels.Set(set))
 			NewWithT(t).Expect(newPoolSelector(selector).matches(&Pool{labels: internLabels(set)})).To(Equal(want))

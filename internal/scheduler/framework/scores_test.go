@@ -25,10 +25,13 @@ var _ = Describe("the scores on reservations", func() {
 		Entry(nil, "BalancedAllocated", "", 72, 81),
 		Entry(nil, "BalancedAllocated", "resources: [{name: cpu, weight: 100}]", 72, 81),
 		Entry(nil, "RequestedToCapacityRatio", shape, 55, 84),
-		Entry("a curve is flat beyond its ends", "RequestedToCapacityRatio", "shape: [{utilization: 48, score: 2}, {utilization: 49, score: 9}]", 20, 90),
-		Entry("a resource that scores 0 is left out", "RequestedToCapacityRatio", "shape: [{utilization: 20, score: 0}, {utilization: 21, score: 8}]", 80, 80),
+		Entry("a curve is flat beyond its ends", "RequestedToCapacityRatio",
+			"shape: [{utilization: 48, score: 2}, {utilization: 49, score: 9}]", 20, 90),
+		Entry("a resource that scores 0 is left out", "RequestedToCapacityRatio",
+			"shape: [{utilization: 20, score: 0}, {utilization: 21, score: 8}]", 80, 80),
 		Entry("and all may be", "RequestedToCapacityRatio", "shape: [{utilization: 0, score: 0}]", 0, 0),
-		Entry("a weight may be huge", "RequestedToCapacityRatio", shape+", resources: [{name: cpu, weight: 9000000000000000000}, {name: memory, weight: 1}]", 78, 85),
+		Entry("a weight may be huge", "RequestedToCapacityRatio",
+			shape+", resources: [{name: cpu, weight: 9000000000000000000}, {name: memory, weight: 1}]", 78, 85),
 	)
 
 	It("balance in floating point, and give a full target nothing", func() {
@@ -43,7 +46,8 @@ var _ = Describe("the scores on reservations", func() {
 
 	It("count no reservation as 100 MHz and 200 MB, placed Pools' too, but not in the fit", func() {
 		empty := aPool("", "")
-		Expect(totals(only("MostAllocated", ""), empty, aTarget("a", "", empty, empty).sized(Amount{1000, 1000}, Amount{}))).To(Equal([]int64{(30 + 60) / 2}))
+		Expect(totals(only("MostAllocated", ""), empty, aTarget("a", "", empty, empty).sized(Amount{1000, 1000}, Amount{}))).
+			To(Equal([]int64{(30 + 60) / 2}))
 		Expect(passing(profile(""), empty, aTarget("a", "").sized(Amount{1000, 1000}, Amount{1000, 1000}))).To(ConsistOf("a"))
 	})
 
@@ -51,7 +55,8 @@ var _ = Describe("the scores on reservations", func() {
 		d := decide(profile(""), pool, b, a, aTarget("a2", "").sized(Amount{8000, 32768}, Amount{2500, 4096}))
 		Expect(Targets(d.Ranked())).To(HaveExactElements(a, HaveField("Name", "a2"), b))
 		Expect(d.Ranked()[0].Scores).To(Equal([]Score{
-			{"LeastAllocated", 67, 1}, {"BalancedAllocated", 72, 1}, {"NodeAffinity", 0, 1}, {"InterPodAffinity", 0, 1}, {"PodTopologySpread", 100, 2},
+			{"LeastAllocated", 67, 1}, {"BalancedAllocated", 72, 1}, {"NodeAffinity", 0, 1}, {"InterPodAffinity", 0, 1},
+			{"PodTopologySpread", 100, 2},
 		}))
 		Expect(d.Ranked()[0].Total).To(BeEquivalentTo(339))
 	})
@@ -60,7 +65,8 @@ var _ = Describe("the scores on reservations", func() {
 var _ = Describe("LoadAware", func() {
 	pool := aPool("", "", reserving(1200, 2048))
 	loaded := func(name string, cpu int64, age time.Duration) *Target {
-		return aTarget(name, "").with(func(t *Target) { t.Load = &Load{Capacity: Amount{20000, 65536}, Used: Amount{cpu, 45000}, Age: age} })
+		return aTarget(name,
+			"").with(func(t *Target) { t.Load = &Load{Capacity: Amount{20000, 65536}, Used: Amount{cpu, 45000}, Age: age} })
 	}
 
 	It("scores measured use, with what is not yet in it", func() {
@@ -73,17 +79,21 @@ var _ = Describe("LoadAware", func() {
 	})
 
 	It("rules out use over the threshold, no sample, and on request an old one", func() {
-		targets := []*Target{loaded("at", 9000, 30*time.Second), loaded("over", 9001, 0), loaded("old", 0, 31*time.Second), aTarget("unread", "")}
+		targets := []*Target{
+			loaded("at", 9000, 30*time.Second), loaded("over", 9001, 0), loaded("old", 0, 31*time.Second), aTarget("unread", ""),
+		}
 		Expect(passing(only("LoadAware", "usageThresholds: {cpu: 45}"), pool, targets...)).To(ConsistOf("at", "old"))
 		Expect(passing(only("LoadAware", "filterExpiredNodeMetrics: true"), pool, targets...)).To(ConsistOf("at", "over"))
-		Expect(passing(only("LoadAware", "filterExpiredNodeMetrics: true, nodeMetricExpirationSeconds: 10"), pool, targets...)).To(ConsistOf("over"))
+		Expect(passing(only("LoadAware", "filterExpiredNodeMetrics: true, nodeMetricExpirationSeconds: 10"), pool, targets...)).
+			To(ConsistOf("over"))
 	})
 })
 
 var _ = Describe("LocalStoragePoolChecker", func() {
 	t := aTarget("a", "").with(func(t *Target) {
 		t.Load = &Load{Datastores: []Datastore{
-			{[]string{"VMFS"}, 9000 << 30, 100 << 30}, {[]string{"VMFS", "gold"}, 2000 << 30, 900 << 30}, {[]string{"vsan"}, 100 << 30, 100 << 30},
+			{[]string{"VMFS"}, 9000 << 30, 100 << 30}, {[]string{"VMFS", "gold"}, 2000 << 30, 900 << 30},
+			{[]string{"vsan"}, 100 << 30, 100 << 30},
 		}}
 	})
 
@@ -102,7 +112,8 @@ var _ = Describe("LocalStoragePoolChecker", func() {
 
 var _ = Describe("NodeLabel", func() {
 	It("scores the preferences that hold", func() {
-		Expect(totals(only("NodeLabel", "presentLabelsPreference: [ssd, gpu], absentLabelsPreference: [legacy]"), aPool("", ""), aTarget("a", "ssd="))).To(Equal([]int64{66}))
+		Expect(totals(only("NodeLabel", "presentLabelsPreference: [ssd, gpu], absentLabelsPreference: [legacy]"), aPool("", ""),
+			aTarget("a", "ssd="))).To(Equal([]int64{66}))
 		Expect(totals(only("NodeLabel", ""), aPool("", ""), aTarget("a", "ssd="))).To(Equal([]int64{0}))
 	})
 
@@ -114,9 +125,12 @@ var _ = Describe("NodeLabel", func() {
 
 var _ = Describe("extended resources", func() {
 	It("are kept by NodeResourcesAffinity for the Pools that ask", func() {
-		s := resourcesAffinity{flow[api.NodeResourcesAffinityArgs]("resources: [{name: gpu, weight: 5}, {name: nvme, weight: 2}]").Resources}
+		s := resourcesAffinity{
+			flow[api.NodeResourcesAffinityArgs]("resources: [{name: gpu, weight: 5}, {name: nvme, weight: 2}]").Resources,
+		}
 		c := &cycle{pool: aPool("", "extendedResources: {gpu: 1}")}
-		Expect(s.score(c, []*Target{aTarget("a", "gpu=2"), aTarget("b", "gpu=a100,nvme=1"), aTarget("c", "gpu=0")})).To(Equal([]int64{100, 59, 0}))
+		Expect(s.score(c, []*Target{aTarget("a", "gpu=2"), aTarget("b", "gpu=a100,nvme=1"), aTarget("c", "gpu=0")})).
+			To(Equal([]int64{100, 59, 0}))
 		Expect(s.score(c, []*Target{aTarget("a", ""), aTarget("b", "")})).To(Equal([]int64{100, 100}))
 	})
 
@@ -127,6 +141,7 @@ var _ = Describe("extended resources", func() {
 			aTarget("shared", "x.io/gpu=3"), aTarget("sibling", "", pool).with(func(t *Target) { t.Cluster, t.Hidden = "shared", true }),
 		}
 		Expect(passing(profile(""), pool, targets...)).To(ConsistOf("exact", "uncounted"))
-		Expect(passing(profile("extenders: [{urlPrefix: 'http://x', managedResources: [{name: x.io/gpu, ignoredByScheduler: true}]}]"), pool, targets...)).To(HaveLen(4))
+		Expect(passing(profile("extenders: [{urlPrefix: 'http://x', managedResources: [{name: x.io/gpu, ignoredByScheduler: true}]}]"),
+			pool, targets...)).To(HaveLen(4))
 	})
 })

@@ -52,7 +52,9 @@ func newPoolSelector(from *metav1.LabelSelector) poolSelector {
 		selector = append(selector, requirement{key: label.key, values: []word{label.value}})
 	}
 	for _, e := range from.MatchExpressions {
-		r := requirement{key: unique.Make(e.Key), negated: e.Operator == metav1.LabelSelectorOpNotIn || e.Operator == metav1.LabelSelectorOpDoesNotExist}
+		r := requirement{
+			key: unique.Make(e.Key), negated: e.Operator == metav1.LabelSelectorOpNotIn || e.Operator == metav1.LabelSelectorOpDoesNotExist,
+		}
 		for _, value := range e.Values {
 			r.values = append(r.values, unique.Make(value))
 		}

@@ -35,7 +35,8 @@ func (p storage) score(c *cycle, feasible []*Target) []int64 {
 	var weights []api.ResourceWeight
 	for class := range asks {
 		weight := int64(1)
-		if i := slices.IndexFunc(p.StorageClassWeights, func(w api.ResourceWeight) bool { return strings.EqualFold(w.Name, class) }); i >= 0 {
+		if i := slices.IndexFunc(p.StorageClassWeights,
+			func(w api.ResourceWeight) bool { return strings.EqualFold(w.Name, class) }); i >= 0 {
 			weight = p.StorageClassWeights[i].Weight
 		}
 		weights = append(weights, api.ResourceWeight{Name: class, Weight: weight})

@@ -21,12 +21,17 @@ func madeAt(second int64) func(*api.Pool) {
 
 var _ = Describe("PodTopologySpread", func() {
 	spreading := func(when string) string {
-		return "topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: " + when + ", labelSelector: {matchLabels: {app: web}}}]"
+		return "topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: " + when +
+			", labelSelector: {matchLabels: {app: web}}}]"
 	}
-	uneven := []*Target{aTarget("a", "zone=x", times(5, web)...), aTarget("b", "zone=y", web, web), aTarget("c", "zone=z", web), aTarget("d", "", times(9, web)...)}
+	uneven := []*Target{
+		aTarget("a", "zone=x", times(5, web)...), aTarget("b", "zone=y", web, web), aTarget("c", "zone=z", web),
+		aTarget("d", "", times(9, web)...),
+	}
 
 	It("scores the emptier domains higher, and a target with no domain 0", func() {
-		Expect(totals(only("PodTopologySpread", ""), aPool("app=web", spreading("ScheduleAnyway")), uneven...)).To(Equal([]int64{12, 75, 100, 0}))
+		Expect(totals(only("PodTopologySpread", ""), aPool("app=web", spreading("ScheduleAnyway")), uneven...)).
+			To(Equal([]int64{12, 75, 100, 0}))
 	})
 
 	It("filters by skew, counting the Pool if it matches, under any policy", func() {
@@ -37,7 +42,8 @@ var _ = Describe("PodTopologySpread", func() {
 	It("takes the minimum over full domains, but not over those that the Pool may not use", func() {
 		held, full := aTarget("a", "zone=x,tier=gold", web), aTarget("b", "zone=y").sized(Amount{}, Amount{})
 		Expect(passing(profile(""), aPool("app=web", spreading("DoNotSchedule"), reserving(1, 1)), held, full)).To(BeEmpty())
-		Expect(passing(profile(""), aPool("app=web", spreading("DoNotSchedule")+", nodeSelector: {tier: gold}"), held, full)).To(ConsistOf("a"))
+		Expect(passing(profile(""), aPool("app=web", spreading("DoNotSchedule")+", nodeSelector: {tier: gold}"), held, full)).
+			To(ConsistOf("a"))
 		full.Excluded.Reason = "not selected"
 		Expect(passing(profile(""), aPool("app=web", spreading("DoNotSchedule")), held, full)).To(ConsistOf("a"))
 	})
@@ -56,11 +62,13 @@ var _ = Describe("PodTopologySpread", func() {
 })
 
 func required(side, app string) string {
-	return fmt.Sprintf("%s: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {matchLabels: {app: %s}}, topologyKey: zone}]}", side, app)
+	return fmt.Sprintf("%s: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {matchLabels: {app: %s}}, "+
+		"topologyKey: zone}]}", side, app)
 }
 
 func preferred(side, app string, weight int) string {
-	return fmt.Sprintf("%s: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: %d, podAffinityTerm: {labelSelector: {matchLabels: {app: %s}}, topologyKey: zone}}]}", side, weight, app)
+	return fmt.Sprintf("%s: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: %d, podAffinityTerm: {labelSelector: "+
+		"{matchLabels: {app: %s}}, topologyKey: zone}}]}", side, weight, app)
 }
 
 func affinity(labels, sides string, changes ...func(*api.Pool)) *Pool {
@@ -70,7 +78,10 @@ func affinity(labels, sides string, changes ...func(*api.Pool)) *Pool {
 var _ = Describe("InterPodAffinity", func() {
 	It("scores both ways, with the hard weight", func() {
 		newcomer := affinity("app=new", preferred("podAffinity", "web", 25)+", "+preferred("podAntiAffinity", "db", 30))
-		targets := []*Target{aTarget("a", "zone=x", web, web), aTarget("b", "zone=y", aPool("app=db", "")), aTarget("c", "zone=z", affinity("", required("podAffinity", "new")))}
+		targets := []*Target{
+			aTarget("a", "zone=x", web, web), aTarget("b", "zone=y", aPool("app=db", "")),
+			aTarget("c", "zone=z", affinity("", required("podAffinity", "new"))),
+		}
 		Expect(totals(only("InterPodAffinity", "hardPodAffinityWeight: 7"), newcomer, targets...)).To(Equal([]int64{100, 0, 46}))
 		Expect(totals(only("InterPodAffinity", "hardPodAffinityWeight: 0"), newcomer, targets...)).To(Equal([]int64{100, 0, 37}))
 		Expect(totals(only("InterPodAffinity", ""), aPool("app=new", ""), targets...)).To(Equal([]int64{0, 0, 100}))
@@ -78,13 +89,18 @@ var _ = Describe("InterPodAffinity", func() {
 
 	It("stretches from 0, and heeds a placed Pool's preferences", func() {
 		Expect(totals(only("InterPodAffinity", ""), web,
-			aTarget("a", "zone=x", affinity("", preferred("podAffinity", "web", 40))), aTarget("b", "zone=y", affinity("", preferred("podAffinity", "web", 10))),
+			aTarget("a", "zone=x", affinity("", preferred("podAffinity", "web", 40))),
+			aTarget("b", "zone=y", affinity("", preferred("podAffinity", "web", 10))),
 		)).To(Equal([]int64{100, 25}))
-		Expect(totals(only("InterPodAffinity", ""), web, aTarget("a", "zone=x", affinity("", preferred("podAntiAffinity", "web", 40))), aTarget("b", "zone=y"))).To(Equal([]int64{0, 100}))
+		Expect(totals(only("InterPodAffinity", ""), web, aTarget("a", "zone=x", affinity("", preferred("podAntiAffinity", "web", 40))),
+			aTarget("b", "zone=y"))).To(Equal([]int64{0, 100}))
 	})
 
 	zones := func(inX ...*Pool) []*Target {
-		return []*Target{aTarget("holder", "zone=x", inX...).with(func(t *Target) { t.Hidden = true }), aTarget("x", "zone=x"), aTarget("y", "zone=y"), aTarget("unzoned", "")}
+		return []*Target{
+			aTarget("holder", "zone=x", inX...).with(func(t *Target) { t.Hidden = true }), aTarget("x", "zone=x"), aTarget("y", "zone=y"),
+			aTarget("unzoned", ""),
+		}
 	}
 	elsewhere := func(p *api.Pool) {
 		p.Namespace, p.Spec.Placement.Affinity.PodAntiAffinity.Required[0].Namespaces = "other", []string{"shop"}
@@ -97,25 +113,33 @@ var _ = Describe("InterPodAffinity", func() {
 		Entry("unless it is the first of its own kind", affinity("app=web", required("podAffinity", "web")), zones(), "x", "y"),
 		Entry("away from an unwanted Pool", affinity("", required("podAntiAffinity", "web")), zones(web), "y", "unzoned"),
 		Entry("away from a Pool that does not want it", web, zones(affinity("", required("podAntiAffinity", "web"))), "y", "unzoned"),
-		Entry("within the namespace", web, zones(affinity("", required("podAntiAffinity", "web"), inNamespace("other"))), "x", "y", "unzoned"),
+		Entry("within the namespace", web, zones(affinity("", required("podAntiAffinity", "web"), inNamespace("other"))), "x", "y",
+			"unzoned"),
 		Entry("or those listed", web, zones(affinity("", required("podAntiAffinity", "web"), elsewhere)), "y", "unzoned"),
 		Entry("which a tenant cannot list", web,
-			zones(affinity("", required("podAntiAffinity", "web"), elsewhere, func(p *api.Pool) { p.Spec.AccountRef = &api.Reference{} })), "x", "y", "unzoned"),
+			zones(affinity("", required("podAntiAffinity", "web"), elsewhere, func(p *api.Pool) { p.Spec.AccountRef = &api.Reference{} })),
+			"x", "y", "unzoned"),
 	)
 })
 
 var _ = Describe("a service", func() {
 	It("is spread by ServiceAntiAffinity", func() {
 		p := only("ServiceAntiAffinity", "antiAffinityLabelsPreference: [zone]")
-		targets := []*Target{aTarget("a", "zone=x", times(5, web)...), aTarget("b", "zone=y,rack=1", web, web, aPool("app=db", "")), aTarget("c", "", web)}
+		targets := []*Target{
+			aTarget("a", "zone=x", times(5, web)...), aTarget("b", "zone=y,rack=1", web, web, aPool("app=db", "")), aTarget("c", "", web),
+		}
 		Expect(totals(p, web, targets...)).To(Equal([]int64{37, 75, 0}))
 		Expect(totals(p, aPool("app=new", ""), targets...)).To(Equal([]int64{100, 100, 0}))
-		Expect(totals(only("ServiceAntiAffinity", "antiAffinityLabelsPreference: [zone, rack]"), web, targets...)).To(Equal([]int64{18, 75, 0}))
+		Expect(totals(only("ServiceAntiAffinity", "antiAffinityLabelsPreference: [zone, rack]"), web, targets...)).
+			To(Equal([]int64{18, 75, 0}))
 	})
 
 	It("is kept together by ServiceAffinity, where the selector or else its oldest Pool says", func() {
 		p := profile("serviceLabel: svc, plugins: [{name: ServiceAffinity, args: {affinityLabels: [zone, rack]}}]")
-		targets := []*Target{aTarget("a", "zone=x", aPool("svc=1", "", madeAt(2))), aTarget("b", "zone=y", aPool("svc=1", "", madeAt(1))), aTarget("c", "zone=y,rack=1")}
+		targets := []*Target{
+			aTarget("a", "zone=x", aPool("svc=1", "", madeAt(2))), aTarget("b", "zone=y", aPool("svc=1", "", madeAt(1))),
+			aTarget("c", "zone=y,rack=1"),
+		}
 		Expect(passing(p, aPool("svc=1", ""), targets...)).To(ConsistOf("b", "c"))
 		Expect(passing(p, aPool("svc=1", "nodeSelector: {zone: x}"), targets...)).To(ConsistOf("a"))
 		Expect(passing(p, aPool("svc=2", ""), targets...)).To(HaveLen(3))

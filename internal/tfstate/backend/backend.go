@@ -73,11 +73,13 @@ type Backend struct {
 func Open(secret map[string][]byte, dial providers.DialFunc, instance string) (*Backend, error) {
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(secret)), func(key string) bool { return key == caKey })
 	if len(keys) == 1 && slices.Contains(unsupportedKinds, keys[0]) {
-		return nil, problem.New(api.ReasonBackendNotSupported, "The back end %s is not supported. Use s3, pg or http, or remove spec.backendRef.", keys[0])
+		return nil, problem.New(api.ReasonBackendNotSupported,
+			"The back end %s is not supported. Use s3, pg or http, or remove spec.backendRef.", keys[0])
 	}
 	if len(keys) != 1 || kinds[keys[0]] == nil {
 		return nil, problem.New(api.ReasonInvalidSecret,
-			"The Secret has the keys [%.200s]. Give it exactly one of s3, pg and http, and at most ca.crt besides.", strings.Join(keys, " "))
+			"The Secret has the keys [%.200s]. Give it exactly one of s3, pg and http, and at most ca.crt besides.", strings.Join(keys,
+				" "))
 	}
 	s := surroundings{dial: dial}
 	if pem, ok := secret[caKey]; ok {

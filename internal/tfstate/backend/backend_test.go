@@ -60,7 +60,8 @@ func add(name string) func(*tfstate.Document) bool {
 // fails also checks that no credential is in the message.
 func fails(reason api.Reason, phrase string) types.GomegaMatcher {
 	return WithTransform(problem.From, And(Not(BeNil()), HaveField("Reason", reason),
-		HaveField("Message", And(ContainSubstring("%s", phrase), Not(ContainSubstring("hunter2")), Not(ContainSubstring(httpstate.Password))))))
+		HaveField("Message",
+			And(ContainSubstring("%s", phrase), Not(ContainSubstring("hunter2")), Not(ContainSubstring(httpstate.Password))))))
 }
 
 func holder(who string, age time.Duration) string {
@@ -111,7 +112,10 @@ func TestOpenRefuses(t *testing.T) {
 func TestEveryConnectionGoesThroughTheDialer(t *testing.T) {
 	t.Setenv("HTTPS_PROXY", "http://proxy.invalid")
 	t.Setenv("AWS_ENDPOINT_URL", "https://environment.invalid")
-	s3 := settings{"bucket": "b", "key": "k", "region": "r", "access_key": "a", "secret_key": "hunter2", "endpoint": "s3.invalid", "force_path_style": "true"}
+	s3 := settings{
+		"bucket": "b", "key": "k", "region": "r", "access_key": "a", "secret_key": "hunter2", "endpoint": "s3.invalid",
+		"force_path_style": "true",
+	}
 	for want, secret := range map[string]map[string][]byte{
 		"state.invalid:443": secret("http", settings{"address": "https://u:hunter2@state.invalid/?token=hunter2", "retry_max": 0}),
 		"db.invalid:5432":   secret("pg", settings{"conn_str": "postgres://u:hunter2@db.invalid/x"}),
@@ -191,9 +195,12 @@ func TestWhatCannotBeReadIsNotOverwritten(t *testing.T) {
 
 func TestFailuresAreNamed(t *testing.T) {
 	g, s := NewWithT(t), serve(t)
-	g.Expect(open(t, secret("http", s.Config(), settings{"password": "hunter2"})).Update(t.Context(), add("web"))).To(fails(api.ReasonLoginFailed, "HTTP 401"))
+	g.Expect(open(t, secret("http", s.Config(), settings{"password": "hunter2"})).Update(t.Context(), add("web"))).
+		To(fails(api.ReasonLoginFailed, "HTTP 401"))
 	b := open(t, secret("http", s.Config()))
-	for status, reason := range map[int]api.Reason{http.StatusForbidden: api.ReasonPermissionDenied, http.StatusBadGateway: api.ReasonBackendFailed} {
+	for status, reason := range map[int]api.Reason{
+		http.StatusForbidden: api.ReasonPermissionDenied, http.StatusBadGateway: api.ReasonBackendFailed,
+	} {
 		s.Fail("POST", status)
 		g.Expect(b.Update(t.Context(), add("web"))).To(fails(reason, fmt.Sprintf("HTTP %d to POST", status)))
 		g.Expect(s.Holder()).To(BeEmpty())

@@ -23,7 +23,8 @@ type item = map[string]types.AttributeValue
 func str(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
 
 func (t *lockTable) read(ctx context.Context, id, attribute string) (string, error) {
-	out, err := t.client.GetItem(ctx, &dynamodb.GetItemInput{TableName: &t.name, Key: item{"LockID": str(id)}, ConsistentRead: aws.Bool(true)})
+	out, err := t.client.GetItem(ctx,
+		&dynamodb.GetItemInput{TableName: &t.name, Key: item{"LockID": str(id)}, ConsistentRead: aws.Bool(true)})
 	if err != nil {
 		return "", err
 	}
@@ -38,7 +39,8 @@ func (t *lockTable) digest(ctx context.Context) (string, error) {
 }
 
 func (t *lockTable) setDigest(ctx context.Context, digest string) error {
-	_, err := t.client.PutItem(ctx, &dynamodb.PutItemInput{TableName: &t.name, Item: item{"LockID": str(t.path + "-md5"), "Digest": str(digest)}})
+	_, err := t.client.PutItem(ctx,
+		&dynamodb.PutItemInput{TableName: &t.name, Item: item{"LockID": str(t.path + "-md5"), "Digest": str(digest)}})
 	return err
 }
 

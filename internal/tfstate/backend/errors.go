@@ -51,14 +51,17 @@ func (b *Backend) explain(err error) error {
 	r := refusalIn(err)
 	switch {
 	case r == nil:
-		return problem.New(api.ReasonUnreachable, "The %s back end cannot be reached: %s. Check its address in the Secret; this is retried.", b.kind, networkCause(err))
+		return problem.New(api.ReasonUnreachable,
+			"The %s back end cannot be reached: %s. Check its address in the Secret; this is retried.", b.kind, networkCause(err))
 	case r.status == http.StatusUnauthorized:
-		return problem.New(api.ReasonLoginFailed, "The %s back end rejected the credentials (%s). Correct them in the Secret.", b.kind, r.answer)
+		return problem.New(api.ReasonLoginFailed, "The %s back end rejected the credentials (%s). Correct them in the Secret.", b.kind,
+			r.answer)
 	case r.status == http.StatusForbidden:
 		return problem.New(api.ReasonPermissionDenied,
 			"The %s back end denied access (%s). Check that the Secret's credentials may read, write and lock the state.", b.kind, r.answer)
 	default:
-		return problem.New(api.ReasonBackendFailed, "The %s back end answered %s. Check the Secret's settings and the server's log; this is retried.", b.kind, r.answer)
+		return problem.New(api.ReasonBackendFailed,
+			"The %s back end answered %s. Check the Secret's settings and the server's log; this is retried.", b.kind, r.answer)
 	}
 }
 

@@ -122,7 +122,8 @@ func (h *httpStore) put(ctx context.Context, data []byte) error {
 		query.Set("ID", h.lockID)
 		to.RawQuery = query.Encode()
 	}
-	reply, err := h.send(ctx, cmp.Or(h.config.UpdateMethod, http.MethodPost), &to, data, http.StatusOK, http.StatusCreated, http.StatusNoContent)
+	reply, err := h.send(ctx, cmp.Or(h.config.UpdateMethod, http.MethodPost), &to, data, http.StatusOK, http.StatusCreated,
+		http.StatusNoContent)
 	if err != nil {
 		return err
 	}
@@ -134,7 +135,8 @@ func (h *httpStore) lock(ctx context.Context, info lockInfo) (*lockInfo, error) 
 		return nil, nil
 	}
 	h.lockID = info.ID
-	reply, err := h.send(ctx, cmp.Or(h.config.LockMethod, "LOCK"), h.lockURL, info.json(), http.StatusOK, http.StatusConflict, http.StatusLocked)
+	reply, err := h.send(ctx, cmp.Or(h.config.LockMethod, "LOCK"), h.lockURL, info.json(), http.StatusOK, http.StatusConflict,
+		http.StatusLocked)
 	if err != nil {
 		return nil, err
 	}

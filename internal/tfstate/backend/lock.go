@@ -104,6 +104,7 @@ func (e *heldError) Unwrap() error {
 		return problem.New(api.ReasonStateLocked, "The state is locked by another client. It is written once the lock is released.")
 	}
 	return problem.New(api.ReasonStateLocked,
-		"The state is locked by %.100q, with the lock ID %.64q. It is written once the lock is released; if that run has died, use `tofu force-unlock`.",
+		"The state is locked by %.100q, with the lock ID %.64q. "+
+			"It is written once the lock is released; if that run has died, use `tofu force-unlock`.",
 		e.Who, e.ID)
 }

@@ -73,7 +73,8 @@ func (p *pgStore) get(ctx context.Context) ([]byte, error) {
 	}
 	var data []byte
 	var size int64
-	err := p.conn.QueryRow(ctx, `SELECT coalesce(octet_length(data), 0), CASE WHEN octet_length(data) <= $2 THEN data END FROM `+p.table+` WHERE name = $1`,
+	err := p.conn.QueryRow(ctx,
+		`SELECT coalesce(octet_length(data), 0), CASE WHEN octet_length(data) <= $2 THEN data END FROM `+p.table+` WHERE name = $1`,
 		workspace, MaxBytes).Scan(&size, &data)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows), undefinedTable(err):
@@ -85,7 +86,8 @@ func (p *pgStore) get(ctx context.Context) ([]byte, error) {
 }
 
 func (p *pgStore) put(ctx context.Context, data []byte) error {
-	_, err := p.conn.Exec(ctx, `INSERT INTO `+p.table+` (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = excluded.data`, workspace, string(data))
+	_, err := p.conn.Exec(ctx, `INSERT INTO `+p.table+` (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = excluded.data`,
+		workspace, string(data))
 	return err
 }
 
@@ -106,7 +108,8 @@ func (p *pgStore) tryLock(ctx context.Context) (taken bool, err error) {
 	hash := fnv.New32()
 	_, _ = hash.Write([]byte(p.config.Schema + "\x00" + p.config.Table))
 	creation := -int64(hash.Sum32())
-	if err := p.conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(-1) AND pg_try_advisory_lock($1::bigint)`, creation).Scan(&taken); err != nil || !taken {
+	if err := p.conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(-1) AND pg_try_advisory_lock($1::bigint)`,
+		creation).Scan(&taken); err != nil || !taken {
 		return false, err
 	}
 	err = p.conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(id) FROM `+p.table+` WHERE name = $1`, workspace).Scan(&taken)
@@ -130,7 +133,8 @@ func (p *pgStore) unlock(ctx context.Context, _ lockInfo) error {
 func (p *pgStore) createTable(ctx context.Context) error {
 	// IF NOT EXISTS would not do: it asks for the right to create even what exists.
 	var hasSchema, hasSequence bool
-	if err := p.conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1), to_regclass('public.global_states_id_seq') IS NOT NULL`,
+	if err := p.conn.QueryRow(ctx,
+		`SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1), to_regclass('public.global_states_id_seq') IS NOT NULL`,
 		p.config.Schema).Scan(&hasSchema, &hasSequence); err != nil {
 		return err
 	}

@@ -22,7 +22,8 @@ var (
 	// tenantSettings may stand in a conn_str. sslmode's default is that of Terraform's driver.
 	tenantSettings = pgSettings{
 		"host": "", "port": "5432", "user": "", "password": "", "dbname": "", "sslmode": "require", "sslsni": "1",
-		"sslnegotiation": "postgres", "channel_binding": "prefer", "require_auth": "", "target_session_attrs": "any", "connect_timeout": "0",
+		"sslnegotiation": "postgres", "channel_binding": "prefer", "require_auth": "", "target_session_attrs": "any",
+		"connect_timeout": "0",
 	}
 	// sessionSettings may too, and are passed on to the server.
 	sessionSettings = []string{"application_name", "options", "search_path"}
@@ -32,7 +33,9 @@ var (
 		"passfile": "", "sslcert": "", "sslkey": "", "sslrootcert": "", "sslpassword": "", "sslcertmode": "disable",
 		"min_protocol_version": "3.0", "max_protocol_version": "3.0",
 	}
-	fileSettings = []string{"passfile", "service", "servicefile", "sslcert", "sslkey", "sslrootcert", "sslcrl", "sslcrldir", "krbsrvname", "krbspn"}
+	fileSettings = []string{
+		"passfile", "service", "servicefile", "sslcert", "sslkey", "sslrootcert", "sslcrl", "sslcrldir", "krbsrvname", "krbspn",
+	}
 )
 
 func parseConnStr(connStr string, s surroundings) (*pgx.ConnConfig, error) {
@@ -54,7 +57,8 @@ func parseConnStr(connStr string, s surroundings) (*pgx.ConnConfig, error) {
 		case slices.Contains(fileSettings, key):
 			return nil, fmt.Errorf(`%s in "conn_str" would use the operator's own files; remove it, and put any authority in the Secret's key ca.crt`, key)
 		default: // it may be the second half of a password
-			return nil, fmt.Errorf(`"conn_str" has a setting other than %s`, strings.Join(append(slices.Sorted(maps.Keys(tenantSettings)), sessionSettings...), ", "))
+			return nil, fmt.Errorf(`"conn_str" has a setting other than %s`,
+				strings.Join(append(slices.Sorted(maps.Keys(tenantSettings)), sessionSettings...), ", "))
 		}
 	}
 	local := func(host string) bool { return host == "" || strings.ContainsAny(host, `/\@`) }

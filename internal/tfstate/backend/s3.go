@@ -79,7 +79,8 @@ func (s *s3Store) get(ctx context.Context) ([]byte, error) {
 		return data, s.table.setDigest(ctx, actual)
 	default:
 		return nil, problem.New(api.ReasonStateUnreadable,
-			"The stored state does not match its digest in DynamoDB, and is left as it is. If the state is right, delete the item %.300q from the table.", s.path()+"-md5")
+			"The stored state does not match its digest in DynamoDB, and is left as it is. "+
+				"If the state is right, delete the item %.300q from the table.", s.path()+"-md5")
 	}
 }
 

@@ -86,7 +86,8 @@ func parseS3(config []byte) (s3Config, error) {
 		return c, errors.New(`give only one of "kms_key_id" and "sse_customer_key"`)
 	}
 	var err error
-	if c.customerKey, err = base64.StdEncoding.DecodeString(c.SSECustomerKey); err != nil || c.SSECustomerKey != "" && len(c.customerKey) != 32 {
+	if c.customerKey, err = base64.StdEncoding.DecodeString(c.SSECustomerKey); err != nil ||
+		c.SSECustomerKey != "" && len(c.customerKey) != 32 {
 		return c, errors.New(`"sse_customer_key" must be 32 bytes in base64`)
 	}
 	return c, cmp.Or(

@@ -125,8 +125,11 @@ var _ = Describe("permissions", func() {
 	})
 
 	It("stop at the first unknown principal or role", func() {
-		ann, devs := types.Permission{Principal: `CORP\ann`, RoleId: role}, types.Permission{Principal: `CORP\devs`, Group: true, RoleId: role}
-		Expect(set(ann, types.Permission{Principal: `CORP\devs`, RoleId: role}, devs)).To(failWith(&types.UserNotFound{Principal: `CORP\devs`}))
+		ann, devs := types.Permission{Principal: `CORP\ann`, RoleId: role}, types.Permission{
+			Principal: `CORP\devs`, Group: true, RoleId: role,
+		}
+		Expect(set(ann, types.Permission{Principal: `CORP\devs`, RoleId: role}, devs)).
+			To(failWith(&types.UserNotFound{Principal: `CORP\devs`}))
 		Expect(set(types.Permission{Principal: `CORP\ann`, RoleId: 9999}, devs)).To(failWith(&types.NotFound{}))
 		Expect(l.Permissions(a)).To(ConsistOf(HaveField("Principal", `CORP\ann`)))
 	})

@@ -150,8 +150,10 @@ var _ = Describe("the property collector", func() {
 	It("follows a list view", func() {
 		list := must(view.NewManager(l.client.Client).CreateListView(ctx, nil))
 		w = l.watchSpec(types.PropertyFilterSpec{
-			ObjectSet: []types.ObjectSpec{{Obj: list.Reference(), Skip: new(true), SelectSet: []types.BaseSelectionSpec{list.TraversalSpec()}}},
-			PropSet:   []types.PropertySpec{{Type: "Task", PathSet: []string{"info.state"}}},
+			ObjectSet: []types.ObjectSpec{
+				{Obj: list.Reference(), Skip: new(true), SelectSet: []types.BaseSelectionSpec{list.TraversalSpec()}},
+			},
+			PropSet: []types.PropertySpec{{Type: "Task", PathSet: []string{"info.state"}}},
 		})
 		slow := l.Inject(sim.Fault{Method: "Destroy_Task", InTask: true, Hang: true})
 		task := must(a.Destroy(ctx))
@@ -221,11 +223,14 @@ var _ = Describe("the property collector", func() {
 
 	Describe("reading", func() {
 		retrieve := func(reportMissing bool, path string, refs ...sim.Ref) (*types.RetrievePropertiesExResponse, error) {
-			spec := types.PropertyFilterSpec{PropSet: []types.PropertySpec{{Type: refs[0].Type, PathSet: []string{path}}}, ReportMissingObjectsInResults: &reportMissing}
+			spec := types.PropertyFilterSpec{
+				PropSet: []types.PropertySpec{{Type: refs[0].Type, PathSet: []string{path}}}, ReportMissingObjectsInResults: &reportMissing,
+			}
 			for _, ref := range refs {
 				spec.ObjectSet = append(spec.ObjectSet, types.ObjectSpec{Obj: ref})
 			}
-			return methods.RetrievePropertiesEx(ctx, l.client, &types.RetrievePropertiesEx{This: l.client.ServiceContent.PropertyCollector, SpecSet: []types.PropertyFilterSpec{spec}})
+			return methods.RetrievePropertiesEx(ctx, l.client,
+				&types.RetrievePropertiesEx{This: l.client.ServiceContent.PropertyCollector, SpecSet: []types.PropertyFilterSpec{spec}})
 		}
 
 		It("fails a batch for one missing object, unless asked not to", func() {

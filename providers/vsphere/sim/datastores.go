@@ -43,7 +43,9 @@ func (v *VCenter) addDatastore(name string, capacity, free int64, computes []*mo
 		Accessible: true, MultipleHostAccess: types.NewBool(true), MaintenanceMode: "normal",
 	}
 	v.addToFolder(v.folder(v.datacenter.DatastoreFolder), name, ds)
-	ds.Browser = v.objects.Put(&simulator.HostDatastoreBrowser{HostDatastoreBrowser: mo.HostDatastoreBrowser{Datastore: []Ref{ds.Self}}}).Reference()
+	ds.Browser = v.objects.Put(&simulator.HostDatastoreBrowser{
+		HostDatastoreBrowser: mo.HostDatastoreBrowser{Datastore: []Ref{ds.Self}},
+	}).Reference()
 	v.datacenter.Datastore = with(v.datacenter.Datastore, ds.Self)
 	for _, compute := range computes {
 		v.mount(ds, compute)

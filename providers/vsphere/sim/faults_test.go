@@ -19,7 +19,9 @@ var _ = Describe("an injected fault", func() {
 	It("picks calls by method, account, target and count", func() {
 		l.AddAccount("ann", "pw")
 		ann := l.as("ann", "pw")
-		in := l.Inject(sim.Fault{Method: creates, Account: "ann", Target: l.root.Reference(), Skip: 1, Times: 1, Fail: &types.SystemError{}})
+		in := l.Inject(sim.Fault{
+			Method: creates, Account: "ann", Target: l.root.Reference(), Skip: 1, Times: 1, Fail: &types.SystemError{},
+		})
 		create(l.root, "other account")
 		create(ann.rootOf(cluster1), "other target")
 		create(ann.root, "skipped")

@@ -65,7 +65,8 @@ var _ = Describe("tags", func() {
 
 	It("are found by name, and names are unique", func() {
 		Expect(manager.GetTagForCategory(ctx, "prod", "env")).To(HaveField("ID", prod))
-		Expect(manager.CreateCategory(ctx, &tags.Category{Name: "env", Cardinality: "SINGLE"})).Error().To(MatchError(ContainSubstring("already_exists")))
+		Expect(manager.CreateCategory(ctx, &tags.Category{Name: "env", Cardinality: "SINGLE"})).Error().
+			To(MatchError(ContainSubstring("already_exists")))
 	})
 
 	It("obey their category's cardinality and types", func() {
@@ -96,7 +97,8 @@ var _ = Describe("tags", func() {
 	It("need a privilege and a live login, and are counted", func() {
 		l.Deny(sim.DefaultUser, "InventoryService.Tagging.ObjectAttachable", a.Reference())
 		Expect(manager.AttachTag(ctx, prod, a)).To(MatchError(ContainSubstring("403")))
-		Expect(l.Stats()).To(And(HaveField("RESTLogins", 1), HaveField("RESTSessions", 1), HaveField("Requests", HaveKeyWithValue("AttachTag", 1))))
+		Expect(l.Stats()).
+			To(And(HaveField("RESTLogins", 1), HaveField("RESTSessions", 1), HaveField("Requests", HaveKeyWithValue("AttachTag", 1))))
 		Expect(manager.Session(ctx)).To(HaveField("User", sim.DefaultUser))
 		l.ExpireSessions()
 		Expect(manager.ListTags(ctx)).Error().To(MatchError(ContainSubstring("401")))

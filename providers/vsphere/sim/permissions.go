@@ -73,7 +73,8 @@ func (v *VCenter) permissionCall(r *request) (response, types.BaseMethodFault) {
 		if v.entity(body.Entity) == nil {
 			return nil, &types.ManagedObjectNotFound{Obj: body.Entity}
 		}
-		return &types.RetrieveEntityPermissionsResponse{Returnval: v.permissionsOn(body.Entity, body.Inherited)}, v.require(by, "System.Read", body.Entity)
+		return &types.RetrieveEntityPermissionsResponse{Returnval: v.permissionsOn(body.Entity, body.Inherited)},
+			v.require(by, "System.Read", body.Entity)
 	case *types.HasPrivilegeOnEntity:
 		res := &answers{}
 		for _, privilege := range body.PrivId {

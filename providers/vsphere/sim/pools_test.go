@@ -130,12 +130,14 @@ var _ = Describe("a pool", func() {
 
 		DescribeTable("refuses a bad spec",
 			func(property string, edits ...edit) {
-				Expect(tryCreate(l.root, "a", edits...)).To(failWith(&types.InvalidArgument{InvalidProperty: "spec.cpuAllocation." + property}))
+				Expect(tryCreate(l.root, "a", edits...)).
+					To(failWith(&types.InvalidArgument{InvalidProperty: "spec.cpuAllocation." + property}))
 			},
 			Entry("with a limit below the reservation", "limit", cpu(100), limit(99)),
 			Entry("with a limit below -1", "limit", limit(-2)),
 			Entry("with no shares", "shares", edit(func(s *types.ResourceConfigSpec) { s.CpuAllocation.Shares = nil })),
-			Entry("with an overhead limit", "overheadLimit", edit(func(s *types.ResourceConfigSpec) { s.CpuAllocation.OverheadLimit = new(int64(1)) })),
+			Entry("with an overhead limit", "overheadLimit",
+				edit(func(s *types.ResourceConfigSpec) { s.CpuAllocation.OverheadLimit = new(int64(1)) })),
 		)
 
 		It("refuses a stale changeVersion", func() {
@@ -158,7 +160,8 @@ var _ = Describe("a pool", func() {
 		It("must fit the cluster", func() {
 			create(l.root, "a", cpu(sim.ClusterCPUMHz-1), memory(sim.ClusterMemoryMB-1))
 			Expect(tryCreate(l.root, "b", cpu(2))).To(failWith(&types.InsufficientCpuResourcesFault{Unreserved: 1, Requested: 2}))
-			Expect(tryCreate(l.root, "b", memory(2))).To(failWith(&types.InsufficientMemoryResourcesFault{Unreserved: 1 << 20, Requested: 2 << 20}))
+			Expect(tryCreate(l.root, "b", memory(2))).
+				To(failWith(&types.InsufficientMemoryResourcesFault{Unreserved: 1 << 20, Requested: 2 << 20}))
 		})
 
 		It("must fit a fixed parent's reservation, which cannot shrink below it", func() {
@@ -212,8 +215,10 @@ var _ = Describe("a pool", func() {
 		}))
 		Expect(runtime.Memory.ReservationUsed).To(BeEquivalentTo(512 << 20))
 		Expect(l.read(l.root, "runtime").Runtime.Memory.UnreservedForPool).To(BeEquivalentTo((sim.ClusterMemoryMB - 2048) << 20))
-		Expect(l.read(a, "summary").Summary.GetResourcePoolSummary()).To(And(HaveField("Name", "a"), HaveField("QuickStats.BalloonedMemory", int64(7))))
-		Expect(l.read(b, "summary").Summary.GetResourcePoolSummary()).To(And(HaveField("Name", "b"), HaveField("QuickStats.BalloonedMemory", int64(0))))
+		Expect(l.read(a, "summary").Summary.GetResourcePoolSummary()).
+			To(And(HaveField("Name", "a"), HaveField("QuickStats.BalloonedMemory", int64(7))))
+		Expect(l.read(b, "summary").Summary.GetResourcePoolSummary()).
+			To(And(HaveField("Name", "b"), HaveField("QuickStats.BalloonedMemory", int64(0))))
 	})
 
 	It("lists the VMs that vcsim's own calls create, relocate and destroy", func() {

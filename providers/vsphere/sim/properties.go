@@ -62,7 +62,8 @@ func (v *VCenter) read(s *session, ref Ref, paths []string) types.ObjectContent 
 	}
 	for _, path := range paths {
 		if refusal != nil {
-			content.MissingSet = append(content.MissingSet, types.MissingProperty{Path: path, Fault: types.LocalizedMethodFault{Fault: refusal}})
+			content.MissingSet = append(content.MissingSet,
+				types.MissingProperty{Path: path, Fault: types.LocalizedMethodFault{Fault: refusal}})
 		} else if value := v.property(s, ref, path); value != nil {
 			content.PropSet = append(content.PropSet, types.DynamicProperty{Name: path, Val: value})
 		}

@@ -53,9 +53,11 @@ var _ = Describe("the simulator", func() {
 		l := start(sim.Options{ESXi: true})
 		Expect(l.client.ServiceContent).To(And(HaveField("About.InstanceUuid", ""), HaveField("CustomFieldsManager", BeNil())))
 		var host mo.HostSystem
-		Expect(l.client.RetrieveOne(ctx, must(find.NewFinder(l.client.Client).HostSystem(ctx, "*")).Reference(), []string{"hardware.systemInfo.uuid"}, &host)).To(Succeed())
+		Expect(l.client.RetrieveOne(ctx, must(find.NewFinder(l.client.Client).HostSystem(ctx, "*")).Reference(),
+			[]string{"hardware.systemInfo.uuid"}, &host)).To(Succeed())
 		Expect(host.Hardware.SystemInfo.Uuid).To(Equal(l.InstanceUUID()))
-		Expect(finish(create(l.rootOf("/ha-datacenter/host/localhost.localdomain"), "a", cpu(sim.ClusterCPUMHz)).Destroy(ctx))).To(Succeed())
+		Expect(finish(create(l.rootOf("/ha-datacenter/host/localhost.localdomain"), "a", cpu(sim.ClusterCPUMHz)).Destroy(ctx))).
+			To(Succeed())
 	})
 
 	It("gains, renames and loses clusters in sight of a watch", func() {
@@ -68,7 +70,8 @@ var _ = Describe("the simulator", func() {
 		Expect(w.poll()).To(ConsistOf("enter " + id(root) + " owner"))
 		Expect(l.AddVM(create(root, "a", cpu(2000)).Reference(), "vm")).Error().To(Succeed())
 
-		byClient := must(object.NewFolder(l.client.Client, l.MustFind("/DC0/host")).CreateCluster(ctx, "empty", types.ClusterConfigSpecEx{}))
+		byClient := must(object.NewFolder(l.client.Client, l.MustFind("/DC0/host")).CreateCluster(ctx, "empty",
+			types.ClusterConfigSpecEx{}))
 		Expect(w.poll()).To(ContainElement("enter " + id(must(byClient.ResourcePool(ctx))) + " owner"))
 		Expect(l.RemoveCluster(added)).To(Succeed())
 		Expect(w.poll()).To(ConsistOf("leave "+id(root), HavePrefix("leave")))

@@ -77,7 +77,8 @@ func (l *lab) read(of mo.Reference, properties ...string) (p mo.ResourcePool) {
 }
 
 func (l *lab) move(what, into mo.Reference) error {
-	_, err := methods.MoveIntoResourcePool(ctx, l.client, &types.MoveIntoResourcePool{This: into.Reference(), List: []sim.Ref{what.Reference()}})
+	_, err := methods.MoveIntoResourcePool(ctx, l.client,
+		&types.MoveIntoResourcePool{This: into.Reference(), List: []sim.Ref{what.Reference()}})
 	return err
 }
 

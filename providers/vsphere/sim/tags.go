@@ -106,7 +106,8 @@ func (v *VCenter) taggingCall(by *account, method string, body *RESTBody) (any, 
 		}
 		return found, nil
 	}
-	if (Call{Method: method}).IsWrite() && !v.holds(by, "InventoryService.Tagging."+strings.Replace(method, "Update", "Edit", 1), v.content.RootFolder) {
+	if (Call{Method: method}).IsWrite() &&
+		!v.holds(by, "InventoryService.Tagging."+strings.Replace(method, "Update", "Edit", 1), v.content.RootFolder) {
 		return nil, errUnauthorized
 	}
 	return v.tagging.catalogCall(method, body)
@@ -197,9 +198,11 @@ func (v *VCenter) changeTags(by *account, change tagChange, objects []RESTObject
 			case failure == errUnauthorized && len(objects) == 1:
 				return nil, failure
 			case failure == errNotFound:
-				result.Errors = append(result.Errors, tags.BatchError{Type: "cis.tagging.objectNotFound.error", Message: "Tagging object " + id + " not found"})
+				result.Errors = append(result.Errors,
+					tags.BatchError{Type: "cis.tagging.objectNotFound.error", Message: "Tagging object " + id + " not found"})
 			case failure != nil:
-				result.Errors = append(result.Errors, tags.BatchError{Type: failure.Error(), Message: "Tag " + id + " does not fit " + object.ID})
+				result.Errors = append(result.Errors,
+					tags.BatchError{Type: failure.Error(), Message: "Tag " + id + " does not fit " + object.ID})
 			}
 		}
 	}

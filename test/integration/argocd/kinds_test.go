@@ -24,7 +24,8 @@ var _ = Describe("An Application", func() {
 
 		p.replace("resource: {name: everywhere}", "resource: {name: everywhere, cpuReservation: 400000}")
 		p.push()
-		Eventually(p.status).Should(HaveField("Resources", ContainElement(And(HaveField("Kind", "PoolSet"), HaveField("Health.Status", "Degraded")))))
+		Eventually(p.status).
+			Should(HaveField("Resources", ContainElement(And(HaveField("Kind", "PoolSet"), HaveField("Health.Status", "Degraded")))))
 
 		Expect(p.app.Delete(ctx)).To(Succeed())
 		p.awaitDeleted()
@@ -34,7 +35,8 @@ var _ = Describe("An Application", func() {
 	It("can hold the install itself, and leaves the webhook's certificate alone", func() {
 		p := newProject()
 		certificate := func() string {
-			return harness.Must(suite.Kubectl(ctx, "", "-n", sandbox.Namespace, "get", "secret/poolwright-webhook-cert", "-o=jsonpath={.data}")).Stdout
+			return harness.Must(suite.Kubectl(ctx, "", "-n", sandbox.Namespace, "get", "secret/poolwright-webhook-cert",
+				"-o=jsonpath={.data}")).Stdout
 		}
 		before := certificate()
 		p.writeText("pools.yaml", harness.Must(suite.Kubectl(ctx, "", "kustomize", filepath.Join(suite.Root, "config/default"))).Stdout)

@@ -60,7 +60,8 @@ var _ = Describe("Removing Pools", func() {
 		db.OnDelete(api.TerminationPolicyDoNotTerminate)
 		id := start()
 		cascade()
-		Eventually(p.status).Should(HaveField("Conditions", ContainElement(And(HaveField("Type", "DeletionError"), HaveField("Message", protected)))))
+		Eventually(p.status).
+			Should(HaveField("Conditions", ContainElement(And(HaveField("Type", "DeletionError"), HaveField("Message", protected)))))
 
 		p.Edit(db.Build(), func(b *harness.PoolBuilder) { b.OnDelete(api.TerminationPolicyOrphan) })
 		p.awaitDeleted()

@@ -30,7 +30,8 @@ var _ = Describe("An Application", func() {
 		p.awaitSettled()
 		Expect(p.VC.Pools()).To(And(HaveLen(3), HaveKey("DC0_C0/shop/web"), HaveKey("DC0_C0/shop/batch")))
 		web := p.Await(p.Pool("web").Build(), harness.BeReady())
-		Expect(web.ManagedFields).To(ContainElement(And(HaveField("Manager", HavePrefix("argocd")), HaveField("Operation", BeEquivalentTo(manager)))))
+		Expect(web.ManagedFields).
+			To(ContainElement(And(HaveField("Manager", HavePrefix("argocd")), HaveField("Operation", BeEquivalentTo(manager)))))
 
 		By("staying Synced while drift is repaired and a lost pool is made again")
 		history := p.watchSyncStatus()
@@ -119,7 +120,8 @@ var _ = Describe("An Application", func() {
 		p.push()
 		head := harness.Must(p.app.Head(ctx))
 		Expect(p.app.Patch(ctx, `{"operation": {"sync": {"dryRun": true, "prune": true, "revision": "`+head+`"}}}`)).To(Succeed())
-		Eventually(p.status).Should(And(HaveField("OperationState.Phase", "Succeeded"), HaveField("OperationState.SyncResult.Revision", head)))
+		Eventually(p.status).
+			Should(And(HaveField("OperationState.Phase", "Succeeded"), HaveField("OperationState.SyncResult.Revision", head)))
 
 		// Unlike Argo CD's, these reach the webhook.
 		Expect(p.Kubectl("", "apply", "--dry-run=server", "-f", p.app.Dir)).To(HaveField("Stdout", ContainSubstring("extra created")))

@@ -72,7 +72,8 @@ var _ = Describe("In a cluster,", func() {
 		kubectl("delete", "leases", "--all", "--namespace", sandbox.Namespace)
 		Expect(crds()).To(HaveLen(kinds))
 		Expect(e.VC.Pool(pool.Status.ID)).To(Equal(live))
-		Expect(kubectl("get", "validatingwebhookconfigurations,clusterroles,clusterrolebindings", "-o=name").Stdout).NotTo(ContainSubstring("poolwright"))
+		Expect(kubectl("get", "validatingwebhookconfigurations,clusterroles,clusterrolebindings", "-o=name").Stdout).
+			NotTo(ContainSubstring("poolwright"))
 		e.Edit(pool, func(b *harness.PoolBuilder) { b.CPULimit(3000) })
 
 		By("installing again")
@@ -233,7 +234,8 @@ func webhooks() *admission.ValidatingWebhookConfiguration {
 func expectSameCertificateAfter(upgrade func()) {
 	GinkgoHelper()
 	certificate := func() []string {
-		return strings.Fields(kubectl("get", "--namespace", sandbox.Namespace, "secret/poolwright-webhook-cert", "validatingwebhookconfiguration/poolwright",
+		return strings.Fields(kubectl("get", "--namespace", sandbox.Namespace, "secret/poolwright-webhook-cert",
+			"validatingwebhookconfiguration/poolwright",
 			`-o=jsonpath={.items[0].data.tls\.crt} {.items[1].webhooks[0].clientConfig.caBundle}`).Stdout)
 	}
 	before := certificate()
@@ -246,7 +248,9 @@ func expectSameCertificateAfter(upgrade func()) {
 func expectRestrictedPod() {
 	GinkgoHelper()
 	meta := metav1.ObjectMeta{Namespace: sandbox.Namespace, Name: "poolwright"}
-	pod := &core.Pod{ObjectMeta: meta, Spec: harness.Must(harness.Latest(suite.Client, &apps.Deployment{ObjectMeta: meta})()).Spec.Template.Spec}
+	pod := &core.Pod{
+		ObjectMeta: meta, Spec: harness.Must(harness.Latest(suite.Client, &apps.Deployment{ObjectMeta: meta})()).Spec.Template.Spec,
+	}
 	Expect(suite.Client.Create(ctx, pod.DeepCopy(), client.DryRunAll)).To(Succeed())
 
 	// The same pod, less one setting, shows that the profile is enforced.
@@ -261,7 +265,10 @@ func expectTenantRoles(namespace string) {
 		// Bound cluster-wide, or nothing could reach a cluster-scoped kind.
 		user := harness.Must(suite.NewUser(ctx, namespace, sandbox.Rights{ClusterRole: role}))
 		can := func(verb, resource, subresource string) bool {
-			return may(user, authorization.ResourceAttributes{Group: api.SchemeGroupVersion.Group, Verb: verb, Resource: resource, Subresource: subresource})
+			return may(user,
+				authorization.ResourceAttributes{
+					Group: api.SchemeGroupVersion.Group, Verb: verb, Resource: resource, Subresource: subresource,
+				})
 		}
 		Eventually(can).WithArguments("list", "pools", "").Should(BeTrue())
 		for _, crd := range crds() {

@@ -86,7 +86,8 @@ var _ = Describe("The chart", func() {
 	},
 		Entry("by default", "", "config/default"),
 		Entry("with cert-manager", "certManager: {enabled: true}", "config/cert-manager"),
-		Entry("with monitoring", "monitoring: {serviceMonitor: true, alerts: true, dashboard: true}", "config/default", "config/monitoring"),
+		Entry("with monitoring", "monitoring: {serviceMonitor: true, alerts: true, dashboard: true}", "config/default",
+			"config/monitoring"),
 	)
 
 	It("passes helm lint", func() {
@@ -94,7 +95,8 @@ var _ = Describe("The chart", func() {
 	})
 
 	It("moves whole to another namespace, even one that looks like a number", func() {
-		const everything = "{certManager: {enabled: true}, monitoring: {serviceMonitor: true, alerts: true, dashboard: true}, crds: {install: false}}"
+		const everything = "{certManager: {enabled: true}, monitoring: {serviceMonitor: true, alerts: true, dashboard: true}, crds: " +
+			"{install: false}}"
 		out := harness.Must(template(everything, "--namespace=007")).Stdout
 		Expect(out).NotTo(ContainSubstring(sandbox.Namespace))
 		Expect(out).NotTo(ContainSubstring("CustomResourceDefinition"))
@@ -136,8 +138,10 @@ networkPolicy: {metricsFrom: {team: observers}}
 monitoring: {serviceMonitor: true, alerts: true, dashboard: true, labels: {release: kps}}
 `)
 		Expect(all).NotTo(HaveKey("Issuer/poolwright"))
-		Expect(json.Marshal(all["Certificate/poolwright-webhook"])).To(ContainSubstring(`"issuerRef":{"kind":"ClusterIssuer","name":"corp"}`))
-		Expect(json.Marshal(all["NetworkPolicy/poolwright"])).To(ContainSubstring(`{"matchLabels":{"team":"observers"}}}],"ports":[{"port":8443`))
+		Expect(json.Marshal(all["Certificate/poolwright-webhook"])).
+			To(ContainSubstring(`"issuerRef":{"kind":"ClusterIssuer","name":"corp"}`))
+		Expect(json.Marshal(all["NetworkPolicy/poolwright"])).
+			To(ContainSubstring(`{"matchLabels":{"team":"observers"}}}],"ports":[{"port":8443`))
 		for _, key := range []string{"ServiceMonitor/poolwright", "PrometheusRule/poolwright", "ConfigMap/poolwright-dashboard"} {
 			Expect(all[key].GetLabels()).To(HaveKeyWithValue("release", "kps"), key)
 		}

@@ -46,7 +46,8 @@ func kubectl(args ...string) sandbox.Output {
 
 // helm runs a subcommand on the chart, with values as a file would hold them.
 func helm(subcommand, values string, args ...string) (sandbox.Output, error) {
-	return run(values, "helm", append([]string{subcommand, "poolwright", "config/chart", "--namespace", sandbox.Namespace, "--values", "-"}, args...)...)
+	return run(values, "helm",
+		append([]string{subcommand, "poolwright", "config/chart", "--namespace", sandbox.Namespace, "--values", "-"}, args...)...)
 }
 
 // startDeployment plays the kubelet: one pod of a Deployment that the API server holds.

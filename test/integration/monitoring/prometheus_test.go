@@ -48,11 +48,13 @@ func scrapeConfig() []byte {
 	Expect(labels.SelectorFromSet(monitor.Selector.MatchLabels).Matches(labels.Set(service.Labels))).To(BeTrue())
 	Expect(labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels))).To(BeTrue())
 	Expect(service.Spec.Ports).To(ConsistOf(HaveField("Name", endpoint.Port)))
-	Expect(pod.Spec.Containers[0].Ports).To(ContainElement(core.ContainerPort{Name: service.Spec.Ports[0].TargetPort.StrVal, ContainerPort: 8443}))
+	Expect(pod.Spec.Containers[0].Ports).
+		To(ContainElement(core.ContainerPort{Name: service.Spec.Ports[0].TargetPort.StrVal, ContainerPort: 8443}))
 
 	harness.Must(suite.Kubectl(ctx, "", "apply", "-f", root+"config/monitoring/scraper.yaml"))
 	var secret core.Secret
-	Expect(suite.Client.Get(ctx, client.ObjectKey{Namespace: sandbox.Namespace, Name: endpoint.Authorization.Credentials.Name}, &secret)).To(Succeed())
+	Expect(suite.Client.Get(ctx, client.ObjectKey{Namespace: sandbox.Namespace, Name: endpoint.Authorization.Credentials.Name}, &secret)).
+		To(Succeed())
 	Expect(endpoint.Authorization.Credentials.Key).To(Equal(core.ServiceAccountTokenKey))
 	scraper := harness.Must(suite.ServiceAccount(ctx, sandbox.Namespace, secret.Annotations[core.ServiceAccountNameKey]))
 

@@ -79,7 +79,8 @@ func notAsRoot(program string, args ...string) *exec.Cmd {
 
 func startPostgres(s *harness.Suite) {
 	data, port := filepath.Join(s.Dir, "postgres"), freePort()
-	out, err := notAsRoot("initdb", "--pgdata", data, "--username=terraform", "--auth=scram-sha-256", "--no-sync", "--no-locale", "--encoding=UTF8",
+	out, err := notAsRoot("initdb", "--pgdata", data, "--username=terraform", "--auth=scram-sha-256", "--no-sync", "--no-locale",
+		"--encoding=UTF8",
 		"--pwfile", write(filepath.Join(s.Dir, "postgres-password"), []byte(password))).CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s", out)
 	chain, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
@@ -87,30 +88,35 @@ func startPostgres(s *harness.Suite) {
 	write(filepath.Join(data, "server.crt"), chain)
 	write(filepath.Join(data, "server.key"), key)
 	postgres, postgresCA = fmt.Sprintf("postgres://terraform:%s@127.0.0.1:%s/postgres", password, port), chain
-	spawn(s, "postgres", notAsRoot("postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-F", "-l"), func(ctx context.Context) error {
-		conn, err := pgx.Connect(ctx, postgres)
-		if err != nil {
-			return err
-		}
-		return conn.Close(ctx)
-	})
+	spawn(s, "postgres", notAsRoot("postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-F", "-l"),
+		func(ctx context.Context) error {
+			conn, err := pgx.Connect(ctx, postgres)
+			if err != nil {
+				return err
+			}
+			return conn.Close(ctx)
+		})
 }
 
 func startSeaweedFS(s *harness.Suite) {
 	identities := fmt.Sprintf(`{"identities":[{"name":"test","credentials":[{"accessKey":%q,"secretKey":%q}],"actions":["Admin","Read","Write","List"]}]}`, accessKey, password)
 	data, port := filepath.Join(s.Dir, "weed"), freePort()
 	Expect(os.Mkdir(data, 0o700)).To(Succeed())
-	args := []string{"server", "-dir=" + data, "-ip=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=8", "-volume.max=32", "-volume.minFreeSpace=0",
+	args := []string{"server", "-dir=" + data, "-ip=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=8", "-volume.max=32",
+		"-volume.minFreeSpace=0",
 		"-s3", "-s3.port=" + port, "-s3.port.iceberg=0", "-s3.config=" + write(filepath.Join(s.Dir, "s3.json"), []byte(identities)),
 		"-filer.localSocket=" + filepath.Join(data, "filer.sock"), "-s3.localSocket=" + filepath.Join(data, "s3.sock")}
-	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
+	for _, flag := range []string{
+		"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc",
+	} {
 		args = append(args, "-"+flag+"="+freePort())
 	}
 	s3URL = "http://127.0.0.1:" + port
 	objects = s3.New(s3.Options{Region: "us-east-1", BaseEndpoint: &s3URL, UsePathStyle: true, RetryMaxAttempts: 1, Credentials: keys()})
 	spawn(s, "weed", exec.Command(filepath.Join(programs, "weed"), args...), func(ctx context.Context) error {
 		_, _ = objects.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: aws.String(bucket)}) // the write tells whether it is there
-		_, err := objects.PutObject(ctx, &s3.PutObjectInput{Bucket: aws.String(bucket), Key: aws.String("ready"), Body: strings.NewReader("yes")})
+		_, err := objects.PutObject(ctx,
+			&s3.PutObjectInput{Bucket: aws.String(bucket), Key: aws.String("ready"), Body: strings.NewReader("yes")})
 		return err
 	})
 }
@@ -125,8 +131,10 @@ func startMoto(s *harness.Suite) {
 	})
 	harness.Must(items.CreateTable(context.Background(), &dynamodb.CreateTableInput{
 		TableName: aws.String(table), BillingMode: dynamo.BillingModePayPerRequest,
-		KeySchema:            []dynamo.KeySchemaElement{{AttributeName: aws.String("LockID"), KeyType: dynamo.KeyTypeHash}},
-		AttributeDefinitions: []dynamo.AttributeDefinition{{AttributeName: aws.String("LockID"), AttributeType: dynamo.ScalarAttributeTypeS}},
+		KeySchema: []dynamo.KeySchemaElement{{AttributeName: aws.String("LockID"), KeyType: dynamo.KeyTypeHash}},
+		AttributeDefinitions: []dynamo.AttributeDefinition{
+			{AttributeName: aws.String("LockID"), AttributeType: dynamo.ScalarAttributeTypeS},
+		},
 	}))
 }
 

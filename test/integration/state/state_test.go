@@ -80,8 +80,9 @@ func inPostgres() place {
 
 func inS3() place {
 	return place{"s3", settings{
-		"bucket": bucket, "key": "pools/" + rand.String(8) + ".tfstate", "region": "us-east-1", "access_key": accessKey, "secret_key": password,
-		"endpoints": settings{"s3": s3URL, "dynamodb": dynamoURL, "sts": dynamoURL, "iam": dynamoURL}, "use_path_style": true,
+		"bucket": bucket, "key": "pools/" + rand.String(8) + ".tfstate", "region": "us-east-1", "access_key": accessKey,
+		"secret_key": password,
+		"endpoints":  settings{"s3": s3URL, "dynamodb": dynamoURL, "sts": dynamoURL, "iam": dynamoURL}, "use_path_style": true,
 		"skip_credentials_validation": true, "skip_requesting_account_id": true, "skip_metadata_api_check": true,
 	}}
 }
@@ -119,7 +120,8 @@ var _ = DescribeTableSubtree("a state shared with OpenTofu", func(newPlace func(
 		release()
 		e.Await(web, synced)
 		e.Await(e.Create(e.Pool("1.db").Name(`a "b" ${c}`).Backend("tf")), synced)
-		Expect(strings.Fields(t.must("state", "list"))).To(ConsistOf("terraform_data.theirs", "vsphere_resource_pool.web", "vsphere_resource_pool._1_db"))
+		Expect(strings.Fields(t.must("state", "list"))).
+			To(ConsistOf("terraform_data.theirs", "vsphere_resource_pool.web", "vsphere_resource_pool._1_db"))
 		after := t.pull()
 		Expect(after.Lineage).To(Equal(before.Lineage))
 		Expect(after.Serial).To(Equal(before.Serial + 2))
@@ -183,7 +185,8 @@ var _ = Describe("pg", func() {
 
 	It("does not log in with the process's own password", func() {
 		GinkgoT().Setenv("PGPASSWORD", password)
-		Expect(inPostgres().with(settings{"conn_str": strings.Replace(postgres, ":"+password, "", 1)}).add("web")).To(fails(api.ReasonLoginFailed, "28P01"))
+		Expect(inPostgres().with(settings{"conn_str": strings.Replace(postgres, ":"+password, "", 1)}).add("web")).
+			To(fails(api.ReasonLoginFailed, "28P01"))
 	})
 
 	It("creates nothing that it is told to skip", func() {
@@ -199,7 +202,10 @@ var _ = Describe("s3", func() {
 		}}))
 	}
 	digest := func(id string) string {
-		out := harness.Must(items.GetItem(ctx, &dynamodb.GetItemInput{TableName: aws.String(table), Key: map[string]dynamo.AttributeValue{"LockID": &dynamo.AttributeValueMemberS{Value: id}}}))
+		out := harness.Must(items.GetItem(ctx,
+			&dynamodb.GetItemInput{
+				TableName: aws.String(table), Key: map[string]dynamo.AttributeValue{"LockID": &dynamo.AttributeValueMemberS{Value: id}},
+			}))
 		return out.Item["Digest"].(*dynamo.AttributeValueMemberS).Value
 	}
 	key := func(at place) string { return at.config["key"].(string) }
@@ -245,7 +251,8 @@ var _ = Describe("s3", func() {
 
 		setItem(bucket+"/"+key(at), "Info", info("poolwright@test"))
 		harness.Must(objects.PutObject(ctx, &s3.PutObjectInput{
-			Bucket: aws.String(bucket), Key: aws.String(key(at) + ".tflock"), IfNoneMatch: aws.String("*"), Body: strings.NewReader(info("poolwright@test")),
+			Bucket: aws.String(bucket), Key: aws.String(key(at) + ".tflock"), IfNoneMatch: aws.String("*"),
+			Body: strings.NewReader(info("poolwright@test")),
 		}))
 		Expect(at.add("a")).To(Succeed())
 	})
@@ -260,7 +267,8 @@ var _ = Describe("s3", func() {
 		onMoto := s3.New(objects.Options(), func(o *s3.Options) { o.BaseEndpoint = &dynamoURL })
 		harness.Must(onMoto.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: aws.String(bucket)}))
 		at := inS3().with(settings{
-			"endpoints": settings{"s3": dynamoURL, "sts": dynamoURL}, "role_arn": "arn:aws:iam::123456789012:role/state", "encrypt": true, "kms_key_id": "key-1",
+			"endpoints": settings{"s3": dynamoURL, "sts": dynamoURL}, "role_arn": "arn:aws:iam::123456789012:role/state", "encrypt": true,
+			"kms_key_id": "key-1",
 		})
 		Expect(at.add("a")).To(Succeed())
 		head := harness.Must(onMoto.HeadObject(ctx, &s3.HeadObjectInput{Bucket: aws.String(bucket), Key: aws.String(key(at))}))

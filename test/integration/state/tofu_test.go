@@ -34,9 +34,11 @@ func newTofu(at place) *tofu {
 	}))
 	DeferCleanup(proxy.Close)
 	dir := GinkgoT().TempDir()
-	rc := write(filepath.Join(dir, "tofurc"), fmt.Appendf(nil, "provider_installation {\n filesystem_mirror {\n path = %q\n }\n}\n", GinkgoT().TempDir()))
+	rc := write(filepath.Join(dir, "tofurc"),
+		fmt.Appendf(nil, "provider_installation {\n filesystem_mirror {\n path = %q\n }\n}\n", GinkgoT().TempDir()))
 	t := &tofu{dir: dir, env: []string{
-		"HOME=" + dir, "TF_CLI_CONFIG_FILE=" + rc, "TF_CLI_ARGS=-no-color", "AWS_EC2_METADATA_DISABLED=true", "HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL,
+		"HOME=" + dir, "TF_CLI_CONFIG_FILE=" + rc, "TF_CLI_ARGS=-no-color", "AWS_EC2_METADATA_DISABLED=true", "HTTP_PROXY=" + proxy.URL,
+		"HTTPS_PROXY=" + proxy.URL,
 	}}
 	write(filepath.Join(dir, "main.tf.json"), harness.Must(json.Marshal(settings{
 		"terraform": settings{"backend": settings{at.kind: at.config}},

@@ -91,7 +91,9 @@ func objectsToCheck(ctx context.Context, env *cli.Env, files *cli.Files, scope *
 }
 
 // secretsOf gives the Secrets to test, and the Pools that use each.
-func secretsOf(ctx context.Context, env *cli.Env, found []client.Object, only *client.ObjectKey) ([]client.ObjectKey, map[client.ObjectKey][]api.Pool, error) {
+func secretsOf(
+	ctx context.Context, env *cli.Env, found []client.Object, only *client.ObjectKey,
+) ([]client.ObjectKey, map[client.ObjectKey][]api.Pool, error) {
 	var used, given []client.ObjectKey
 	users := map[client.ObjectKey][]api.Pool{}
 	for _, obj := range found {
@@ -104,7 +106,8 @@ func secretsOf(ctx context.Context, env *cli.Env, found []client.Object, only *c
 			case err != nil && only != nil:
 				continue
 			case apierrors.IsForbidden(err):
-				return nil, nil, fmt.Errorf("%s, so only its owner can test them; kubectl pool list shows how your Pools fare", lookup.Forbidden(obj))
+				return nil, nil,
+					fmt.Errorf("%s, so only its owner can test them; kubectl pool list shows how your Pools fare", lookup.Forbidden(obj))
 			case err != nil:
 				return nil, nil, fmt.Errorf("find the Secret of Pool %s: %w", obj.Name, err)
 			case users[access.Secret] == nil:
@@ -118,7 +121,8 @@ func secretsOf(ctx context.Context, env *cli.Env, found []client.Object, only *c
 	}
 	// Beside vCenter's, the files may hold Secrets for other things.
 	for _, key := range given {
-		if _, err := connect.ReadSecret(ctx, env.Objects, key); users[key] == nil && (problem.From(err) == nil || len(found) == len(given) && len(given) == 1) {
+		if _, err := connect.ReadSecret(ctx, env.Objects, key); users[key] == nil &&
+			(problem.From(err) == nil || len(found) == len(given) && len(given) == 1) {
 			used = append(used, key)
 		}
 	}

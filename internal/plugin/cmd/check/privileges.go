@@ -95,7 +95,9 @@ func (r *Report) roles(ctx context.Context, session providers.Session, n needs) 
 	return roles, nil
 }
 
-func (r *Report) privileges(ctx context.Context, session providers.Session, scope providers.Scope, id providers.ID, where string, n needs) error {
+func (r *Report) privileges(
+	ctx context.Context, session providers.Session, scope providers.Scope, id providers.ID, where string, n needs,
+) error {
 	wanted := map[string]providers.Privilege{}
 	for _, p := range providers.LeastRole() {
 		lackedByHosts := p.Feature == providers.FeatureMarks || p.Feature == providers.FeatureTags

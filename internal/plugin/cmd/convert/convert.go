@@ -26,8 +26,10 @@ var (
 
 	// defaultPriorities are those of kube-scheduler's defaults that mean something for pools.
 	defaultPriorities = []Priority{
-		{Name: "LeastRequestedPriority", Weight: 1}, {Name: "BalancedResourceAllocation", Weight: 1}, {Name: "NodeAffinityPriority", Weight: 1},
-		{Name: "InterPodAffinityPriority", Weight: 1}, {Name: "EvenPodsSpreadPriority", Weight: 2}, {Name: "SelectorSpreadPriority", Weight: 1},
+		{Name: "LeastRequestedPriority", Weight: 1}, {Name: "BalancedResourceAllocation", Weight: 1},
+		{Name: "NodeAffinityPriority", Weight: 1},
+		{Name: "InterPodAffinityPriority", Weight: 1}, {Name: "EvenPodsSpreadPriority", Weight: 2},
+		{Name: "SelectorSpreadPriority", Weight: 1},
 	}
 
 	// meaningless gives, for each reason, the predicates and priorities that it holds for.
@@ -36,15 +38,21 @@ var (
 			"NoDiskConflict", "NoVolumeZoneConflict", "CheckVolumeBinding", "MaxEBSVolumeCount", "MaxGCEPDVolumeCount",
 			"MaxAzureDiskVolumeCount", "MaxCinderVolumeCount", "MaxCSIVolumeCountPred", "NoVolumeNodeConflict",
 		},
-		"a pool has no ports":                             {"PodFitsPorts", "PodFitsHostPorts"},
-		"a Pool names its place with spec.parentPath":     {"HostName"},
-		"clusters have no taints; use tags and NodeLabel": {"PodToleratesNodeTaints", "PodToleratesNodeNoExecuteTaints", "TaintTolerationPriority", "NodePreferAvoidPodsPriority"},
-		"a pool has no images":                            {"ImageLocalityPriority"},
-		"limits play no part in placement":                {"ResourceLimitsPriority"},
-		"it gives every target the same score":            {"EqualPriority"},
-		"clusters have no such state; see LoadAware":      {"CheckNodeCondition", "CheckNodeMemoryPressure", "CheckNodeDiskPressure", "CheckNodePIDPressure"},
-		"clusters are not cordoned; see clusterAffinity":  {"CheckNodeUnschedulable"},
-		"it does nothing without its argument":            {"CheckNodeLabelPresence", "CheckServiceAffinity", "RequestedToCapacityRatioPriority"},
+		"a pool has no ports":                         {"PodFitsPorts", "PodFitsHostPorts"},
+		"a Pool names its place with spec.parentPath": {"HostName"},
+		"clusters have no taints; use tags and NodeLabel": {
+			"PodToleratesNodeTaints", "PodToleratesNodeNoExecuteTaints", "TaintTolerationPriority", "NodePreferAvoidPodsPriority",
+		},
+		"a pool has no images":                 {"ImageLocalityPriority"},
+		"limits play no part in placement":     {"ResourceLimitsPriority"},
+		"it gives every target the same score": {"EqualPriority"},
+		"clusters have no such state; see LoadAware": {
+			"CheckNodeCondition", "CheckNodeMemoryPressure", "CheckNodeDiskPressure", "CheckNodePIDPressure",
+		},
+		"clusters are not cordoned; see clusterAffinity": {"CheckNodeUnschedulable"},
+		"it does nothing without its argument": {
+			"CheckNodeLabelPresence", "CheckServiceAffinity", "RequestedToCapacityRatioPriority",
+		},
 	}
 )
 
@@ -151,7 +159,8 @@ func (c *converter) priority(path *field.Path, p Priority) {
 		argsOf[api.PodTopologySpreadArgs](c, api.PluginPodTopologySpread).DefaultConstraints = []api.TopologySpreadConstraint{
 			{MaxSkew: 1, TopologyKey: core.LabelHostname, WhenUnsatisfiable: core.ScheduleAnyway},
 		}
-		c.note("priority %s becomes a default constraint of PodTopologySpread: it spreads Pools that share the label %s, by a formula of its own", p.Name, api.DefaultServiceLabel)
+		c.note("priority %s becomes a default constraint of PodTopologySpread: it spreads Pools that share the label %s, by a formula "+
+			"of its own", p.Name, api.DefaultServiceLabel)
 	case a == nil:
 		c.leaveOut(path, "priority", p.Name)
 	case a.ServiceAntiAffinity != nil:
@@ -229,10 +238,12 @@ func (c *converter) extender(i int, from Extender) api.Extender {
 	}
 	if len(keys) > 0 {
 		e.TLSConfig.SecretRef = &api.Reference{Name: fmt.Sprintf("%s-extender-%d", c.name, i)}
-		c.note("extenders[%d].tlsConfig: files and private keys are left out; put them in the Secret %s as %s", i, e.TLSConfig.SecretRef.Name, strings.Join(keys, ", "))
+		c.note("extenders[%d].tlsConfig: files and private keys are left out; put them in the Secret %s as %s", i,
+			e.TLSConfig.SecretRef.Name, strings.Join(keys, ", "))
 	}
 	if e.EnableHTTPS && !tls.Insecure && tls.CAFile == "" && len(tls.CAData) == 0 {
-		c.note("extenders[%d] has no CA, so kube-scheduler accepted any certificate; here it is verified, so give its CA or set tlsConfig.insecure", i)
+		c.note("extenders[%d] has no CA, so kube-scheduler accepted any certificate; here it is verified, so give its CA or set "+
+			"tlsConfig.insecure", i)
 	}
 	return e
 }

@@ -51,7 +51,8 @@ predicates: [{name: PodFitsResources}, {name: NoDiskConflict}, {name: Homemade}]
 priorities: [{name: MostRequestedPriority, weight: 3}, {name: ImageLocalityPriority, weight: 1}, {name: InterPodAffinityPriority, weight: 2}]
 hardPodAffinitySymmetricWeight: 0`,
 		"plugins: [{name: MostAllocated, weight: 3}, {name: InterPodAffinity, weight: 2, args: {hardPodAffinityWeight: 0}}]",
-		"predicate NoDiskConflict is left out: a pool mounts no volumes", "Homemade is left out: it is not one of", "priority ImageLocalityPriority is left out"),
+		"predicate NoDiskConflict is left out: a pool mounts no volumes", "Homemade is left out: it is not one of",
+		"priority ImageLocalityPriority is left out"),
 	Entry("one plugin for its custom entries of a kind", `
 predicates:
 - {name: a, argument: {labelsPresence: {labels: [retiring], presence: false}}}
@@ -72,9 +73,13 @@ plugins: [{name: LeastAllocated, weight: 1}, {name: BalancedAllocated, weight: 1
   {name: PodTopologySpread, weight: 3, args: {defaultConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}]}}]`,
 		"SelectorSpreadPriority becomes"),
 	Entry("no scores if it lists none", "priorities: []\nhardPodAffinitySymmetricWeight: 10\nalwaysCheckAllPredicates: true",
-		"plugins: [{name: NodeAffinity, weight: 0}]", "no priority is left", "hardPodAffinitySymmetricWeight is left out", "alwaysCheckAllPredicates"),
-	Entry("smaller weights in the same proportion", "priorities: [{name: LeastRequestedPriority, weight: 4000000000}, {name: MostRequestedPriority, weight: 1000000000}, {name: NodeAffinityPriority, weight: 1}]",
-		"plugins: [{name: LeastAllocated, weight: 1000000}, {name: MostAllocated, weight: 250000}, {name: NodeAffinity, weight: 1}]", "scaled down"),
+		"plugins: [{name: NodeAffinity, weight: 0}]", "no priority is left", "hardPodAffinitySymmetricWeight is left out",
+		"alwaysCheckAllPredicates"),
+	Entry("smaller weights in the same proportion",
+		"priorities: [{name: LeastRequestedPriority, weight: 4000000000}, {name: MostRequestedPriority, weight: 1000000000}, {name: "+
+			"NodeAffinityPriority, weight: 1}]",
+		"plugins: [{name: LeastAllocated, weight: 1000000}, {name: MostAllocated, weight: 250000}, {name: NodeAffinity, weight: 1}]",
+		"scaled down"),
 	Entry("its extenders, without their keys", `
 priorities: [{name: LeastRequestedPriority, weight: 1}]
 extenders:
@@ -86,7 +91,8 @@ extenders:
 - {urlPrefix: "https://a/x", filterVerb: f, prioritizeVerb: p, bindVerb: b, weight: 5, enableHTTPS: true, httpTimeout: 30s, nodeCacheCapable: true,
    ignorable: true, managedResources: [{name: x.io/gpu, ignoredByScheduler: true}], tlsConfig: {serverName: s, secretRef: {name: old-extender-0}}}
 - {urlPrefix: "http://b", httpTimeout: 1m0s}`,
-		"[0] must be on", "Secret old-extender-0 as tls.crt, tls.key", "here it is verified", "[1] must be on", "cut from 10m0s", "did nothing for an http URL"),
+		"[0] must be on", "Secret old-extender-0 as tls.crt, tls.key", "here it is verified", "[1] must be on", "cut from 10m0s",
+		"did nothing for an http URL"),
 )
 
 var _ = It("reads JSON, and a Policy in a ConfigMap", func() {
@@ -104,7 +110,8 @@ var _ = DescribeTable("a Policy is refused",
 			Expect(err).To(MatchError(ContainSubstring(phrase)))
 		}
 	},
-	Entry("if it is something else", "kind: KubeSchedulerConfiguration\napiVersion: v1", "one object of kind Policy", "KubeSchedulerConfiguration"),
+	Entry("if it is something else", "kind: KubeSchedulerConfiguration\napiVersion: v1", "one object of kind Policy",
+		"KubeSchedulerConfiguration"),
 	Entry("with a misspelt key", head+"priorites: []", `unknown field "priorites"`),
 	Entry("with a timeout that is no number", head+"extenders: [{httpTimeout: 5s}]", `"extenders.httpTimeout" must be a whole number`),
 	Entry("with all its faults", head+`
@@ -121,6 +128,7 @@ priorities:
 - {name: f, weight: 1, argument: {requestedToCapacityRatioArguments: {}}}
 - {name: g, weight: 1, argument: {requestedToCapacityRatioArguments: {}}}
 extenders: [{urlPrefix: "http://a", prioritizeVerb: p}]`,
-		"hardPodAffinitySymmetricWeight", "predicates[0].argument", "predicates[1].name", "priorities[0].weight", "priorities[1].weight", "priorities[2].argument",
+		"hardPodAffinitySymmetricWeight", "predicates[0].argument", "predicates[1].name", "priorities[0].weight", "priorities[1].weight",
+		"priorities[2].argument",
 		"every labelPreference", "every serviceAntiAffinity", "only once", "args.shape", "extenders[0].weight"),
 )

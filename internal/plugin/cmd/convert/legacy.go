@@ -94,7 +94,8 @@ func Read(documents []objects.Document) (*Policy, error) {
 		}
 	}
 	if len(found) != 1 || found[0].GetKind() != "Policy" {
-		return nil, fmt.Errorf("give one object of kind Policy, or one ConfigMap with it under %s; the kinds found are %q", policyKey, kinds[:min(len(kinds), 10)])
+		return nil, fmt.Errorf("give one object of kind Policy, or one ConfigMap with it under %s; the kinds found are %q", policyKey,
+			kinds[:min(len(kinds), 10)])
 	}
 	data, err := found[0].MarshalJSON()
 	if err != nil {
@@ -118,27 +119,32 @@ func (p *Policy) Validate() field.ErrorList {
 	var faults field.ErrorList
 	for i, predicate := range p.Predicates {
 		if a := predicate.Argument; a != nil && (a.ServiceAffinity != nil) == (a.LabelsPresence != nil) {
-			faults = append(faults, field.Required(field.NewPath("predicates").Index(i).Child("argument"), "give one of serviceAffinity and labelsPresence"))
+			faults = append(faults,
+				field.Required(field.NewPath("predicates").Index(i).Child("argument"), "give one of serviceAffinity and labelsPresence"))
 		}
 	}
 	weights := map[string]int64{}
 	for i, priority := range p.Priorities {
 		at := field.NewPath("priorities").Index(i)
 		if priority.Weight <= 0 || priority.Weight >= math.MaxInt64/10 {
-			faults = append(faults, field.Invalid(at.Child("weight"), priority.Weight, fmt.Sprintf("must be over 0 and under %d", int64(math.MaxInt64/10))))
+			faults = append(faults,
+				field.Invalid(at.Child("weight"), priority.Weight, fmt.Sprintf("must be over 0 and under %d", int64(math.MaxInt64/10))))
 		}
 		kind := priority.custom()
 		weight, repeated := weights[kind]
 		switch {
 		case priority.Argument == nil:
 		case kind == "":
-			faults = append(faults, field.Required(at.Child("argument"), "give one of serviceAntiAffinity, labelPreference and "+ratioArgument))
+			faults = append(faults,
+				field.Required(at.Child("argument"), "give one of serviceAntiAffinity, labelPreference and "+ratioArgument))
 		case !repeated:
 			weights[kind] = priority.Weight
 		case kind == ratioArgument:
 			faults = append(faults, field.Forbidden(at.Child("argument", kind), "may be given only once"))
 		case weight != priority.Weight:
-			faults = append(faults, field.Invalid(at.Child("weight"), priority.Weight, fmt.Sprintf("every %s must have the same weight, which is %d", kind, weight)))
+			faults = append(faults,
+				field.Invalid(at.Child("weight"), priority.Weight,
+					fmt.Sprintf("every %s must have the same weight, which is %d", kind, weight)))
 		}
 	}
 	if w := p.HardPodAffinitySymmetricWeight; w != nil && (*w < 0 || *w > 100) {
@@ -154,7 +160,8 @@ func (p *Priority) custom() string {
 	var kinds []string
 	if a := p.Argument; a != nil {
 		for kind, set := range map[string]bool{
-			"serviceAntiAffinity": a.ServiceAntiAffinity != nil, "labelPreference": a.LabelPreference != nil, ratioArgument: a.RequestedToCapacityRatioArguments != nil,
+			"serviceAntiAffinity": a.ServiceAntiAffinity != nil, "labelPreference": a.LabelPreference != nil,
+			ratioArgument: a.RequestedToCapacityRatioArguments != nil,
 		} {
 			if set {
 				kinds = append(kinds, kind)

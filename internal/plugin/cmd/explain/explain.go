@@ -89,7 +89,8 @@ func Pool(ctx context.Context, env *cli.Env, pool *api.Pool, instance string) (*
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := scheduler.Explain(ctx, env.Objects, session, scheduler.Request{Pool: pool, Policy: policy, Instance: instance, Allows: scope.AllowsParent})
+	outcome, err := scheduler.Explain(ctx, env.Objects, session,
+		scheduler.Request{Pool: pool, Policy: policy, Instance: instance, Allows: scope.AllowsParent})
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +108,10 @@ func Pool(ctx context.Context, env *cli.Env, pool *api.Pool, instance string) (*
 
 func describe(pool *api.Pool, outcome *scheduler.Outcome) *Item {
 	d := outcome.Decision
-	item := &Item{Namespace: pool.Namespace, Name: pool.Name, Priority: d.Pool().Priority, Request: d.Pool().Request, Summary: d.Summary(), Targets: []Target{}}
+	item := &Item{
+		Namespace: pool.Namespace, Name: pool.Name, Priority: d.Pool().Priority, Request: d.Pool().Request, Summary: d.Summary(),
+		Targets: []Target{},
+	}
 	if len(d.Verdicts) == 0 {
 		item.Summary = outcome.Problem().Message
 	}

@@ -19,7 +19,8 @@ func Print(out *term.Printer, report Report) {
 		if item.Policy != "" {
 			policy = "policy " + item.Policy
 		}
-		out.Linef(term.Bold, "Pool %s/%s asks for %s, at priority %d, under %s.", item.Namespace, item.Name, item.Request, item.Priority, policy)
+		out.Linef(term.Bold, "Pool %s/%s asks for %s, at priority %d, under %s.", item.Namespace, item.Name, item.Request, item.Priority,
+			policy)
 		out.Linef(term.Plain, "%s.", strings.TrimSuffix(item.Summary, "."))
 		printTargets(out, item)
 		printOutcome(out, item)

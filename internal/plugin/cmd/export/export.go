@@ -54,7 +54,8 @@ func Collect(ctx context.Context, sites []lookup.Site, blind []lookup.Blind, war
 				continue
 			}
 			c.add(object, Resource{Path: object.Status.Path, Tags: seen.Tags, Pool: providers.Pool{
-				ID: providers.ID(object.Status.ID), Name: seen.PoolName(), Parent: providers.ID(ptr.Deref(seen.ParentResourcePoolID, "")), Settings: plan.SettingsOf(seen),
+				ID: providers.ID(object.Status.ID), Name: seen.PoolName(), Parent: providers.ID(ptr.Deref(seen.ParentResourcePoolID, "")),
+				Settings: plan.SettingsOf(seen),
 			}})
 		}
 	}
@@ -82,7 +83,8 @@ func (c *collector) add(object *api.Pool, resource Resource) {
 		return
 	}
 	if resource.Name == "." || resource.Name == ".." {
-		c.warnf("Terraform's provider misreads the name %q of Pool %s/%s, and will always show a change; rename the pool first", resource.Name, object.Namespace, object.Name)
+		c.warnf("Terraform's provider misreads the name %q of Pool %s/%s, and will always show a change; rename the pool first",
+			resource.Name, object.Namespace, object.Name)
 	}
 	c.owners[resource.ID], c.resources = object, append(c.resources, resource)
 }
@@ -92,7 +94,8 @@ func (c *collector) finish() ([]Resource, error) {
 		return nil, fmt.Errorf("there is no Pool with a pool to export; see kubectl pool list, and check -n")
 	}
 	if len(slices.Compact(c.vcenters)) > 1 {
-		return nil, fmt.Errorf("the Pools are on several vCenters, and a Terraform provider has one; export each vCenter's Pools by name or with -l")
+		return nil, fmt.Errorf("the Pools are on several vCenters, and a Terraform provider has one; export each vCenter's Pools by name " +
+			"or with -l")
 	}
 	qualify := len(slices.Compact(c.namespaces)) > 1
 	for i := range c.resources {

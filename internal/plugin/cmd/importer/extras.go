@@ -80,7 +80,8 @@ func (im *Importer) addPermissions(ctx context.Context, pool candidatePool, spec
 	}
 	granted, err := im.Session.GrantedPermissions(ctx, pool.ID)
 	for _, p := range granted {
-		spec.Permissions = append(spec.Permissions, api.Permission{Principal: p.Principal, Group: p.Group, Role: p.Role.Name, Propagate: p.Propagate})
+		spec.Permissions = append(spec.Permissions,
+			api.Permission{Principal: p.Principal, Group: p.Group, Role: p.Role.Name, Propagate: p.Propagate})
 	}
 	slices.SortFunc(spec.Permissions, func(a, b api.Permission) int { return cmp.Compare(a.Principal, b.Principal) })
 	return err

@@ -81,7 +81,8 @@ func (im *Importer) manifests(ctx context.Context, pools []candidatePool) ([]api
 			continue
 		}
 		if pool.Owner != "" && !im.resumes(owner) {
-			im.Warnf("%s carries the mark %s, so Pool %s will stop at OwnedElsewhere until you confirm", pool.path, pool.Owner, manifest.Name)
+			im.Warnf("%s carries the mark %s, so Pool %s will stop at OwnedElsewhere until you confirm", pool.path, pool.Owner,
+				manifest.Name)
 		}
 		manifests = append(manifests, manifest)
 		written[pool.ID], covered[pool.ID] = manifest.Name, true

@@ -25,11 +25,14 @@ type locator struct {
 }
 
 func newLocator(im *Importer, state *tfstate.Document) (*locator, error) {
-	l := &locator{Importer: im, inventory: im.Session.Inventory(), byID: map[string]*api.PoolSpecResource{}, located: map[string]candidatePool{}}
+	l := &locator{
+		Importer: im, inventory: im.Session.Inventory(), byID: map[string]*api.PoolSpecResource{}, located: map[string]candidatePool{},
+	}
 	for _, instance := range state.Pools() {
 		recorded := &api.PoolSpecResource{}
 		if err := recorded.UnmarshalAttributes(instance.Attributes); err != nil || recorded.ID == "" || recorded.PoolName() == "" {
-			return nil, fmt.Errorf("%s lacks the attributes of a resource pool; save the output of `terraform state pull` unedited", instance.Address())
+			return nil, fmt.Errorf("%s lacks the attributes of a resource pool; save the output of `terraform state pull` unedited",
+				instance.Address())
 		}
 		// The provider records a name as vCenter spells it.
 		recorded.Name = new(providers.UnescapeName(recorded.PoolName()))
@@ -72,17 +75,23 @@ func (l *locator) locate(recorded *api.PoolSpecResource) (pool candidatePool, er
 		pool = l.existing(namesake.ID)
 	case pool.Kind == providers.KindPool:
 		// Ids repeat between vCenters, so this may well be another pool.
-		return candidatePool{}, fmt.Errorf("the state calls %s %q, and vCenter calls it %q; check that Secret %s reaches the vCenter that Terraform uses, or run `terraform apply -refresh-only` after a rename",
-			pool.ID, name, pool.Name, l.Secret)
+		return candidatePool{},
+			fmt.Errorf("the state calls %s %q, and vCenter calls it %q; check that Secret %s reaches the vCenter that Terraform uses, or "+
+				"run `terraform apply -refresh-only` after a rename",
+				pool.ID, name, pool.Name, l.Secret)
 	case parent.ID == "":
 		return candidatePool{}, nil
 	default:
 		path := parent.path + "/" + providers.EscapeName(name)
 		l.Warnf("%s is not in vCenter; the manifest has the state's values, and applying it creates the pool", path)
 		// The id only tells this candidate from the others.
-		return candidatePool{providers.Pool{ID: providers.ID(path), Kind: providers.KindPool, Name: name, Parent: parent.ID, Settings: settings}, path, recorded}, nil
+		return candidatePool{
+			providers.Pool{ID: providers.ID(path), Kind: providers.KindPool, Name: name, Parent: parent.ID, Settings: settings}, path,
+			recorded,
+		}, nil
 	}
-	if string(pool.ID) != recorded.ID || pool.Parent != parent.ID || !equality.Semantic.DeepEqual(lookup.Resource("", pool.Settings), lookup.Resource("", settings)) {
+	if string(pool.ID) != recorded.ID || pool.Parent != parent.ID ||
+		!equality.Semantic.DeepEqual(lookup.Resource("", pool.Settings), lookup.Resource("", settings)) {
 		l.Warnf("%s has changed in vCenter since Terraform saw it; the manifest has vCenter's values", pool.path)
 	}
 	return pool, nil

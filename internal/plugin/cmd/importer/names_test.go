@@ -14,7 +14,8 @@ const root = "/DC0/host/C0/Resources/"
 
 func TestNamesAreAsShortAsTheyCanBe(t *testing.T) {
 	names := objectNames([]string{
-		root + "Zürich Süd", root + "Dev%2fTest (50%25)", root + "shop/prod", root + "prod", root + "taken", root + "生产", root + "Web", root + "web",
+		root + "Zürich Süd", root + "Dev%2fTest (50%25)", root + "shop/prod", root + "prod", root + "taken", root + "生产", root + "Web",
+		root + "web",
 	}, map[string]bool{"taken": true})
 	for path, want := range map[string]string{
 		"Zürich Süd": "zurich-sud", "Dev%2fTest (50%25)": "dev-test-50", "shop/prod": "shop-prod", "prod": "c0-prod", "taken": "c0-taken",

@@ -39,7 +39,8 @@ func (im *Importer) State(ctx context.Context, state *tfstate.Document) (pools [
 		}
 	}
 	if len(found) == 0 {
-		return nil, nil, fmt.Errorf("the state's pools are not in this vCenter; check that Secret %s reaches the one that Terraform uses", im.Secret)
+		return nil, nil,
+			fmt.Errorf("the state's pools are not in this vCenter; check that Secret %s reaches the one that Terraform uses", im.Secret)
 	}
 	slices.SortFunc(found, func(a, b candidatePool) int { return cmp.Compare(a.path, b.path) })
 	pools, covered, err := im.manifests(ctx, found)

@@ -26,11 +26,13 @@ The properties to filter and sort by are ` + strings.Join(views.Properties(), ",
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"pools", "sets", "policies"}, cobra.ShellCompDirectiveNoFileComp)
 	output := cli.AddOutput(cmd, "text", "json", "yaml")
 	var query views.Query
-	cmd.Flags().StringSliceVar(&query.Filter, "filter-by", nil, "Only items whose properties contain these texts, such as name=web,phase=Failed")
+	cmd.Flags().StringSliceVar(&query.Filter, "filter-by", nil,
+		"Only items whose properties contain these texts, such as name=web,phase=Failed")
 	cmd.Flags().StringSliceVar(&query.Sort, "sort-by", nil, "Properties to sort by; - in front of one reverses it")
 	cmd.Flags().IntVar(&query.ItemsPerPage, "items-per-page", -1, "The size of a page, or -1 for one page")
 	cmd.Flags().IntVar(&query.Page, "page", 1, "The page to show, from 1")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("sort-by", cobra.FixedCompletions(views.Properties(), cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("sort-by",
+		cobra.FixedCompletions(views.Properties(), cobra.ShellCompDirectiveNoFileComp)))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		kinds := views.Kinds
 		if len(args) > 0 {

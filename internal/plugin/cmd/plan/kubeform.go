@@ -21,14 +21,17 @@ func (p *preview) warnOfKubeform(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	webhook := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "admissionregistration.k8s.io/v1", Kind: "ValidatingWebhookConfiguration"}}
+	webhook := &metav1.PartialObjectMetadata{
+		TypeMeta: metav1.TypeMeta{APIVersion: "admissionregistration.k8s.io/v1", Kind: "ValidatingWebhookConfiguration"},
+	}
 	err = c.Get(ctx, client.ObjectKey{Name: kubeformWebhook}, webhook)
 	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
 		return err
 	}
 	if err == nil {
-		p.report.Warnings = append(p.report.Warnings, "Kubeform's webhook is still registered. With Kubeform stopped it blocks every update and deletion of a Pool. "+
-			"Stop Kubeform, then run: kubectl delete validatingwebhookconfiguration "+kubeformWebhook)
+		p.report.Warnings = append(p.report.Warnings,
+			"Kubeform's webhook is still registered. With Kubeform stopped it blocks every update and deletion of a Pool. "+
+				"Stop Kubeform, then run: kubectl delete validatingwebhookconfiguration "+kubeformWebhook)
 	}
 
 	for _, s := range p.subjects {
@@ -38,9 +41,13 @@ func (p *preview) warnOfKubeform(ctx context.Context) error {
 		switch {
 		case !unseen:
 		case s.item.Action == Create && plan.NamedID(&stored.Spec) == "":
-			s.item.Warnings = append(s.item.Warnings, "No controller has made a pool for this stored Pool (Kubeform skipped some namespaces). Delete the Pool first if it is not wanted.")
+			s.item.Warnings = append(s.item.Warnings,
+				"No controller has made a pool for this stored Pool (Kubeform skipped some namespaces). "+
+					"Delete the Pool first if it is not wanted.")
 		case s.item.Action == Destroy && slices.Contains(stored.Finalizers, api.KubeformFinalizer):
-			s.item.Warnings = append(s.item.Warnings, "This Pool was deleted under Kubeform, and that will now finish. To keep the pool, set spec.terminationPolicy to Orphan once Poolwright's CRD is in.")
+			s.item.Warnings = append(s.item.Warnings,
+				"This Pool was deleted under Kubeform, and that will now finish. "+
+					"To keep the pool, set spec.terminationPolicy to Orphan once Poolwright's CRD is in.")
 		}
 	}
 	return nil

@@ -22,7 +22,8 @@ func (p *preview) place(ctx context.Context, s *subject, access observe.Access, 
 	if err != nil {
 		return err
 	}
-	placed, err := scheduler.Preview(ctx, p.env.Objects, s.session, scheduler.Request{Pool: pool, Instance: instance, Allows: scope.AllowsParent})
+	placed, err := scheduler.Preview(ctx, p.env.Objects, s.session,
+		scheduler.Request{Pool: pool, Instance: instance, Allows: scope.AllowsParent})
 	if failure := problem.From(err); failure != nil {
 		placed = &api.PlacementStatus{Reason: failure.Reason, Message: failure.Message}
 	} else if err != nil {
@@ -43,9 +44,11 @@ func (p *preview) explainPlacement(ctx context.Context, s *subject) {
 		return // the refusal says so
 	}
 	// The scheduler chooses a parent that is short of room only if it can borrow the rest.
-	if item.Refusal != nil && item.Refusal.Reason == api.ReasonInsufficientResources && policy.Spec.Preemption == api.PreemptionLowerPriority {
+	if item.Refusal != nil && item.Refusal.Reason == api.ReasonInsufficientResources &&
+		policy.Spec.Preemption == api.PreemptionLowerPriority {
 		item.Action, item.Refusal = Create, nil
-		item.Warnings = append(item.Warnings, "It fits only by borrowing reservation from Pools of lower priority; kubectl pool explain names them.")
+		item.Warnings = append(item.Warnings,
+			"It fits only by borrowing reservation from Pools of lower priority; kubectl pool explain names them.")
 	}
 	if item.Action == Create {
 		item.Notes = append(item.Notes, "The parent is the one that would be chosen now; kubectl pool explain says why.")

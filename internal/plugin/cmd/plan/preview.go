@@ -235,9 +235,11 @@ func (p *preview) instance(ctx context.Context) (string, error) {
 	}
 	var system core.Namespace
 	if err := p.env.Objects.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
-		return "", fmt.Errorf("no operator has run in namespace %s; give --operator-namespace or --instance: %w", p.env.OperatorNamespace, err)
+		return "", fmt.Errorf("no operator has run in namespace %s; give --operator-namespace or --instance: %w", p.env.OperatorNamespace,
+			err)
 	}
 	p.report.Warnings = append(p.report.Warnings, fmt.Sprintf(
-		"Poolwright has not run in namespace %s (see --operator-namespace). This is what it will do once installed; if it will have an --instance, give that here too.", p.env.OperatorNamespace))
+		"Poolwright has not run in namespace %s (see --operator-namespace). "+
+			"This is what it will do once installed; if it will have an --instance, give that here too.", p.env.OperatorNamespace))
 	return string(system.UID), nil
 }

@@ -70,7 +70,8 @@ func newItem(kind string, key client.ObjectKey) *Item {
 
 // Waits says that nothing is wrong with the manifest: its change is held back for now.
 func (i *Item) Waits() bool {
-	return i.Refusal != nil && slices.Contains([]api.Reason{api.ReasonPaused, api.ReasonNotEmpty, api.ReasonCreatePending, api.ReasonFinalizing}, i.Refusal.Reason)
+	return i.Refusal != nil &&
+		slices.Contains([]api.Reason{api.ReasonPaused, api.ReasonNotEmpty, api.ReasonCreatePending, api.ReasonFinalizing}, i.Refusal.Reason)
 }
 
 // Refused says that the object would fail.
@@ -112,6 +113,7 @@ func (r *Report) sort() {
 		if a.Kind != b.Kind && (a.Kind == "Pool" || b.Kind == "Pool") {
 			return map[bool]int{true: 1, false: -1}[a.Kind == "Pool"]
 		}
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Name, b.Name))
 	})
 }

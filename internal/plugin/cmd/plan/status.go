@@ -27,8 +27,11 @@ func (p *preview) fromStatus(ctx context.Context) error {
 		if !s.blind {
 			continue
 		}
-		addOnce(&p.report.Warnings, "vCenter was not asked, as "+lookup.Forbidden(s.pool)+". Its Pools are compared with the stored objects only: "+
-			"this cannot show drift, whether a name is free or granted, whether a reservation fits a pool that is not yours, or a limit below present use.")
+		addOnce(&p.report.Warnings,
+			"vCenter was not asked, as "+lookup.Forbidden(s.pool)+". Its Pools are compared with the stored objects only: "+
+				"this cannot show drift, whether a name is free or granted, whether a reservation fits a pool that is not yours, or "+
+				"a limit "+
+				"below present use.")
 		item, status := s.item, s.before.Status
 		item.FromStatus, item.Path = true, status.Path
 		if slices.ContainsFunc(item.Edits, changesPath) && status.Path != "" {
@@ -46,7 +49,8 @@ func (p *preview) fromStatus(ctx context.Context) error {
 }
 
 func changesPath(edit dryrun.Edit) bool {
-	return strings.HasPrefix(edit.Field, "spec.parent") || edit.Field == "spec.resource.name" || edit.Field == "spec.resource.parentResourcePoolID"
+	return strings.HasPrefix(edit.Field, "spec.parent") || edit.Field == "spec.resource.name" ||
+		edit.Field == "spec.resource.parentResourcePoolID"
 }
 
 func vmsBelow(top *api.Pool, pools []api.Pool) (vms int) {
@@ -79,9 +83,11 @@ func overdrawn(s *subject, pools []api.Pool) *Refusal {
 			}
 		}
 		held := of(cmp.Or(pool.Status.Observed, &api.PoolSpecResource{})).Reservation
-		if budget := of(&pools[at].Spec.Resource); !budget.Expandable && asked > budget.Reservation && of(&pool.Spec.Resource).Reservation > held {
+		if budget := of(&pools[at].Spec.Resource); !budget.Expandable && asked > budget.Reservation &&
+			of(&pool.Spec.Resource).Reservation > held {
 			return &Refusal{api.ReasonInsufficientResources, fmt.Sprintf(
-				"The Pools under %s ask for %d %s together, and it has %d %[3]s. Lower a reservation, or raise the parent's.", parent.Name, asked, unit, budget.Reservation)}
+				"The Pools under %s ask for %d %s together, and it has %d %[3]s. "+
+					"Lower a reservation, or raise the parent's.", parent.Name, asked, unit, budget.Reservation)}
 		}
 	}
 	return nil

@@ -34,10 +34,12 @@ func (s *subject) warn(ctx context.Context) error {
 		return fmt.Errorf("read what %s uses: %w", s.item.Path, err)
 	}
 	if limit, used := will.Settings.CPU.Limit, usage[id].CPUUsedMHz; tightens(was.Settings.CPU.Limit, limit, used) {
-		s.item.Warnings = append(s.item.Warnings, fmt.Sprintf("cpuLimit %d MHz is below the %d MHz in use: the pool's VMs will be throttled.", limit, used))
+		s.item.Warnings = append(s.item.Warnings,
+			fmt.Sprintf("cpuLimit %d MHz is below the %d MHz in use: the pool's VMs will be throttled.", limit, used))
 	}
 	if limit, used := will.Settings.Memory.Limit, usage[id].MemoryUsedMB; tightens(was.Settings.Memory.Limit, limit, used) {
-		s.item.Warnings = append(s.item.Warnings, fmt.Sprintf("memoryLimit %d MB is below the %d MB in use: the pool's VMs will balloon and swap.", limit, used))
+		s.item.Warnings = append(s.item.Warnings,
+			fmt.Sprintf("memoryLimit %d MB is below the %d MB in use: the pool's VMs will balloon and swap.", limit, used))
 	}
 	return nil
 }
@@ -49,6 +51,7 @@ func tightens(old, limit, used int64) bool {
 func (s *subject) warnOfPath(old string, vms int) {
 	if vms > 0 {
 		s.item.Warnings = append(s.item.Warnings, fmt.Sprintf(
-			"The path %s will no longer work, and the pool holds %s. Update the tools that place VMs by that path.", old, term.Count(vms, "VM")))
+			"The path %s will no longer work, and the pool holds %s. Update the tools that place VMs by that path.", old, term.Count(vms,
+				"VM")))
 	}
 }

@@ -12,7 +12,8 @@ const pressed = 0.9
 
 // Print writes a table.
 func Print(out *term.Printer, rows []Row) {
-	table := term.NewTable("NAMESPACE", "NAME", "CPU MHZ", "RESERVED", "LIMIT", "MEMORY MB", "RESERVED", "LIMIT", "BALLOONED", "SWAPPED", "VMS")
+	table := term.NewTable("NAMESPACE", "NAME", "CPU MHZ", "RESERVED", "LIMIT", "MEMORY MB", "RESERVED", "LIMIT", "BALLOONED", "SWAPPED",
+		"VMS")
 	for _, r := range rows {
 		cpu, cpuShare := against(r.CPUUsedMHz, r.CPULimitMHz)
 		memory, memoryShare := against(r.MemoryUsedMB, r.MemoryLimitMB)
@@ -36,7 +37,10 @@ func CSV(out *term.Printer, rows []Row) error {
 	}}
 	for _, r := range rows {
 		record := []string{term.Text(r.Namespace), term.Text(r.Name), term.Text(r.Path), term.Text(r.Parent)}
-		for _, n := range []*int64{r.CPUUsedMHz, &r.CPUReservedMHz, r.CPULimitMHz, r.MemoryUsedMB, &r.MemoryReservedMB, r.MemoryLimitMB, r.BalloonedMB, r.SwappedMB, &r.VMs} {
+		for _, n := range []*int64{
+			r.CPUUsedMHz, &r.CPUReservedMHz, r.CPULimitMHz, r.MemoryUsedMB, &r.MemoryReservedMB, r.MemoryLimitMB, r.BalloonedMB,
+			r.SwappedMB, &r.VMs,
+		} {
 			record = append(record, figure(n, ""))
 		}
 		records = append(records, record)

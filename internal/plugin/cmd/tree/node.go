@@ -122,7 +122,8 @@ func sameNode(a, b *Node) bool {
 
 // FromStatus builds the trees at or below the paths that the Pools' status shows.
 func FromStatus(pools []*api.Pool, paths []string) Tree {
-	pools = slices.DeleteFunc(slices.Clone(pools), func(p *api.Pool) bool { return p.Status.Observed == nil || !below(p.Status.Path, paths) })
+	pools = slices.DeleteFunc(slices.Clone(pools),
+		func(p *api.Pool) bool { return p.Status.Observed == nil || !below(p.Status.Path, paths) })
 	slices.SortStableFunc(pools, func(a, b *api.Pool) int { return cmp.Compare(a.Status.Path, b.Status.Path) })
 	tree := Tree{FromStatus: true, Roots: []*Node{}}
 	nodes, children := map[string]*Node{}, map[*Node]int{}
@@ -131,7 +132,8 @@ func FromStatus(pools []*api.Pool, paths []string) Tree {
 		if nodes[s.VCenterUUID+s.Path] != nil {
 			continue // a second Pool observes it
 		}
-		node := newNode(s.Observed.PoolName(), s.Path, providers.ID(s.ID), providers.KindPool, plan.SettingsOf(s.Observed), int(ptr.Deref(s.VMs, 0)))
+		node := newNode(s.Observed.PoolName(), s.Path, providers.ID(s.ID), providers.KindPool, plan.SettingsOf(s.Observed),
+			int(ptr.Deref(s.VMs, 0)))
 		node.Owner = ptr.To(lookup.OwnerOf(pool))
 		nodes[s.VCenterUUID+s.Path], children[node] = node, int(ptr.Deref(s.ChildPools, 0))
 		if parent := nodes[s.VCenterUUID+parentPath(s.Path)]; parent != nil {

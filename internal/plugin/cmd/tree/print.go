@@ -33,7 +33,9 @@ func (t Tree) print(out *term.Printer, wide bool) {
 	var add func(n *Node, label, indent string)
 	add = func(n *Node, label, indent string) {
 		color, owner := n.ownership()
-		cells := []string{label, number(n.CPU.Reservation), n.CPU.bar(), number(n.Memory.Reservation), n.Memory.bar(), n.vms(), n.sharesPerVM(), owner}
+		cells := []string{
+			label, number(n.CPU.Reservation), n.CPU.bar(), number(n.Memory.Reservation), n.Memory.bar(), n.vms(), n.sharesPerVM(), owner,
+		}
 		if wide {
 			cells = append(cells, n.CPU.limit(), known(n.CPU.InUse), n.Memory.limit(), known(n.Memory.InUse), string(n.ID))
 		}

@@ -75,7 +75,8 @@ func (t *Tree) compare(siblings []*Node) {
 			if l := resource.of(best); best != higher {
 				higher.Inverted = true
 				t.Warnings = append(t.Warnings, fmt.Sprintf(
-					"%s has more %s shares (%s) than its sibling %s (%s), yet each of its VMs gets less: %.0f against %.0f. Raise its shares, or set scaleDescendantsShares on the parent.",
+					"%s has more %s shares (%s) than its sibling %s (%s), yet each of its VMs gets less: %.0f against %.0f. "+
+						"Raise its shares, or set scaleDescendantsShares on the parent.",
 					higher.Path, resource.name, h.Level, best.Name, l.Level, *h.SharesPerVM, *l.SharesPerVM))
 			}
 		}

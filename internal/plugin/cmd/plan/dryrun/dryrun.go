@@ -81,11 +81,13 @@ func distinct(env *cli.Env, documents []objects.Document) ([]Outcome, error) {
 			continue
 		}
 		if d.GetName() == "" {
-			return nil, fmt.Errorf("%s: a %s has no metadata.name, or one that is not text; give it one, in quotes if it is a number", d.Source, d.GetKind())
+			return nil, fmt.Errorf("%s: a %s has no metadata.name, or one that is not text; give it one, in quotes if it is a number",
+				d.Source, d.GetKind())
 		}
 		objects.SetNamespace(d, namespace)
 		if explicit && d.GetNamespace() != "" && d.GetNamespace() != namespace {
-			return nil, fmt.Errorf("%s: %s %q is in namespace %s, not %s; leave out -n", d.Source, d.GetKind(), d.GetName(), d.GetNamespace(), namespace)
+			return nil, fmt.Errorf("%s: %s %q is in namespace %s, not %s; leave out -n", d.Source, d.GetKind(), d.GetName(),
+				d.GetNamespace(), namespace)
 		}
 		key := d.GetKind() + " " + client.ObjectKeyFromObject(d).String()
 		if i, twice := at[key]; twice {
@@ -171,13 +173,15 @@ func (r runner) update(ctx context.Context, live, obj *unstructured.Unstructured
 	}
 	applied := live.DeepCopy()
 	if manager := applier(live); manager != "" {
-		return applied, r.Patch(ctx, applied, client.RawPatch(types.ApplyPatchType, wanted), client.FieldOwner(manager), client.ForceOwnership)
+		return applied,
+			r.Patch(ctx, applied, client.RawPatch(types.ApplyPatchType, wanted), client.FieldOwner(manager), client.ForceOwnership)
 	}
 	current, err := json.Marshal(live.Object)
 	if err != nil {
 		return nil, err
 	}
-	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(live.GetAnnotations()[core.LastAppliedConfigAnnotation]), wanted, current)
+	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(live.GetAnnotations()[core.LastAppliedConfigAnnotation]), wanted,
+		current)
 	if err != nil || string(patch) == "{}" {
 		return applied, err
 	}
@@ -188,7 +192,8 @@ func (r runner) update(ctx context.Context, live, obj *unstructured.Unstructured
 func applier(live *unstructured.Unstructured) string {
 	for _, entry := range live.GetManagedFields() {
 		var fields map[string]json.RawMessage
-		if entry.Operation != metav1.ManagedFieldsOperationApply || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+		if entry.Operation != metav1.ManagedFieldsOperationApply || entry.FieldsV1 == nil ||
+			json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
 			continue
 		}
 		if slices.ContainsFunc([]string{"f:spec", "f:data", "f:stringData"}, func(field string) bool { return fields[field] != nil }) {

@@ -33,7 +33,8 @@ func keepPasswordHome(file, live, applied *unstructured.Unstructured) error {
 	if will.Password == "" || was == will || credentialsOf(file).Password == will.Password {
 		return nil
 	}
-	return errors.New("this changes the server or its certificate but keeps the stored password, which a plan does not send anywhere new; " +
+	return errors.New("this changes the server or its certificate but keeps the stored password, which a plan does not send " +
+		"anywhere new; " +
 		"apply the Secret first, or give all of it in the file")
 }
 

@@ -89,7 +89,8 @@ func (l ledger) check(old, pool providers.Pool) error {
 	if pool.ID == "" {
 		return nil
 	}
-	if used := l.roomOf(pool.ID).Reserved; used > ceiling(l.of(pool.Settings)) && ceiling(l.of(pool.Settings)) < ceiling(l.of(old.Settings)) {
+	if used := l.roomOf(pool.ID).Reserved; used > ceiling(l.of(pool.Settings)) &&
+		ceiling(l.of(pool.Settings)) < ceiling(l.of(old.Settings)) {
 		return fmt.Errorf("what is inside %s reserves %d %s of %s, and the pool would allow %d %[3]s",
 			l.inventory.Path(pool.ID), used, l.unit, l.name, ceiling(l.of(pool.Settings)))
 	}
@@ -100,7 +101,8 @@ func (l ledger) check(old, pool providers.Pool) error {
 	l.book(old.Parent, -had)
 	defer l.book(old.Parent, had)
 	if free := l.unreserved(pool.Parent); asks > free {
-		return fmt.Errorf("%s has room for %d %s of %s, and this pool asks for %d %[3]s", l.inventory.Path(pool.Parent), free, l.unit, l.name, asks)
+		return fmt.Errorf("%s has room for %d %s of %s, and this pool asks for %d %[3]s", l.inventory.Path(pool.Parent), free, l.unit,
+			l.name, asks)
 	}
 	return nil
 }

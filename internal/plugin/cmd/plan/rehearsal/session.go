@@ -33,7 +33,8 @@ type place struct {
 func NewChanges() *Changes {
 	return &Changes{
 		pools: map[providers.ID]providers.Pool{}, places: map[place]providers.ID{}, marks: map[string]providers.ID{},
-		tags: map[providers.ID][]providers.Tag{}, permissions: map[providers.ID][]providers.Permission{}, usage: map[providers.ID]providers.Usage{},
+		tags: map[providers.ID][]providers.Tag{}, permissions: map[providers.ID][]providers.Permission{},
+		usage: map[providers.ID]providers.Usage{},
 	}
 }
 
