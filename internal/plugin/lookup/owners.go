@@ -15,29 +15,29 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-// Hold is how a pool in vCenter stands to this cluster.
-type Hold string
+// Ownership says whether a pool in vCenter belongs to a Pool of this Kubernetes cluster.
+type Ownership string
 
-// The holds.
+// The kinds of ownership.
 const (
 	// Unmanaged is a pool with no mark that no Pool names.
-	Unmanaged Hold = "Unmanaged"
+	Unmanaged Ownership = "Unmanaged"
 	// Managed is a pool that a Pool of this cluster owns.
-	Managed Hold = "Managed"
+	Managed Ownership = "Managed"
 	// Watched is a pool that a Pool observes, or names and has not taken over.
-	Watched Hold = "Watched"
+	Watched Ownership = "Watched"
 	// Abandoned is a pool with this cluster's mark, whose Pool is gone.
-	Abandoned Hold = "Abandoned"
+	Abandoned Ownership = "Abandoned"
 	// Elsewhere is a pool with the mark of another instance.
-	Elsewhere Hold = "Elsewhere"
+	Elsewhere Ownership = "Elsewhere"
 )
 
-// Owner says who holds a pool.
+// Owner says who owns a pool.
 type Owner struct {
-	Hold      Hold   `json:"hold"`
-	Instance  string `json:"instance,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name,omitempty"`
+	Ownership Ownership `json:"hold"`
+	Instance  string    `json:"instance,omitempty"`
+	Namespace string    `json:"namespace,omitempty"`
+	Name      string    `json:"name,omitempty"`
 	// Reason is that of the Pool's Ready condition, while that is not True.
 	Reason string `json:"reason,omitempty"`
 }
@@ -78,8 +78,8 @@ func ReadOwners(ctx context.Context, env *cli.Env) (*Owners, error) {
 	return o, nil
 }
 
-// Unlisted says that a list failed because the user may not read its kind, or the cluster lacks it.
-func Unlisted(err error) bool { return apierrors.IsForbidden(err) || meta.IsNoMatchError(err) }
+// CannotList says that a list failed because the user may not read its kind, or the cluster lacks it.
+func CannotList(err error) bool { return apierrors.IsForbidden(err) || meta.IsNoMatchError(err) }
 
 // Names gives the names of the Pools in a namespace.
 func (o *Owners) Names(namespace string) map[string]bool {
@@ -92,16 +92,16 @@ func (o *Owners) Names(namespace string) map[string]bool {
 	return names
 }
 
-// Of says who holds a pool on that server.
+// Of says who owns a pool on that server.
 func (o *Owners) Of(server providers.Server, pool providers.Pool) Owner {
 	if pool.Owner != "" {
 		return o.marked(pool.Owner)
 	}
-	owner := Owner{Hold: Unmanaged}
+	owner := Owner{Ownership: Unmanaged}
 	for _, p := range o.byID[pool.ID] {
 		// Ids repeat between vCenters, and Kubeform recorded no vCenter: there the name must agree too.
 		same := p.Status.VCenterUUID == server.UUID || p.Status.VCenterUUID == "" && p.Spec.Resource.PoolName() == pool.Name
-		if same && owner.Hold != Managed {
+		if same && owner.Ownership != Managed {
 			owner = OwnerOf(p)
 		}
 	}
@@ -112,28 +112,28 @@ func (o *Owners) marked(mark string) Owner {
 	parts := strings.Split(mark, "/")
 	n := len(parts)
 	if n < 3 {
-		return Owner{Hold: Elsewhere, Instance: mark}
+		return Owner{Ownership: Elsewhere, Instance: mark}
 	}
-	owner := Owner{Hold: Managed, Namespace: parts[n-2], Name: parts[n-1]}
+	owner := Owner{Ownership: Managed, Namespace: parts[n-2], Name: parts[n-1]}
 	pool := o.byKey[client.ObjectKey{Namespace: owner.Namespace, Name: owner.Name}]
 	switch instance := strings.Join(parts[:n-2], "/"); {
 	case o.instance == "" && pool != nil && pool.Status.Binding != nil && pool.Status.Binding.Owner == mark:
 		owner.Reason = notReady(pool) // the operator runs in another namespace than we were told
 	case instance != o.instance:
-		owner.Hold, owner.Instance = Elsewhere, instance
+		owner.Ownership, owner.Instance = Elsewhere, instance
 	case pool != nil:
 		owner.Reason = notReady(pool)
 	case o.only == "" || o.only == owner.Namespace:
-		owner.Hold = Abandoned
+		owner.Ownership = Abandoned
 	}
 	return owner
 }
 
 // OwnerOf is a Pool as the owner of the pool that its status shows.
 func OwnerOf(pool *api.Pool) Owner {
-	owner := Owner{Hold: Watched, Namespace: pool.Namespace, Name: pool.Name, Reason: notReady(pool)}
+	owner := Owner{Ownership: Watched, Namespace: pool.Namespace, Name: pool.Name, Reason: notReady(pool)}
 	if pool.Status.Binding != nil {
-		owner.Hold = Managed
+		owner.Ownership = Managed
 	}
 	return owner
 }

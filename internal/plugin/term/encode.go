@@ -74,7 +74,7 @@ func marshal(value any) ([]byte, error) {
 func escape(encoded string) string {
 	var safe strings.Builder
 	for _, r := range encoded {
-		if r != '\n' && Obeyed(r) || r == 0xfffe || r == 0xffff {
+		if r != '\n' && IsControl(r) || r == 0xfffe || r == 0xffff {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)

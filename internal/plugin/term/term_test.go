@@ -57,7 +57,7 @@ func TestAnyTextSurvivesJSONAndYAMLWithNoControlInThem(t *testing.T) {
 		g.Expect(json.Unmarshal([]byte(asJSON.String()), &fromJSON)).To(Succeed())
 		g.Expect(yaml.Unmarshal([]byte(asYAML.String()), &fromYAML)).To(Succeed())
 		g.Expect([]map[string]any{fromJSON, fromYAML}).To(HaveEach(Equal(map[string]any{text: text})), asYAML.String())
-		g.Expect(strings.ContainsFunc(strings.ReplaceAll(asJSON.String()+asYAML.String(), "\n", ""), term.Obeyed)).
+		g.Expect(strings.ContainsFunc(strings.ReplaceAll(asJSON.String()+asYAML.String(), "\n", ""), term.IsControl)).
 			To(BeFalse(), "%q", asYAML.String())
 	})
 }

@@ -14,7 +14,7 @@ import (
 func Safe(text string) string {
 	var safe strings.Builder
 	for _, r := range text {
-		if Obeyed(r) {
+		if IsControl(r) {
 			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			safe.WriteRune(r)
@@ -23,8 +23,8 @@ func Safe(text string) string {
 	return safe.String()
 }
 
-// Obeyed says that r is a control, a line break or a change of writing direction.
-func Obeyed(r rune) bool {
+// IsControl says that a terminal would act on r: it is a control, a line break or a change of writing direction.
+func IsControl(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 

@@ -1,4 +1,4 @@
-// Package views lists and describes Pools, sets and policies from the cluster alone.
+// Package views is what list and describe share: Pools, sets and policies as the cluster alone shows them, and their rows.
 package views
 
 import (

@@ -80,7 +80,7 @@ func objectsToCheck(ctx context.Context, env *cli.Env, files *cli.Files, scope *
 		return files.Load(env)
 	}
 	pools, err := (&cli.Selection{Scope: scope}).Pools(ctx, env, nil)
-	if err != nil && (!optional || !lookup.Unlisted(err)) {
+	if err != nil && (!optional || !lookup.CannotList(err)) {
 		return nil, err
 	}
 	var found []client.Object
@@ -107,7 +107,7 @@ func secretsOf(
 				continue
 			case apierrors.IsForbidden(err):
 				return nil, nil,
-					fmt.Errorf("%s, so only its owner can test them; kubectl pool list shows how your Pools fare", lookup.Forbidden(obj))
+					fmt.Errorf("%s, so only its owner can test them; kubectl pool list shows how your Pools fare", lookup.WhyForbidden(obj))
 			case err != nil:
 				return nil, nil, fmt.Errorf("find the Secret of Pool %s: %w", obj.Name, err)
 			case users[access.Secret] == nil:

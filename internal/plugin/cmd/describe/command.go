@@ -1,4 +1,4 @@
-// Package describe is kubectl pool describe.
+// Package describe shows one Pool, set or policy with what surrounds it: parent, members, conditions and events.
 package describe
 
 import (
@@ -50,7 +50,7 @@ func Command(env *cli.Env) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return output.Print(env.Out, detail, func() { views.PrintDetail(env.Out, detail) })
+		return output.Print(env.Out, detail, func() { printDetail(env.Out, detail) })
 	}
 	return cmd
 }

@@ -26,16 +26,16 @@ and permissions are not part of it, and stay as they are in vCenter.`,
 	secret := cli.AddSecret(cmd, env, "Read vCenter with this Secret, in place of each Pool's own")
 	cli.AddOutput(cmd, "hcl")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		sites, blind, err := lookup.Select(cmd.Context(), env, selection, names, secret)
+		vcenters, offline, err := lookup.Select(cmd.Context(), env, selection, names, secret)
 		if err != nil {
 			return err
 		}
-		resources, err := Collect(cmd.Context(), sites, blind, env.Warnf)
+		resources, err := Collect(cmd.Context(), vcenters, offline, env.Warnf)
 		if err != nil {
 			return err
 		}
 		env.Out.Block(term.Plain, "", string(HCL(resources)))
-		return cmp.Or(env.Out.Err(), lookup.AdmitBlindness(env, blind, "the tags that others attached, which Terraform would take off"))
+		return cmp.Or(env.Out.Err(), lookup.WarnOffline(env, offline, "the tags that others attached, which Terraform would take off"))
 	}
 	return cmd
 }

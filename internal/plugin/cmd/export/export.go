@@ -26,27 +26,27 @@ type Resource struct {
 }
 
 // Collect reads the pools from vCenter or, where the user cannot, from status.
-func Collect(ctx context.Context, sites []lookup.Site, blind []lookup.Blind, warnf func(string, ...any)) ([]Resource, error) {
+func Collect(ctx context.Context, vcenters []lookup.VCenter, offline []lookup.Offline, warnf func(string, ...any)) ([]Resource, error) {
 	c := collector{warnf: warnf, owners: map[providers.ID]*api.Pool{}}
-	for _, site := range sites {
-		for _, object := range site.Pools {
-			pool, ok := site.PoolOf(object)
+	for _, vcenter := range vcenters {
+		for _, object := range vcenter.Pools {
+			pool, ok := vcenter.PoolOf(object)
 			if !ok {
 				c.skip(object)
 				continue
 			}
-			tags, err := site.AttachedTags(ctx, pool.ID)
+			tags, err := vcenter.AttachedTags(ctx, pool.ID)
 			if err != nil && providers.FaultOf(err) != providers.NotSupported {
 				return nil, fmt.Errorf("read the tags of Pool %s: %w", object.Name, err)
 			}
-			resource := Resource{Path: site.Inventory().Path(pool.ID), Pool: pool}
+			resource := Resource{Path: vcenter.Inventory().Path(pool.ID), Pool: pool}
 			for _, tag := range tags {
 				resource.Tags = append(resource.Tags, tag.ID)
 			}
 			c.add(object, resource)
 		}
 	}
-	for _, group := range blind {
+	for _, group := range offline {
 		for _, object := range group.Pools {
 			seen := object.Status.Observed
 			if seen == nil {

@@ -67,7 +67,7 @@ func (im *Importer) manifests(ctx context.Context, pools []candidatePool) ([]api
 		im.Progress("Reading pool %d of %d", i+1, len(pools))
 		owner := im.Owners.Of(im.Session.Server(), pool.Pool)
 		if why := im.obstacle(pool, owner); why != "" {
-			covered[pool.ID] = owner.Hold == lookup.Managed
+			covered[pool.ID] = owner.Ownership == lookup.Managed
 			im.Warnf("%s is left out: %s", pool.path, why)
 			continue
 		}
@@ -121,7 +121,7 @@ func (im *Importer) names(pools []candidatePool) (map[string]string, error) {
 
 // resumes says that a Pool with the name in the mark would find the pool to be its own.
 func (im *Importer) resumes(owner lookup.Owner) bool {
-	return owner.Hold == lookup.Abandoned && owner.Namespace == im.Namespace
+	return owner.Ownership == lookup.Abandoned && owner.Namespace == im.Namespace
 }
 
 func (im *Importer) obstacle(pool candidatePool, owner lookup.Owner) string {
@@ -134,7 +134,7 @@ func (im *Importer) obstacle(pool candidatePool, owner lookup.Owner) string {
 			return "it is inside a " + string(above.Kind)
 		}
 	}
-	switch owner.Hold {
+	switch owner.Ownership {
 	case lookup.Managed:
 		return fmt.Sprintf("Pool %s/%s already manages it", owner.Namespace, owner.Name)
 	case lookup.Watched:
@@ -168,7 +168,7 @@ func (im *Importer) setParent(spec *api.PoolSpec, pool candidatePool, written ma
 	switch {
 	case written[pool.Parent] != "":
 		spec.ParentRef = &api.Reference{Name: written[pool.Parent]}
-	case owner.Hold == lookup.Managed && owner.Namespace == im.Namespace:
+	case owner.Ownership == lookup.Managed && owner.Namespace == im.Namespace:
 		spec.ParentRef = &api.Reference{Name: owner.Name}
 	case !exists:
 		spec.ParentPath = pool.path[:strings.LastIndex(pool.path, "/")]

@@ -1,4 +1,4 @@
-// Package list is kubectl pool list.
+// Package list lists Pools, sets and policies from the cluster alone, with filters, sorting and pages.
 package list
 
 import (
@@ -57,7 +57,7 @@ The properties to filter and sort by are ` + strings.Join(views.Properties(), ",
 		if err != nil {
 			return err
 		}
-		return output.Print(env.Out, list, func() { views.PrintList(env.Out, list, query, selection.All) })
+		return output.Print(env.Out, list, func() { printList(env.Out, list, query, selection.All) })
 	}
 	return cmd
 }

@@ -28,7 +28,7 @@ func (p *preview) fromStatus(ctx context.Context) error {
 			continue
 		}
 		addOnce(&p.report.Warnings,
-			"vCenter was not asked, as "+lookup.Forbidden(s.pool)+". Its Pools are compared with the stored objects only: "+
+			"vCenter was not asked, as "+lookup.WhyForbidden(s.pool)+". Its Pools are compared with the stored objects only: "+
 				"this cannot show drift, whether a name is free or granted, whether a reservation fits a pool that is not yours, or "+
 				"a limit "+
 				"below present use.")

@@ -27,11 +27,11 @@ included_in is empty.`,
 	order := cli.AddChoice(cmd, "sort-by", "", "Order", SortKeys...)
 	output := cli.AddOutput(cmd, "text", "csv", "json", "yaml")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		sites, blind, err := lookup.Select(cmd.Context(), env, selection, names, secret)
+		vcenters, offline, err := lookup.Select(cmd.Context(), env, selection, names, secret)
 		if err != nil {
 			return err
 		}
-		rows, err := Rows(cmd.Context(), sites, blind, env.Warnf)
+		rows, err := Rows(cmd.Context(), vcenters, offline, env.Warnf)
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ included_in is empty.`,
 				Items []Row `json:"items"`
 			}{rows}, func() { Print(env.Out, rows) })
 		}
-		return cmp.Or(err, lookup.AdmitBlindness(env, blind, "present use, which the operator's metrics have"))
+		return cmp.Or(err, lookup.WarnOffline(env, offline, "present use, which the operator's metrics have"))
 	}
 	return cmd
 }

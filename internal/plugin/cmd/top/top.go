@@ -36,29 +36,29 @@ type Row struct {
 	vcenter string
 }
 
-// Rows measures the Pools of each site, and takes the others from their status.
+// Rows measures the Pools of each vCenter, and takes the others from their status.
 // It leaves out Pools that have no pool.
-func Rows(ctx context.Context, sites []lookup.Site, blind []lookup.Blind, warnf func(string, ...any)) ([]Row, error) {
+func Rows(ctx context.Context, vcenters []lookup.VCenter, offline []lookup.Offline, warnf func(string, ...any)) ([]Row, error) {
 	rows := []Row{}
 	skip := func(object *api.Pool) {
 		warnf("Pool %s/%s is left out: it has no pool in vCenter", object.Namespace, object.Name)
 	}
-	for _, site := range sites {
+	for _, vcenter := range vcenters {
 		var ids []providers.ID
-		for _, object := range site.Pools {
-			if pool, ok := site.PoolOf(object); ok {
+		for _, object := range vcenter.Pools {
+			if pool, ok := vcenter.PoolOf(object); ok {
 				ids = append(ids, pool.ID)
 			} else {
 				skip(object)
 			}
 		}
-		usage, err := site.Usage(ctx, slices.Compact(slices.Sorted(slices.Values(ids))))
+		usage, err := vcenter.Usage(ctx, slices.Compact(slices.Sorted(slices.Values(ids))))
 		if err != nil {
-			return nil, fmt.Errorf("read what the pools on %s use: %w", site.Address, err)
+			return nil, fmt.Errorf("read what the pools on %s use: %w", vcenter.Address, err)
 		}
-		for _, object := range site.Pools {
-			if pool, ok := site.PoolOf(object); ok {
-				row := newRow(object, site.Inventory().Path(pool.ID), pool.Settings, len(pool.VMs))
+		for _, object := range vcenter.Pools {
+			if pool, ok := vcenter.PoolOf(object); ok {
+				row := newRow(object, vcenter.Inventory().Path(pool.ID), pool.Settings, len(pool.VMs))
 				if u, ok := usage[pool.ID]; ok {
 					row.CPUUsedMHz, row.MemoryUsedMB, row.BalloonedMB, row.SwappedMB = &u.CPUUsedMHz, &u.MemoryUsedMB, &u.BalloonedMB, &u.SwappedMB
 				}
@@ -66,7 +66,7 @@ func Rows(ctx context.Context, sites []lookup.Site, blind []lookup.Blind, warnf 
 			}
 		}
 	}
-	for _, group := range blind {
+	for _, group := range offline {
 		for _, object := range group.Pools {
 			if s := object.Status; s.Observed != nil {
 				rows = append(rows, newRow(object, s.Path, plan.SettingsOf(s.Observed), int(ptr.Deref(s.VMs, 0))))

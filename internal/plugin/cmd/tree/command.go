@@ -45,28 +45,28 @@ a sibling with fewer shares.`,
 				return errors.New("no Pool here names a vCenter; give its credentials with --secret NAME, or try -n or -A")
 			}
 		}
-		sites, blind, err := lookup.Connect(ctx, env, pools, key)
+		vcenters, offline, err := lookup.Connect(ctx, env, pools, key)
 		if err != nil {
 			return err
 		}
-		trees, err := liveTrees(ctx, env, sites, paths)
+		trees, err := liveTrees(ctx, env, vcenters, paths)
 		if err != nil {
 			return err
 		}
-		if len(blind) > 0 {
-			trees = append(trees, FromStatus(lookup.Unseen(blind), paths))
+		if len(offline) > 0 {
+			trees = append(trees, FromStatus(lookup.OfflinePools(offline), paths))
 		}
 		err = output.Print(env.Out, struct {
 			Trees []Tree `json:"trees"`
 		}{trees}, func() { Print(env.Out, trees, output.Value == "wide") })
-		return cmp.Or(err, lookup.AdmitBlindness(env, blind, "capacity, present use and all other pools"))
+		return cmp.Or(err, lookup.WarnOffline(env, offline, "capacity, present use and all other pools"))
 	}
 	return cmd
 }
 
 // liveTrees gives one tree for each vCenter that has the paths.
-func liveTrees(ctx context.Context, env *cli.Env, sites []lookup.Site, paths []string) ([]Tree, error) {
-	if len(sites) == 0 {
+func liveTrees(ctx context.Context, env *cli.Env, vcenters []lookup.VCenter, paths []string) ([]Tree, error) {
+	if len(vcenters) == 0 {
 		return nil, nil
 	}
 	owners, err := lookup.ReadOwners(ctx, env)
@@ -75,13 +75,13 @@ func liveTrees(ctx context.Context, env *cli.Env, sites []lookup.Site, paths []s
 	}
 	var trees []Tree
 	var missing error
-	for _, site := range sites {
-		roots, err := lookup.Roots(site.Inventory(), paths...)
+	for _, vcenter := range vcenters {
+		roots, err := lookup.Roots(vcenter.Inventory(), paths...)
 		if err != nil {
 			missing = err
 			continue
 		}
-		t, err := Live(ctx, site, owners, roots)
+		t, err := Live(ctx, vcenter, owners, roots)
 		if err != nil {
 			return nil, err
 		}

@@ -78,9 +78,9 @@ func (r *Resource) measure(room providers.Room, inUse int64) {
 }
 
 // Live reads the trees below the roots from vCenter.
-func Live(ctx context.Context, site lookup.Site, owners *lookup.Owners, roots []providers.Pool) (Tree, error) {
-	inventory := site.Inventory()
-	usage, err := site.Usage(ctx, lookup.IDs(lookup.Subtree(inventory, roots...)))
+func Live(ctx context.Context, vcenter lookup.VCenter, owners *lookup.Owners, roots []providers.Pool) (Tree, error) {
+	inventory := vcenter.Inventory()
+	usage, err := vcenter.Usage(ctx, lookup.IDs(lookup.Subtree(inventory, roots...)))
 	if err != nil {
 		return Tree{}, fmt.Errorf("read what the pools use: %w", err)
 	}
@@ -88,7 +88,7 @@ func Live(ctx context.Context, site lookup.Site, owners *lookup.Owners, roots []
 	build = func(pool providers.Pool) *Node {
 		node := newNode(pool.Name, lookup.ShortPath(inventory, pool), pool.ID, pool.Kind, pool.Settings, len(pool.VMs))
 		if pool.Kind == providers.KindPool {
-			node.Owner = ptr.To(owners.Of(site.Server(), pool))
+			node.Owner = ptr.To(owners.Of(vcenter.Server(), pool))
 		}
 		if used, ok := usage[pool.ID]; ok {
 			node.CPU.measure(used.CPU, used.CPUUsedMHz)
@@ -99,7 +99,7 @@ func Live(ctx context.Context, site lookup.Site, owners *lookup.Owners, roots []
 		}
 		return node
 	}
-	tree := Tree{Server: site.Address}
+	tree := Tree{Server: vcenter.Address}
 	for _, root := range roots {
 		node := build(root)
 		node.Scaled = slices.ContainsFunc(lookup.Ancestors(inventory, root), func(above providers.Pool) bool {

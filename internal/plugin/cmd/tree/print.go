@@ -66,15 +66,15 @@ func (n *Node) ownership() (term.Color, string) {
 	o := n.Owner
 	pool := o.Namespace + "/" + o.Name
 	switch {
-	case o.Hold == lookup.Unmanaged:
+	case o.Ownership == lookup.Unmanaged:
 		return term.Yellow, "UNMANAGED"
-	case o.Hold == lookup.Abandoned:
+	case o.Ownership == lookup.Abandoned:
 		return term.Yellow, "UNMANAGED (was " + pool + ")"
-	case o.Hold == lookup.Elsewhere:
+	case o.Ownership == lookup.Elsewhere:
 		return term.Faint, strings.TrimPrefix(pool+" of instance "+o.Instance, "/ ")
 	case o.Reason != "":
 		return term.Red, pool + " (" + o.Reason + ")"
-	case o.Hold == lookup.Watched:
+	case o.Ownership == lookup.Watched:
 		return term.Plain, pool + " (does not own it)"
 	}
 	return term.Plain, pool

@@ -1,4 +1,4 @@
-package views
+package describe
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/plugin/term"
+	"github.com/poolwright/poolwright/internal/plugin/views"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -26,13 +27,13 @@ func (s sheet) add(label, fact string) {
 	}
 }
 
-// PrintDetail describes an object.
-func PrintDetail(out *term.Printer, d *Detail) {
+// printDetail describes an object.
+func printDetail(out *term.Printer, d *views.Detail) {
 	facts := sheet{term.NewTable()}
 	facts.add(string(d.Kind), d.Namespace+"/"+d.Name)
 	facts.add("Labels", labels.Set(d.Labels).String())
-	facts.add("Age", age(d.CreationTimestamp))
-	facts.Row(colorOf(d.Phase), "Phase:", string(d.Phase))
+	facts.add("Age", views.Age(d.CreationTimestamp))
+	facts.Row(views.ColorOf(d.Phase), "Phase:", string(d.Phase))
 	facts.add("Reason", d.Reason)
 	facts.add("Message", d.Message)
 	section := func(title string, table *term.Table) {
@@ -44,37 +45,38 @@ func PrintDetail(out *term.Printer, d *Detail) {
 		}
 	}
 	switch d.Kind {
-	case Pool:
-		d.poolFacts(facts)
+	case views.Pool:
+		poolFacts(facts, d)
 		out.Table(facts.Table)
-		section("Settings", d.Pool.settings())
-		section("Parent and children", tableOf(Pool, d.Related, false))
-	case Set:
-		d.setFacts(facts)
+		section("Settings", settings(d.Pool))
+		section("Parent and children", views.Table(views.Pool, d.Related, false))
+	case views.Set:
+		setFacts(facts, d)
 		out.Table(facts.Table)
-		section("Members", d.members())
-	case Policy:
-		d.Policy.facts(facts)
-		facts.add("Used by", fmt.Sprintf("Pools: %s, sets: %s", count(d.Policy.Pools), count(d.Policy.Sets)))
+		section("Members", members(d))
+	case views.Policy:
+		policyFacts(facts, d.Policy)
+		facts.add("Used by", fmt.Sprintf("Pools: %s, sets: %s", views.Count(d.Policy.Pools), views.Count(d.Policy.Sets)))
 		out.Table(facts.Table)
-		section("Pools that use it", tableOf(Pool, d.Related, false))
+		section("Pools that use it", views.Table(views.Pool, d.Related, false))
 	}
-	section(map[Kind]string{Pool: "Member of", Policy: "Sets that use it"}[d.Kind], tableOf(Set, d.Related, false))
-	if at := slices.IndexFunc(d.Related, func(i Item) bool { return i.Kind == Policy }); at >= 0 {
+	section(map[views.Kind]string{views.Pool: "Member of", views.Policy: "Sets that use it"}[d.Kind],
+		views.Table(views.Set, d.Related, false))
+	if at := slices.IndexFunc(d.Related, func(i views.Item) bool { return i.Kind == views.Policy }); at >= 0 {
 		policy, about := d.Related[at], sheet{term.NewTable()}
 		about.add("Policy", fmt.Sprintf("%s (%s)", policy.Name, policy.Phase))
-		policy.Policy.facts(about)
+		policyFacts(about, policy.Policy)
 		section("Scheduled by", about.Table)
 	}
-	section("Other conditions", d.otherConditions())
-	section("Events", d.eventTable())
+	section("Other conditions", otherConditions(d))
+	section("Events", eventTable(d))
 	if len(d.Errors) > 0 {
 		out.Blank()
-		printErrors(out, d.Errors)
+		views.PrintErrors(out, d.Errors)
 	}
 }
 
-func (d *Detail) poolFacts(facts sheet) {
+func poolFacts(facts sheet, d *views.Detail) {
 	p, spec := d.Pool, d.Pool.Spec
 	facts.add("Path", p.Path)
 	facts.add("ID", p.ID)
@@ -110,14 +112,14 @@ func (d *Detail) poolFacts(facts sheet) {
 	}
 }
 
-func (p *PoolView) settings() *term.Table {
+func settings(p *views.PoolView) *term.Table {
 	table := term.NewTable("", "RESERVATION", "LIMIT", "EXPANDABLE", "SHARES")
 	row := func(label string, a providers.Allocation) {
 		shares := string(a.Level)
 		if a.Level == providers.SharesCustom {
 			shares = fmt.Sprint(a.Shares)
 		}
-		table.Row(term.Plain, label, fmt.Sprint(a.Reservation), limit(a.Limit), fmt.Sprint(a.Expandable), shares)
+		table.Row(term.Plain, label, fmt.Sprint(a.Reservation), views.Limit(a.Limit), fmt.Sprint(a.Expandable), shares)
 	}
 	wanted := plan.SettingsOf(&p.Spec.Resource)
 	seen := plan.SettingsOf(cmp.Or(p.Observed, &p.Spec.Resource))
@@ -132,18 +134,18 @@ func (p *PoolView) settings() *term.Table {
 	return table
 }
 
-func (d *Detail) setFacts(facts sheet) {
+func setFacts(facts sheet, d *views.Detail) {
 	s := d.Set
-	facts.add("Cluster affinity", s.clusters())
+	facts.add("Cluster affinity", s.Where())
 	if s.Best != nil {
 		facts.add("Policy", cmp.Or(d.PolicyRef, "(default)"))
 	}
 	facts.add("Division", s.Division)
 	for _, w := range s.Weights {
-		facts.add("Weight", fmt.Sprintf("%d for %s", w.Weight, affinity(w.ClusterAffinity)))
+		facts.add("Weight", fmt.Sprintf("%d for %s", w.Weight, views.Affinity(w.ClusterAffinity)))
 	}
 	facts.add("Template", fmt.Sprintf("reserves %d MHz and %d MB; CPU limit %s, memory limit %s",
-		s.Template.CpuReservation, s.Template.MemoryReservation, limit(s.Template.CpuLimit), limit(s.Template.MemoryLimit)))
+		s.Template.CpuReservation, s.Template.MemoryReservation, views.Limit(s.Template.CpuLimit), views.Limit(s.Template.MemoryLimit)))
 	facts.add("Members", fmt.Sprintf("%d wanted, %d ready, %d updated", s.Clusters, s.ReadyMembers, s.UpdatedMembers))
 	if s.MinMember > 0 {
 		facts.add("Min member", fmt.Sprint(s.MinMember))
@@ -152,14 +154,14 @@ func (d *Detail) setFacts(facts sheet) {
 }
 
 // members takes shares from the set's status and, if the user may read them, states from the Pools.
-func (d *Detail) members() *term.Table {
+func members(d *views.Detail) *term.Table {
 	if len(d.Set.Members) == 0 {
 		return nil
 	}
 	table := term.NewTable("POOL", "CLUSTER", "MHZ", "LIMIT", "MB", "LIMIT", "UPDATED", "PHASE", "REASON", "MESSAGE")
 	for _, m := range d.Set.Members {
-		state := Item{Phase: m.Phase, Reason: string(m.Reason)}
-		if at := slices.IndexFunc(d.Related, func(i Item) bool { return i.Kind == Pool && i.Name == m.Name }); at >= 0 {
+		state := views.Item{Phase: m.Phase, Reason: string(m.Reason)}
+		if at := slices.IndexFunc(d.Related, func(i views.Item) bool { return i.Kind == views.Pool && i.Name == m.Name }); at >= 0 {
 			state = d.Related[at]
 		}
 		if state.Reason == string(api.ReasonSynced) {
@@ -169,16 +171,18 @@ func (d *Detail) members() *term.Table {
 		if m.Leaving {
 			updated = "leaving"
 		}
-		table.Row(colorOf(state.Phase), m.Name, m.Cluster, fmt.Sprint(m.Share.CpuReservation), limit(m.Share.CpuLimit),
-			fmt.Sprint(m.Share.MemoryReservation), limit(m.Share.MemoryLimit), updated, dash(string(state.Phase)), dash(state.Reason), state.Message)
+		table.Row(views.ColorOf(state.Phase), m.Name, m.Cluster,
+			fmt.Sprint(m.Share.CpuReservation), views.Limit(m.Share.CpuLimit),
+			fmt.Sprint(m.Share.MemoryReservation), views.Limit(m.Share.MemoryLimit),
+			updated, views.Dash(string(state.Phase)), views.Dash(state.Reason), state.Message)
 	}
 	return table
 }
 
-func (p *PolicyView) facts(facts sheet) {
-	facts.add("Cluster affinity", affinity(p.Spec.ClusterAffinity))
+func policyFacts(facts sheet, p *views.PolicyView) {
+	facts.add("Cluster affinity", views.Affinity(p.Spec.ClusterAffinity))
 	if s := p.Spec.ParentSelector; s != nil {
-		facts.add("Parents", "Pools with "+cmp.Or(selector(s), "any labels"))
+		facts.add("Parents", "Pools with "+cmp.Or(views.Selector(s), "any labels"))
 	}
 	if len(p.Spec.Plugins) == 0 {
 		facts.add("Plugins", "(defaults)")
@@ -197,24 +201,24 @@ func (p *PolicyView) facts(facts sheet) {
 }
 
 // otherConditions leaves out those that only repeat the phase.
-func (d *Detail) otherConditions() *term.Table {
+func otherConditions(d *views.Detail) *term.Table {
 	var table *term.Table
 	for _, c := range d.Conditions {
 		if c.Type != api.ConditionReady && c.Type != api.ConditionReconciling && c.Type != api.ConditionStalled {
 			table = cmp.Or(table, term.NewTable("TYPE", "STATUS", "AGE", "MESSAGE"))
-			table.Row(term.Plain, string(c.Type), string(c.Status), age(c.LastTransitionTime), c.Message)
+			table.Row(term.Plain, string(c.Type), string(c.Status), views.Age(c.LastTransitionTime), c.Message)
 		}
 	}
 	return table
 }
 
-func (d *Detail) eventTable() *term.Table {
+func eventTable(d *views.Detail) *term.Table {
 	if len(d.Events) == 0 {
 		return nil
 	}
 	table := term.NewTable("AGE", "TYPE", "REASON", "MESSAGE")
 	for _, e := range d.Events {
-		table.Row(term.Plain, age(e.Time), e.Type, e.Reason, e.Message)
+		table.Row(term.Plain, views.Age(e.Time), e.Type, e.Reason, e.Message)
 	}
 	return table
 }

@@ -17,24 +17,8 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-// PrintList writes a table for each kind on the page, the total, and what could not be read.
-func PrintList(out *term.Printer, list *List, query Query, namespaces bool) {
-	for _, kind := range Kinds {
-		if table := tableOf(kind, list.Items, namespaces); table != nil {
-			out.Table(table)
-			out.Blank()
-		}
-	}
-	total := list.ListMeta.TotalItems
-	if query.Paged() && query.ItemsPerPage > 0 {
-		out.Linef(term.Plain, "Total: %d; page %d of %d", total, query.Page, (total-1)/query.ItemsPerPage+1)
-	} else {
-		out.Linef(term.Plain, "Total: %d", total)
-	}
-	printErrors(out, list.Errors)
-}
-
-func printErrors(out *term.Printer, errors []string) {
+// PrintErrors writes what the user may not read.
+func PrintErrors(out *term.Printer, errors []string) {
 	for _, err := range errors {
 		out.Linef(term.Red, "Error: %s", err)
 	}
@@ -46,8 +30,8 @@ var headers = map[Kind][]string{
 	Policy: {"POLICY", "PHASE", "REASON", "POOLS", "SETS", "PREEMPTION", "AGE", "PLUGINS"},
 }
 
-// tableOf gives nil if no item is of the kind.
-func tableOf(kind Kind, items []Item, namespaces bool) *term.Table {
+// Table has a row for each item of the kind, and is nil if there is none.
+func Table(kind Kind, items []Item, namespaces bool) *term.Table {
 	if !slices.ContainsFunc(items, func(i Item) bool { return i.Kind == kind }) {
 		return nil
 	}
@@ -60,8 +44,8 @@ func tableOf(kind Kind, items []Item, namespaces bool) *term.Table {
 	table := term.NewTable(first("NAMESPACE", headers[kind])...)
 	for _, item := range items {
 		if item.Kind == kind {
-			table.Row(colorOf(item.Phase),
-				first(item.Namespace, append([]string{item.Name, dash(string(item.Phase)), dash(item.Reason)}, item.cells()...))...)
+			table.Row(ColorOf(item.Phase),
+				first(item.Namespace, append([]string{item.Name, Dash(string(item.Phase)), Dash(item.Reason)}, item.cells()...))...)
 		}
 	}
 	return table
@@ -72,8 +56,8 @@ func (i Item) cells() []string {
 	case Set:
 		s := i.Set
 		return []string{
-			fmt.Sprintf("%d/%d", s.ReadyMembers, s.Clusters), fmt.Sprint(s.UpdatedMembers), s.Division, dash(i.PolicyRef),
-			age(i.CreationTimestamp), s.clusters(),
+			fmt.Sprintf("%d/%d", s.ReadyMembers, s.Clusters), fmt.Sprint(s.UpdatedMembers), s.Division, Dash(i.PolicyRef),
+			Age(i.CreationTimestamp), s.Where(),
 		}
 	case Policy:
 		p := i.Policy
@@ -82,7 +66,7 @@ func (i Item) cells() []string {
 			plugins = append(plugins, string(plugin.Name))
 		}
 		return []string{
-			count(p.Pools), count(p.Sets), string(cmp.Or(p.Spec.Preemption, api.PreemptionNever)), age(i.CreationTimestamp),
+			Count(p.Pools), Count(p.Sets), string(cmp.Or(p.Spec.Preemption, api.PreemptionNever)), Age(i.CreationTimestamp),
 			cmp.Or(strings.Join(plugins, ","), "(defaults)"),
 		}
 	default:
@@ -92,26 +76,28 @@ func (i Item) cells() []string {
 		}
 		share := p.Spec.Resource.Share()
 		return []string{
-			fmt.Sprint(share.CpuReservation), fmt.Sprint(share.MemoryReservation), vms, dash(p.SetRef), dash(i.PolicyRef),
-			age(i.CreationTimestamp), dash(p.Path),
+			fmt.Sprint(share.CpuReservation), fmt.Sprint(share.MemoryReservation), vms, Dash(p.SetRef), Dash(i.PolicyRef),
+			Age(i.CreationTimestamp), Dash(p.Path),
 		}
 	}
 }
 
-func (s *SetView) clusters() string {
+// Where says which clusters a set chooses.
+func (s *SetView) Where() string {
 	if s.Best != nil {
-		return fmt.Sprintf("the best %d of: %s", *s.Best, affinity(s.ClusterAffinity))
+		return fmt.Sprintf("the best %d of: %s", *s.Best, Affinity(s.ClusterAffinity))
 	}
-	return affinity(s.ClusterAffinity)
+	return Affinity(s.ClusterAffinity)
 }
 
-func affinity(a api.ClusterAffinity) string {
+// Affinity says in words which clusters match.
+func Affinity(a api.ClusterAffinity) string {
 	var parts []string
 	if len(a.ClusterNames) > 0 {
 		parts = append(parts, strings.Join(a.ClusterNames, ", "))
 	}
 	if s := a.LabelSelector; s != nil && len(s.MatchLabels)+len(s.MatchExpressions) > 0 {
-		parts = append(parts, selector(s))
+		parts = append(parts, Selector(s))
 	}
 	if a.FieldSelector != nil {
 		for _, e := range a.FieldSelector.MatchExpressions {
@@ -125,8 +111,8 @@ func affinity(a api.ClusterAffinity) string {
 	return text
 }
 
-// selector does not go through labels.Selector, whose syntax vSphere's tag names need not obey.
-func selector(s *metav1.LabelSelector) string {
+// Selector writes a label selector. It does not go through labels.Selector, whose syntax vSphere's tag names need not obey.
+func Selector(s *metav1.LabelSelector) string {
 	var parts []string
 	for key, value := range s.MatchLabels {
 		parts = append(parts, key+"="+value)
@@ -138,24 +124,29 @@ func selector(s *metav1.LabelSelector) string {
 	return strings.Join(parts, ", ")
 }
 
-func colorOf(phase status.Status) term.Color {
+// ColorOf is the color of a row in that phase.
+func ColorOf(phase status.Status) term.Color {
 	return map[status.Status]term.Color{
 		status.FailedStatus: term.Red, status.InProgressStatus: term.Yellow, status.TerminatingStatus: term.Yellow,
 	}[phase]
 }
 
-func age(t metav1.Time) string { return duration.HumanDuration(time.Since(t.Time)) }
+// Age is the time since t, as kubectl writes it.
+func Age(t metav1.Time) string { return duration.HumanDuration(time.Since(t.Time)) }
 
-func dash(text string) string { return cmp.Or(text, "-") }
+// Dash fills an empty cell.
+func Dash(text string) string { return cmp.Or(text, "-") }
 
-func count(names []string) string {
+// Count is the number of names, and "?" for nil, which means that they could not be read.
+func Count(names []string) string {
 	if names == nil {
 		return "?"
 	}
 	return strconv.Itoa(len(names))
 }
 
-func limit(n int64) string {
+// Limit writes a limit, and "none" for no limit.
+func Limit(n int64) string {
 	if n == providers.Unlimited {
 		return "none"
 	}

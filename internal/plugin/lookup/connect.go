@@ -17,31 +17,32 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-// Site is one login, and the Pools that use it.
-type Site struct {
+// VCenter is one login to a vCenter, and the Pools that use that login.
+type VCenter struct {
 	*connect.Conn
 	Pools []*api.Pool
 }
 
-// Blind is some Pools whose vCenter the user cannot look at, and why. Their status is all there is.
-type Blind struct {
+// Offline is a group of Pools whose vCenter the user cannot log in to, all for the same cause.
+// A command shows them from their status alone.
+type Offline struct {
 	Why   error
 	Pools []*api.Pool
 }
 
-// Forbidden says that nothing is wrong: the user may not read the credentials.
-func (b Blind) Forbidden() bool { return apierrors.IsForbidden(b.Why) }
+// Forbidden says that the user may not read the credentials. That is normal for a tenant, so it is no failure.
+func (o Offline) Forbidden() bool { return apierrors.IsForbidden(o.Why) }
 
 // Cause says why in a few words.
-func (b Blind) Cause() string {
-	if !b.Forbidden() {
-		return b.Why.Error()
+func (o Offline) Cause() string {
+	if !o.Forbidden() {
+		return o.Why.Error()
 	}
-	return Forbidden(b.Pools[0])
+	return WhyForbidden(o.Pools[0])
 }
 
-// Forbidden says which credentials of a Pool the user may not read.
-func Forbidden(pool *api.Pool) string {
+// WhyForbidden says which credentials of a Pool the user may not read.
+func WhyForbidden(pool *api.Pool) string {
 	if account := pool.Spec.AccountRef; account != nil {
 		return "you may not read the credentials of VSphereAccount " + account.Name
 	}
@@ -49,43 +50,43 @@ func Forbidden(pool *api.Pool) string {
 }
 
 // Connect sorts Pools by the login that they use. A secret, if given, is used for all of them.
-func Connect(ctx context.Context, env *cli.Env, pools []api.Pool, secret *client.ObjectKey) ([]Site, []Blind, error) {
-	var sites []Site
-	var blind []Blind
+func Connect(ctx context.Context, env *cli.Env, pools []api.Pool, secret *client.ObjectKey) ([]VCenter, []Offline, error) {
+	var vcenters []VCenter
+	var offline []Offline
 	if secret != nil {
 		conn, err := env.Session(ctx, *secret)
 		if err != nil {
 			return nil, nil, err
 		}
-		sites = append(sites, Site{Conn: conn})
+		vcenters = append(vcenters, VCenter{Conn: conn})
 	}
 	for i := range pools {
 		pool := &pools[i]
 		if secret != nil {
-			sites[0].Pools = append(sites[0].Pools, pool)
+			vcenters[0].Pools = append(vcenters[0].Pools, pool)
 			continue
 		}
 		conn, err := connectPool(ctx, env, pool)
 		if err == nil {
-			at := slices.IndexFunc(sites, func(s Site) bool { return s.Conn == conn })
+			at := slices.IndexFunc(vcenters, func(v VCenter) bool { return v.Conn == conn })
 			if at < 0 {
-				at, sites = len(sites), append(sites, Site{Conn: conn})
+				at, vcenters = len(vcenters), append(vcenters, VCenter{Conn: conn})
 			}
-			sites[at].Pools = append(sites[at].Pools, pool)
+			vcenters[at].Pools = append(vcenters[at].Pools, pool)
 			continue
 		}
-		alone := Blind{Why: err, Pools: []*api.Pool{pool}}
-		if at := slices.IndexFunc(blind, func(b Blind) bool { return b.Cause() == alone.Cause() }); at >= 0 {
-			blind[at].Pools = append(blind[at].Pools, pool)
+		alone := Offline{Why: err, Pools: []*api.Pool{pool}}
+		if at := slices.IndexFunc(offline, func(o Offline) bool { return o.Cause() == alone.Cause() }); at >= 0 {
+			offline[at].Pools = append(offline[at].Pools, pool)
 		} else {
-			blind = append(blind, alone)
+			offline = append(offline, alone)
 		}
 	}
-	return sites, blind, ctx.Err()
+	return vcenters, offline, ctx.Err()
 }
 
 // Select is Connect for the Pools and the Secret that a command's flags name.
-func Select(ctx context.Context, env *cli.Env, selection *cli.Selection, names []string, secret *cli.Secret) ([]Site, []Blind, error) {
+func Select(ctx context.Context, env *cli.Env, selection *cli.Selection, names []string, secret *cli.Secret) ([]VCenter, []Offline, error) {
 	key, err := secret.Key(env)
 	if err != nil {
 		return nil, nil, err
@@ -97,10 +98,10 @@ func Select(ctx context.Context, env *cli.Env, selection *cli.Selection, names [
 	return Connect(ctx, env, pools, key)
 }
 
-// Unseen gives the Pools of all the groups.
-func Unseen(blind []Blind) []*api.Pool {
+// OfflinePools gives the Pools of all the groups.
+func OfflinePools(offline []Offline) []*api.Pool {
 	var pools []*api.Pool
-	for _, group := range blind {
+	for _, group := range offline {
 		pools = append(pools, group.Pools...)
 	}
 	return pools
@@ -115,17 +116,18 @@ func connectPool(ctx context.Context, env *cli.Env, pool *api.Pool) (*connect.Co
 }
 
 // PoolOf gives the pool that a Pool's status names, if that is on this vCenter.
-func (s Site) PoolOf(pool *api.Pool) (providers.Pool, bool) {
-	if pool.Status.ID == "" || pool.Status.VCenterUUID != s.Server().UUID {
+func (v VCenter) PoolOf(pool *api.Pool) (providers.Pool, bool) {
+	if pool.Status.ID == "" || pool.Status.VCenterUUID != v.Server().UUID {
 		return providers.Pool{}, false
 	}
-	return s.Inventory().Pool(providers.ID(pool.Status.ID))
+	return v.Inventory().Pool(providers.ID(pool.Status.ID))
 }
 
-// AdmitBlindness says what the output lacks. It fails unless that is only for want of the user's rights.
-func AdmitBlindness(env *cli.Env, blind []Blind, lacking string) error {
+// WarnOffline tells the user what the output lacks for each group. It gives exit code 1, unless the only cause
+// is that the user may not read the credentials.
+func WarnOffline(env *cli.Env, offline []Offline, lacking string) error {
 	var failed error
-	for _, group := range blind {
+	for _, group := range offline {
 		env.Warnf("for %s this is from status, and lacks %s. Cause: %s", term.Count(len(group.Pools), "Pool"), lacking, group.Cause())
 		if !group.Forbidden() {
 			failed = cli.ExitCode(1)
