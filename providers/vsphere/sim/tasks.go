@@ -10,14 +10,15 @@ import (
 
 const recentTasks = 200
 
-// runTask does work on a pool as a task. That has ended when the call returns, unless a Fault holds it.
-func (v *VCenter) runTask(r *request, p *pool, work func() types.BaseMethodFault) Ref {
+// runTask does work on a pool or a folder as a task. That has ended when the call returns, unless a Fault holds it.
+func (v *VCenter) runTask(r *request, on mo.Entity, work func() types.BaseMethodFault) Ref {
+	p := on.Entity()
 	task := &mo.Task{}
 	v.objects.Put(task)
 	now := time.Now().UTC()
 	task.Info = types.TaskInfo{
 		Key: task.Self.Value, Task: task.Self, Name: r.Name,
-		DescriptionId: "ResourcePool." + strings.ToLower(strings.TrimSuffix(r.Name, "_Task")),
+		DescriptionId: p.Self.Type + "." + strings.ToLower(strings.TrimSuffix(r.Name, "_Task")),
 		Entity:        new(p.Self), EntityName: p.Name, State: types.TaskInfoStateRunning,
 		Reason: &types.TaskReasonUser{UserName: r.session.UserName}, QueueTime: now, StartTime: &now,
 	}
@@ -31,7 +32,7 @@ func (v *VCenter) runTask(r *request, p *pool, work func() types.BaseMethodFault
 		switch {
 		case injected.InTask && injected.Fail != nil:
 			fault = injected.Fail
-		case v.pools[p.Self] == nil:
+		case v.entity(p.Self) == nil:
 			fault = &types.ManagedObjectNotFound{Obj: p.Self}
 		default:
 			fault = work()
