@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/internal/scheduler/extender"
 )
@@ -84,12 +84,8 @@ func (s *reconciler) release(user connect.User) {
 	delete(s.held, user.NamespacedName)
 }
 
-func (s *reconciler) access(ctx context.Context, pool *api.Pool) (observe.Access, error) {
-	access, err := observe.AccessOf(ctx, s.client, s.env.Namespace, pool.Namespace, &pool.Spec)
-	if denied := access.Denied(); denied != nil {
-		return access, denied
-	}
-	return access, err
+func (s *reconciler) access(ctx context.Context, pool *api.Pool) (access.Access, error) {
+	return access.Resolve(ctx, s.client, s.env.Namespace, pool.Namespace, &pool.Spec)
 }
 
 func (s *reconciler) laneOf(ctx context.Context, pool *api.Pool, conn *connect.Conn) lane {

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/connect"
-	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/internal/scheduler"
 	"github.com/poolwright/poolwright/internal/scheduler/framework"
@@ -34,7 +34,7 @@ func (s *reconciler) poll() time.Duration {
 // ticket is a Pool's place in a lane.
 type ticket struct {
 	pool   *framework.Pool
-	access observe.Access
+	access access.Access
 	conn   *connect.Conn
 }
 

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/poolwright/poolwright/internal/connect"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -71,7 +72,7 @@ func (p *pass) interests() []interest {
 		add(topicName, in.Parent.ID, p.pool.Spec.Resource.PoolName())
 	}
 	if status.Binding == nil {
-		add(topicMark, "", plan.Owner(p.Instance, p.pool))
+		add(topicMark, "", owner.Of(p.Instance, p.pool))
 	}
 	if status.Intent != nil {
 		place := plan.IntentPlace(status.Intent)

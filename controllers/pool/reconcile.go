@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/pool/plan"
@@ -52,7 +53,7 @@ type pass struct {
 	// reads notes the Kubernetes objects that the pass depends on.
 	reads *notingReader
 
-	access observe.Access
+	access access.Access
 	// conn is nil when unavailable says why.
 	conn        *connect.Conn
 	unavailable *problem.Problem
@@ -152,11 +153,7 @@ func (p *pass) fail(failure *problem.Problem, err error) error {
 func (p *pass) connect(ctx context.Context) error {
 	user, deleting := connect.User{Kind: userKind, NamespacedName: p.name}, p.pool.DeletionTimestamp != nil
 	var err error
-	p.access, err = observe.AccessOf(ctx, p.reads, p.Namespace, p.pool.Namespace, &p.pool.Spec)
-	// With its grant withdrawn, a Pool can still delete its own pool.
-	if denied := p.access.Denied(); denied != nil && (!deleting || p.pool.Status.Binding == nil && p.pool.Status.Intent == nil) {
-		err = denied
-	}
+	p.access, err = access.ForPool(ctx, p.reads, p.Namespace, p.pool)
 	if err == nil {
 		p.memo.connecting.Store(p.pool.Status.ObservedGeneration != p.pool.Generation)
 		p.conn, err = p.Connections.Get(ctx, user, p.access.Secret)

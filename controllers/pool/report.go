@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/problem"
 )
@@ -65,7 +66,7 @@ func (p *pass) reportPool(observing bool) {
 	switch {
 	case p.plan.Unmarked != "":
 		p.setCondition(api.ConditionMarked, metav1.ConditionFalse, api.ReasonCannotMark, p.plan.Unmarked)
-	case live != nil && live.Owner == plan.Owner(p.Instance, p.pool):
+	case live != nil && live.Owner == owner.Of(p.Instance, p.pool):
 		p.setCondition(api.ConditionMarked, metav1.ConditionTrue, api.ReasonMarked, "")
 	case p.conn != nil:
 		api.RemoveCondition(&status.Conditions, api.ConditionMarked)

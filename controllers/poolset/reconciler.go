@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/controllerenv"
-	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/poolset"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/internal/scheduler/extender"
@@ -142,19 +142,16 @@ func (p *pass) converge(ctx context.Context) error {
 }
 
 func (p *pass) choose(ctx context.Context) error {
-	access, err := observe.AccessOf(ctx, p.client, p.env.Namespace, p.set.Namespace, &p.set.Spec.Template.Spec)
-	if denied := access.Denied(); denied != nil {
-		err = denied
-	}
+	granted, err := access.Resolve(ctx, p.client, p.env.Namespace, p.set.Namespace, &p.set.Spec.Template.Spec)
 	if err != nil {
 		p.env.Connections.Release(userOf(p.key()))
 		return err
 	}
-	conn, err := p.env.Connections.Get(ctx, userOf(p.key()), access.Secret)
+	conn, err := p.env.Connections.Get(ctx, userOf(p.key()), granted.Secret)
 	if err != nil {
 		return err
 	}
-	scope, err := access.Scope(ctx, p.client, conn.Session)
+	scope, err := granted.Scope(ctx, p.client, conn.Session)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/pool/plan"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/internal/tfstate"
 )
@@ -32,7 +32,7 @@ type task struct {
 
 // taskFor gives nil for a Pool that needs nothing, not even a condition.
 func taskFor(pool *api.Pool, instance string) (*task, error) {
-	t := &task{pool: pool, entry: tfstate.Entry{Name: pool.Name, Owner: plan.Owner(instance, pool)}}
+	t := &task{pool: pool, entry: tfstate.Entry{Name: pool.Name, Owner: owner.Of(instance, pool)}}
 	// A copy that was restored into another cluster has the first cluster's binding.
 	bound := boundTo(pool) == t.entry.Owner && pool.Status.ID != "" && pool.Status.Observed != nil
 	if bound {

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/providers"
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
@@ -108,7 +109,7 @@ func (f *floor) create(ctx context.Context, i int, pool *api.Pool) error {
 	if err := f.sandbox.Client.Status().Update(ctx, pool); err != nil {
 		return err
 	}
-	owner := plan.Owner("floor", pool)
+	mark := owner.Of("floor", pool)
 	err := f.request(func() error {
 		created, err := object.NewResourcePool(f.client.Client, f.parents[i]).Create(ctx, pool.Name, specWith(f.limit))
 		if err == nil {
@@ -116,12 +117,12 @@ func (f *floor) create(ctx context.Context, i int, pool *api.Pool) error {
 		}
 		return err
 	}, func() error {
-		return object.NewCustomFieldsManager(f.client.Client).Set(ctx, f.pools[i], f.owner, owner)
+		return object.NewCustomFieldsManager(f.client.Client).Set(ctx, f.pools[i], f.owner, mark)
 	})
 	if err != nil {
 		return err
 	}
-	pool.Status.Intent, pool.Status.Binding = nil, &api.Binding{Owner: owner, Marked: true}
+	pool.Status.Intent, pool.Status.Binding = nil, &api.Binding{Owner: mark, Marked: true}
 	pool.Status.ID, pool.Status.Path = f.pools[i].Value, f.path(i)
 	return f.report(ctx, i, pool)
 }

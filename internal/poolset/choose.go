@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/pool/observe"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/internal/scheduler"
 	"github.com/poolwright/poolwright/internal/scheduler/extender"
@@ -26,7 +26,7 @@ type Request struct {
 	Claim
 	Reader   client.Reader
 	Session  providers.Session
-	Scope    observe.Scope
+	Scope    access.Scope
 	Instance string
 	// Extenders is nil to rank clusters without them.
 	Extenders *extender.Config

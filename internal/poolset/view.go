@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/pool/observe"
-	"github.com/poolwright/poolwright/internal/pool/plan"
+	"github.com/poolwright/poolwright/internal/access"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/poolset/division"
 	"github.com/poolwright/poolwright/internal/scheduler"
 	"github.com/poolwright/poolwright/providers"
@@ -17,7 +16,7 @@ import (
 // view is vCenter as far as the set's namespace may see it.
 type view struct {
 	providers.Session
-	scope observe.Scope
+	scope access.Scope
 }
 
 func (v view) elsewhere(pool *api.Pool) bool {
@@ -46,16 +45,16 @@ func (v view) clusterOf(pool *api.Pool, paths ...string) (providers.Cluster, boo
 // marked finds the pool that a member had in a cluster before Kubernetes was rebuilt, and that member's name.
 func (p *chooser) marked(v view, cluster providers.Cluster) (pool providers.Pool, name string, ok bool) {
 	member := New(p.Set, api.Member{Name: memberName(p.Set.Name, cluster)})
-	owner := plan.Owner(p.Instance, member)
-	for _, pool := range v.Inventory().Marked(owner) {
+	for _, pool := range v.Inventory().Marked(owner.Of(p.Instance, member)) {
 		if pool.Cluster == cluster.ID {
 			return pool, member.Name, true
 		}
 	}
 	// A member keeps its name when its cluster gets another.
 	pool, ok = v.Inventory().Child(cluster.Root, member.Spec.Resource.PoolName())
-	name, ours := strings.CutPrefix(pool.Owner, strings.TrimSuffix(owner, member.Name))
-	return pool, name, ok && ours && looksLikeMember(p.Set.Name, name)
+	mark, _ := owner.Parse(pool.Owner)
+	ours := mark.Instance == p.Instance && mark.Namespace == member.Namespace
+	return pool, mark.Name, ok && ours && looksLikeMember(p.Set.Name, mark.Name)
 }
 
 // measure gives each site its room, in one request.

@@ -1,9 +1,8 @@
 package scheduler
 
 import (
-	"strings"
-
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
@@ -18,7 +17,7 @@ func (s *Survey) Existing(r *Request) (providers.ID, error) {
 		ids = append(ids, providers.ID(obj.Status.ID))
 	}
 	if obj.Spec.Resource.ID == "" {
-		for _, marked := range s.inventory.Marked(plan.Owner(r.Instance, obj)) {
+		for _, marked := range s.inventory.Marked(owner.Of(r.Instance, obj)) {
 			ids = append(ids, marked.ID)
 		}
 	}
@@ -47,9 +46,10 @@ func (s *Survey) namesake(r *Request, outlines []outline) providers.ID {
 	var found providers.ID
 	for _, o := range outlines {
 		pool, ok := s.inventory.Child(o.ID, obj.Spec.Resource.PoolName())
+		mark, _ := owner.Parse(pool.Owner)
 		switch {
 		case !ok || o.Hidden:
-		case strings.HasSuffix(pool.Owner, "/"+obj.Namespace+"/"+obj.Name):
+		case mark.Names(obj):
 			return o.ID
 		case meant && found == "" && o.Excluded.Reason == "" &&
 			(pool.Owner == "" || obj.Spec.ManagementPolicy == api.ManagementPolicyObserve):

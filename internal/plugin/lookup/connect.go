@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/plugin/cli"
 	"github.com/poolwright/poolwright/internal/plugin/term"
-	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -108,11 +108,11 @@ func OfflinePools(offline []Offline) []*api.Pool {
 }
 
 func connectPool(ctx context.Context, env *cli.Env, pool *api.Pool) (*connect.Conn, error) {
-	access, err := observe.AccessOf(ctx, env.Objects, env.OperatorNamespace, pool.Namespace, &pool.Spec)
+	secret, err := access.SecretOf(ctx, env.Objects, env.OperatorNamespace, pool)
 	if err != nil {
 		return nil, err
 	}
-	return env.Session(ctx, access.Secret)
+	return env.Session(ctx, secret)
 }
 
 // PoolOf gives the pool that a Pool's status names, if that is on this vCenter.

@@ -3,7 +3,6 @@ package lookup
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -11,6 +10,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/plugin/cli"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -108,25 +108,24 @@ func (o *Owners) Of(server providers.Server, pool providers.Pool) Owner {
 	return owner
 }
 
-func (o *Owners) marked(mark string) Owner {
-	parts := strings.Split(mark, "/")
-	n := len(parts)
-	if n < 3 {
-		return Owner{Ownership: Elsewhere, Instance: mark}
+func (o *Owners) marked(text string) Owner {
+	mark, ok := owner.Parse(text)
+	if !ok {
+		return Owner{Ownership: Elsewhere, Instance: text}
 	}
-	owner := Owner{Ownership: Managed, Namespace: parts[n-2], Name: parts[n-1]}
-	pool := o.byKey[client.ObjectKey{Namespace: owner.Namespace, Name: owner.Name}]
-	switch instance := strings.Join(parts[:n-2], "/"); {
-	case o.instance == "" && pool != nil && pool.Status.Binding != nil && pool.Status.Binding.Owner == mark:
-		owner.Reason = notReady(pool) // the operator runs in another namespace than we were told
-	case instance != o.instance:
-		owner.Ownership, owner.Instance = Elsewhere, instance
+	found := Owner{Ownership: Managed, Namespace: mark.Namespace, Name: mark.Name}
+	pool := o.byKey[client.ObjectKey{Namespace: mark.Namespace, Name: mark.Name}]
+	switch {
+	case o.instance == "" && pool != nil && pool.Status.Binding != nil && pool.Status.Binding.Owner == text:
+		found.Reason = notReady(pool) // the operator runs in another namespace than we were told
+	case mark.Instance != o.instance:
+		found.Ownership, found.Instance = Elsewhere, mark.Instance
 	case pool != nil:
-		owner.Reason = notReady(pool)
-	case o.only == "" || o.only == owner.Namespace:
-		owner.Ownership = Abandoned
+		found.Reason = notReady(pool)
+	case o.only == "" || o.only == mark.Namespace:
+		found.Ownership = Abandoned
 	}
-	return owner
+	return found
 }
 
 // OwnerOf is a Pool as the owner of the pool that its status shows.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
@@ -28,7 +29,7 @@ func (ob *observation) candidates(ctx context.Context) (plan.Seen, error) {
 		place := plan.IntentPlace(status.Intent)
 		seen.Intended = ob.see(ob.inventory.Child(place.ID, place.Name))
 	}
-	for _, pool := range ob.inventory.Marked(plan.Owner(ob.Instance, ob.pool)) {
+	for _, pool := range ob.inventory.Marked(owner.Of(ob.Instance, ob.pool)) {
 		seen.Marked = append(seen.Marked, ob.see(pool, true))
 	}
 
@@ -113,7 +114,7 @@ func (ob *observation) findRival(ctx context.Context, pool *plan.Found) error {
 			continue
 		}
 		if !bound || cmp.Or(other.CreationTimestamp.Compare(ob.pool.CreationTimestamp.Time), cmp.Compare(other.UID, ob.pool.UID)) < 0 {
-			pool.Rival = plan.Owner(ob.Instance, other)
+			pool.Rival = owner.Of(ob.Instance, other)
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
@@ -41,14 +42,14 @@ type observation struct {
 	pool      *api.Pool
 	session   providers.Session
 	inventory providers.Inventory
-	scope     Scope
+	scope     access.Scope
 	// found gives each pool one pointer, however many ways lead to it.
 	found map[providers.ID]*plan.Found
 }
 
 // Observe reads what concerns one Pool.
-func (o Observer) Observe(ctx context.Context, pool *api.Pool, access Access, session providers.Session) (plan.Input, error) {
-	scope, err := access.Scope(ctx, o.Reader, session)
+func (o Observer) Observe(ctx context.Context, pool *api.Pool, granted access.Access, session providers.Session) (plan.Input, error) {
+	scope, err := granted.Scope(ctx, o.Reader, session)
 	if err != nil {
 		return plan.Input{}, err
 	}
@@ -73,9 +74,9 @@ func (o Observer) Observe(ctx context.Context, pool *api.Pool, access Access, se
 		if under == "" && in.Seen.Recorded != nil {
 			under = in.Seen.Recorded.Parent
 		}
-		in.Wanted, in.Forbidden = ob.wanted(ctx, scope.allowanceUnder(under))
+		in.Wanted, in.Forbidden = ob.wanted(ctx, scope.AllowanceUnder(under))
 	}
-	in.Forbidden = cmp.Or(access.Denied(), in.Forbidden)
+	in.Forbidden = cmp.Or(granted.Denied(), in.Forbidden)
 	return in, ob.details(ctx, &in)
 }
 
@@ -85,16 +86,16 @@ func (ob *observation) strayed(seen plan.Seen) *problem.Problem {
 		return nil
 	}
 	if own := seen.Recorded; own != nil && own.Hidden {
-		return ob.scope.outside("This Pool's pool")
+		return ob.scope.Outside("This Pool's pool")
 	}
 	// Once the bound pool is gone, Kubeform's id says nothing new.
 	named := ob.pool.Spec.Resource.ID != "" || plan.NamedID(&ob.pool.Spec) != "" && ob.pool.Status.Binding == nil
 	if named && (seen.Named == nil || seen.Named.Hidden) {
-		return ob.scope.outside("spec.resource.id")
+		return ob.scope.Outside("spec.resource.id")
 	}
 	for _, pool := range append([]*plan.Found{seen.Intended}, seen.Marked...) {
 		if pool != nil && pool.Hidden && ob.pool.Status.Binding == nil {
-			return ob.scope.outside("This Pool's pool")
+			return ob.scope.Outside("This Pool's pool")
 		}
 	}
 	return nil
@@ -107,8 +108,7 @@ func (ob *observation) needsExtras() bool {
 
 // lineage gives a pool and its ancestors, and the path of the nearest that is paused.
 func lineage(inventory providers.Inventory, id providers.ID) (ids []providers.ID, pausedAt string) {
-	// vCenter allows 8 levels. The bound holds even while a half-seen move makes a loop.
-	for pool, ok := inventory.Pool(id); ok && len(ids) < 64; pool, ok = inventory.Pool(pool.Parent) {
+	for _, pool := range access.Lineage(inventory, id) {
 		ids = append(ids, pool.ID)
 		if pool.Paused && pausedAt == "" {
 			pausedAt = inventory.Path(pool.ID)

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
@@ -28,7 +29,7 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 			return parent, nil, err
 		}
 	case spec.ParentPath != "":
-		field, mayKnow = "spec.parentPath", ob.scope.allowsPath(spec.ParentPath)
+		field, mayKnow = "spec.parentPath", ob.scope.AllowsPath(spec.ParentPath)
 		pool, ok := ob.inventory.Resolve(spec.ParentPath)
 		if parent.ID = pool.ID; !ok {
 			parent.Problem = problem.New(api.ReasonParentNotFound,
@@ -46,7 +47,7 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 	pool, exists := ob.inventory.Pool(parent.ID)
 	switch {
 	case exists && parent.Problem == nil && !ob.scope.AllowsParent(pool.ID), !exists && !mayKnow:
-		forbidden = ob.scope.outside(field)
+		forbidden = ob.scope.Outside(field)
 		return plan.Parent{Problem: forbidden}, forbidden, nil
 	case parent.Problem != nil:
 		return parent, nil, nil
@@ -94,12 +95,12 @@ func (ob *observation) parentByRef(ctx context.Context) (plan.Parent, error) {
 	}
 	status := &parent.Status
 	pool, exists := ob.inventory.Pool(providers.ID(status.ID))
-	owner := plan.Owner(ob.Instance, parent)
+	mark := owner.Of(ob.Instance, parent)
 	switch {
 	case status.ID != "" && status.VCenterUUID != ob.session.Server().UUID:
 		return waitFor(api.ReasonParentNotReady, "The parent Pool %q is on another vCenter. Give both the same credentials.", name), nil
 	// A record that was restored from another cluster names a pool that is not the parent's here.
-	case !exists, status.Binding != nil && status.Binding.Owner != owner && pool.Owner != owner:
+	case !exists, status.Binding != nil && status.Binding.Owner != mark && pool.Owner != mark:
 		waiting := waitFor(api.ReasonParentNotReady,
 			"The parent Pool %q has no pool yet. This goes on once it has; if that lasts, see its status.", name)
 		waiting.Awaited = providers.ID(status.ID)

@@ -9,26 +9,27 @@ import (
 	"strings"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
 )
 
 // wanted looks up the manifest's tags, attributes and roles, and says which the grant forbids.
-func (ob *observation) wanted(ctx context.Context, allowed allowance) (plan.Wanted, *problem.Problem) {
+func (ob *observation) wanted(ctx context.Context, allowed access.Allowance) (plan.Wanted, *problem.Problem) {
 	var w plan.Wanted
 	field := cmp.Or(ob.wantTags(ctx, allowed, &w), ob.wantAttributes(allowed, &w), ob.wantPermissions(ctx, allowed, &w))
 	if field != "" {
-		return plan.Wanted{}, ob.scope.notGranted(field)
+		return plan.Wanted{}, ob.scope.NotGranted(field)
 	}
 	return w, nil
 }
 
-func (ob *observation) wantTags(ctx context.Context, allowed allowance, w *plan.Wanted) (forbidden string) {
+func (ob *observation) wantTags(ctx context.Context, allowed access.Allowance, w *plan.Wanted) (forbidden string) {
 	for i, ref := range ob.pool.Spec.Resource.Tags {
 		tag, err := ob.session.Tag(ctx, ref)
 		missing := providers.FaultOf(err) == providers.NotFound
-		granted := slices.ContainsFunc(allowed.categories, func(category string) bool {
+		granted := slices.ContainsFunc(allowed.TagCategories, func(category string) bool {
 			return err == nil && tag.Category == category || missing && strings.HasPrefix(ref, category+"/")
 		})
 		rival := slices.IndexFunc(w.Tags, func(t providers.Tag) bool { return t.ID == tag.ID || t.Single && t.Category == tag.Category })
@@ -37,7 +38,7 @@ func (ob *observation) wantTags(ctx context.Context, allowed allowance, w *plan.
 		case err != nil && !missing:
 			w.Problem, w.TagsPartial = cmp.Or(w.Problem, unread("tags", err)), true
 			return ""
-		case !allowed.all && !granted:
+		case !allowed.All && !granted:
 			return fmt.Sprintf("spec.resource.tags[%d]", i)
 		case missing:
 			failure = problem.New(api.ReasonTagNotFound,
@@ -46,7 +47,8 @@ func (ob *observation) wantTags(ctx context.Context, allowed allowance, w *plan.
 			w.Tags = append(w.Tags, tag)
 		case w.Tags[rival].ID != tag.ID:
 			failure = problem.New(api.ReasonTagConflict,
-				"A pool can carry one tag of the category %q, and spec.resource.tags lists %q and %q. Keep one.", tag.Category, w.Tags[rival], tag)
+				"A pool can carry one tag of the category %q, and spec.resource.tags lists %q and %q. Keep one.",
+				tag.Category, w.Tags[rival], tag)
 		}
 		if failure != nil {
 			w.Problem, w.TagsPartial = cmp.Or(w.Problem, failure), true
@@ -55,14 +57,14 @@ func (ob *observation) wantTags(ctx context.Context, allowed allowance, w *plan.
 	return ""
 }
 
-func (ob *observation) wantAttributes(allowed allowance, w *plan.Wanted) (forbidden string) {
+func (ob *observation) wantAttributes(allowed access.Allowance, w *plan.Wanted) (forbidden string) {
 	values := ob.pool.Spec.Resource.Attributes()
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		attribute, ok := ob.inventory.Attribute(name)
 		twin := slices.IndexFunc(w.Attributes, func(a plan.Attribute) bool { return a.Key == attribute.Key })
 		var failure *problem.Problem
 		switch {
-		case !allowed.all && !slices.Contains(allowed.attributes, cmp.Or(attribute.Name, name)):
+		case !allowed.All && !slices.Contains(allowed.Attributes, cmp.Or(attribute.Name, name)):
 			return fmt.Sprintf("spec.resource.customAttributes[%q]", name)
 		case !ok && ob.session.Server().ESXi:
 			failure = problem.New(api.ReasonNotSupported, "An ESXi host has no custom attributes. Remove spec.resource.customAttributes.")
@@ -85,9 +87,9 @@ func (ob *observation) wantAttributes(allowed allowance, w *plan.Wanted) (forbid
 	return ""
 }
 
-func (ob *observation) wantPermissions(ctx context.Context, allowed allowance, w *plan.Wanted) (forbidden string) {
+func (ob *observation) wantPermissions(ctx context.Context, allowed access.Allowance, w *plan.Wanted) (forbidden string) {
 	for i, entry := range ob.pool.Spec.Permissions {
-		if !allowed.all && !slices.Contains(allowed.roles, entry.Role) {
+		if !allowed.All && !slices.Contains(allowed.Roles, entry.Role) {
 			return fmt.Sprintf("spec.permissions[%d].role", i)
 		}
 		switch role, err := ob.session.Role(ctx, entry.Role); {

@@ -121,11 +121,6 @@ type Attribute struct {
 	Value string
 }
 
-// Owner is the mark of a Pool's pool.
-func Owner(instance string, pool *api.Pool) string {
-	return instance + "/" + pool.Namespace + "/" + pool.Name
-}
-
 // NamedID is the id that the manifest, or Kubeform's state in it, gives.
 func NamedID(spec *api.PoolSpec) providers.ID {
 	if spec.Resource.ID == "" && spec.State != nil {

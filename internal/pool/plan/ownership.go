@@ -3,9 +3,9 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -129,12 +129,12 @@ func (p *planner) takeOver(pool *Found) {
 	if claimant != "" && !p.mayOverrule(pool, claimant) {
 		p.refuse(api.ReasonOwnedElsewhere,
 			"%s (%s) belongs to %s. Choose another name, or have that Pool deleted with "+
-				"terminationPolicy Orphan.", pool.Path, pool.ID, describeOwner(claimant, p.owner))
+				"terminationPolicy Orphan.", pool.Path, pool.ID, p.describeOwner(claimant))
 		return
 	}
 	if unknown := cmp.Or(p.Parent.Problem, p.Wanted.Problem, pool.Unread); unknown != nil {
 		if claimant != "" {
-			p.refuse(api.ReasonOwnedElsewhere, "%s (%s) belongs to %s. Also: %s", pool.Path, pool.ID, describeOwner(claimant, p.owner),
+			p.refuse(api.ReasonOwnedElsewhere, "%s (%s) belongs to %s. Also: %s", pool.Path, pool.ID, p.describeOwner(claimant),
 				unknown.Message)
 		}
 		p.refuseWith(unknown)
@@ -184,7 +184,7 @@ func (p *planner) askToTakeOver(pool *Found, claimant, token string) {
 	}
 	p.refuse(api.ReasonOwnedElsewhere,
 		"%s (%s) belongs to %s. Choose another name, or delete that Pool with terminationPolicy Orphan. To take the pool from it%s, %s",
-		pool.Path, pool.ID, describeOwner(claimant, p.owner), change, howToConfirm(token))
+		pool.Path, pool.ID, p.describeOwner(claimant), change, howToConfirm(token))
 }
 
 func (p *planner) manageable(pool *Found) bool {
@@ -198,8 +198,8 @@ func (p *planner) manageable(pool *Found) bool {
 // mayOverrule keeps a tenant from confirming away the mark of another namespace, and anyone
 // from taking an unmarked pool from a Pool that would never learn of it.
 func (p *planner) mayOverrule(pool *Found, claimant string) bool {
-	_, namespace, _ := splitOwner(claimant)
-	return pool.Rival == "" && (p.spec.AccountRef == nil || namespace == p.Pool.Namespace)
+	mark, _ := owner.Parse(claimant)
+	return pool.Rival == "" && (p.spec.AccountRef == nil || mark.Namespace == p.Pool.Namespace)
 }
 
 func (p *planner) bind(pool *Found) {
@@ -207,24 +207,14 @@ func (p *planner) bind(pool *Found) {
 	p.Record.Binding = &api.Binding{Owner: p.owner}
 }
 
-// splitOwner reads a mark from the right, as an instance may hold slashes. It gives "" for what is no mark of ours.
-func splitOwner(owner string) (instance, namespace, name string) {
-	parts := strings.Split(owner, "/")
-	if n := len(parts); n >= 3 {
-		return strings.Join(parts[:n-2], "/"), parts[n-2], parts[n-1]
-	}
-	return "", "", ""
-}
-
-func describeOwner(other, ours string) string {
-	instance, namespace, name := splitOwner(other)
-	ourInstance, ourNamespace, ourName := splitOwner(ours)
+func (p *planner) describeOwner(other string) string {
+	mark, ok := owner.Parse(other)
 	switch {
-	case instance == ourInstance:
-		return fmt.Sprintf("the Pool %s/%s (%q)", namespace, name, other)
-	case namespace == ourNamespace && name == ourName:
+	case ok && mark.Instance == p.Instance:
+		return fmt.Sprintf("the Pool %s/%s (%q)", mark.Namespace, mark.Name, other)
+	case ok && mark.Names(p.Pool):
 		return fmt.Sprintf("%q, this Pool in another cluster. If this cluster replaces that one, start the operator with --instance=%s",
-			other, instance)
+			other, mark.Instance)
 	}
 	return fmt.Sprintf("%q", other)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -23,7 +24,7 @@ type planner struct {
 
 // Plan decides the next steps. It changes nothing that it is given.
 func Plan(in Input) Result {
-	p := &planner{Input: in, spec: &in.Pool.Spec, owner: Owner(in.Instance, in.Pool)}
+	p := &planner{Input: in, spec: &in.Pool.Spec, owner: owner.Of(in.Instance, in.Pool)}
 	p.Record = *in.Pool.Status.Record.DeepCopy()
 	if intent := p.Record.Intent; intent != nil && intent.UID != in.Pool.UID {
 		p.dropIntent()

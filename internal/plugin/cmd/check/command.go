@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/plugin/cli"
 	"github.com/poolwright/poolwright/internal/plugin/lookup"
-	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/problem"
 )
 
@@ -101,7 +101,7 @@ func secretsOf(
 		case *core.Secret:
 			given = append(given, client.ObjectKeyFromObject(obj))
 		case *api.Pool:
-			access, err := observe.AccessOf(ctx, env.Objects, env.OperatorNamespace, obj.Namespace, &obj.Spec)
+			secret, err := access.SecretOf(ctx, env.Objects, env.OperatorNamespace, obj)
 			switch {
 			case err != nil && only != nil:
 				continue
@@ -110,10 +110,10 @@ func secretsOf(
 					fmt.Errorf("%s, so only its owner can test them; kubectl pool list shows how your Pools fare", lookup.WhyForbidden(obj))
 			case err != nil:
 				return nil, nil, fmt.Errorf("find the Secret of Pool %s: %w", obj.Name, err)
-			case users[access.Secret] == nil:
-				used = append(used, access.Secret)
+			case users[secret] == nil:
+				used = append(used, secret)
 			}
-			users[access.Secret] = append(users[access.Secret], *obj)
+			users[secret] = append(users[secret], *obj)
 		}
 	}
 	if only != nil {

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/plugin/cli"
-	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/scheduler"
 	"github.com/poolwright/poolwright/internal/scheduler/extender"
 	"github.com/poolwright/poolwright/internal/scheduler/framework"
@@ -74,18 +74,15 @@ func Pool(ctx context.Context, env *cli.Env, pool *api.Pool, instance string) (*
 	if err != nil {
 		return nil, err
 	}
-	access, err := observe.AccessOf(ctx, env.Objects, env.OperatorNamespace, pool.Namespace, &pool.Spec)
+	granted, err := access.Resolve(ctx, env.Objects, env.OperatorNamespace, pool.Namespace, &pool.Spec)
 	if err != nil {
 		return nil, err
 	}
-	if denied := access.Denied(); denied != nil {
-		return nil, denied
-	}
-	session, err := env.Session(ctx, access.Secret)
+	session, err := env.Session(ctx, granted.Secret)
 	if err != nil {
 		return nil, err
 	}
-	scope, err := access.Scope(ctx, env.Objects, session)
+	scope, err := granted.Scope(ctx, env.Objects, session)
 	if err != nil {
 		return nil, err
 	}

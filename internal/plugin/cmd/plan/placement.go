@@ -6,19 +6,19 @@ import (
 	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
-	"github.com/poolwright/poolwright/internal/pool/observe"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/internal/scheduler"
 	"github.com/poolwright/poolwright/internal/scheduler/extender"
 )
 
 // place does for a Pool with spec.placement what the scheduler would, but asks no extender.
-func (p *preview) place(ctx context.Context, s *subject, access observe.Access, instance string) error {
+func (p *preview) place(ctx context.Context, s *subject, granted access.Access, instance string) error {
 	pool := s.pool
 	if pool.Spec.Placement == nil || pool.DeletionTimestamp != nil {
 		return nil
 	}
-	scope, err := access.Scope(ctx, p.env.Objects, s.session)
+	scope, err := granted.Scope(ctx, p.env.Objects, s.session)
 	if err != nil {
 		return err
 	}

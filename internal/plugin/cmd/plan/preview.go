@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/plugin/cli"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/plan/dryrun"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/plan/rehearsal"
@@ -125,8 +126,8 @@ func (p *preview) dependsOn(ctx context.Context, pool *api.Pool, obj client.Obje
 	case *core.Namespace:
 		return account != nil && pool.Namespace == obj.GetName()
 	case *core.Secret:
-		access, err := observe.AccessOf(ctx, p.env.Objects, p.env.OperatorNamespace, pool.Namespace, &pool.Spec)
-		return err == nil && access.Secret == client.ObjectKeyFromObject(obj)
+		secret, err := access.SecretOf(ctx, p.env.Objects, p.env.OperatorNamespace, pool)
+		return err == nil && secret == client.ObjectKeyFromObject(obj)
 	}
 	return false
 }

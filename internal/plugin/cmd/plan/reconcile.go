@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/plan/rehearsal"
 	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/pool/plan"
@@ -79,26 +80,23 @@ func (p *preview) converge(ctx context.Context, observer observe.Observer, s *su
 }
 
 func (p *preview) observe(ctx context.Context, observer observe.Observer, s *subject) (plan.Input, error) {
-	access, err := observe.AccessOf(ctx, p.env.Objects, p.env.OperatorNamespace, s.pool.Namespace, &s.pool.Spec)
-	if denied := access.Denied(); denied != nil && (s.pool.DeletionTimestamp == nil || s.pool.Status.ID == "") {
-		err = denied
-	}
+	granted, err := access.ForPool(ctx, p.env.Objects, p.env.OperatorNamespace, s.pool)
 	if err == nil {
-		s.session, err = p.connect(ctx, access)
+		s.session, err = p.connect(ctx, granted)
 	}
 	if unavailable := problem.From(err); unavailable != nil {
 		return observer.Blind(s.pool, unavailable), nil
 	} else if err != nil {
 		return plan.Input{}, err
 	}
-	if err := p.place(ctx, s, access, observer.Instance); err != nil {
+	if err := p.place(ctx, s, granted, observer.Instance); err != nil {
 		return plan.Input{}, err
 	}
-	return observer.Observe(ctx, s.pool, access, s.session)
+	return observer.Observe(ctx, s.pool, granted, s.session)
 }
 
-func (p *preview) connect(ctx context.Context, access observe.Access) (*rehearsal.Session, error) {
-	conn, err := p.env.Session(ctx, access.Secret)
+func (p *preview) connect(ctx context.Context, granted access.Access) (*rehearsal.Session, error) {
+	conn, err := p.env.Session(ctx, granted.Secret)
 	if err != nil {
 		return nil, err
 	}

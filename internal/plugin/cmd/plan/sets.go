@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/plan/dryrun"
-	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/poolset"
 	"github.com/poolwright/poolwright/internal/problem"
 )
@@ -76,17 +76,15 @@ func (p *preview) outlook(ctx context.Context, set *api.PoolSet, instance string
 	} else if api.Paused(set) {
 		return poolset.Outlook{}, problem.New(api.ReasonPaused, "The annotation %s is set. Remove it to go on.", api.PausedAnnotation)
 	}
-	access, err := observe.AccessOf(ctx, p.env.Objects, p.env.OperatorNamespace, set.Namespace, &set.Spec.Template.Spec)
-	if err != nil {
-		return poolset.Outlook{}, err
-	} else if denied := access.Denied(); denied != nil {
-		return poolset.Outlook{}, denied
-	}
-	session, err := p.connect(ctx, access)
+	granted, err := access.Resolve(ctx, p.env.Objects, p.env.OperatorNamespace, set.Namespace, &set.Spec.Template.Spec)
 	if err != nil {
 		return poolset.Outlook{}, err
 	}
-	scope, err := access.Scope(ctx, p.env.Objects, session)
+	session, err := p.connect(ctx, granted)
+	if err != nil {
+		return poolset.Outlook{}, err
+	}
+	scope, err := granted.Scope(ctx, p.env.Objects, session)
 	if err != nil {
 		return poolset.Outlook{}, err
 	}
