@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/poolset/division"
 	"github.com/poolwright/poolwright/internal/problem"
 )
@@ -58,7 +59,7 @@ func (p *chooser) fitTogether(v view, sites []*site, shares map[string]api.Share
 		case s.pool != nil: // an orphan, which is there already
 		case namesake && !reuses:
 			misfits = append(misfits, s.Path+" has a pool of that name")
-		case !namesake && !s.room.Holds(share):
+		case !namesake && !(compute.Amount{CPU: share.CpuReservation, Memory: share.MemoryReservation}).FitsIn(s.room):
 			misfits = append(misfits,
 				fmt.Sprintf("%s lacks room for %d MHz and %d MB", s.Path, share.CpuReservation, share.MemoryReservation))
 		}

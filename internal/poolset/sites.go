@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/pool/plan"
-	"github.com/poolwright/poolwright/internal/poolset/division"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -35,7 +35,7 @@ type site struct {
 	poolID providers.ID
 	// current is the share so far. It is nil for a newcomer.
 	current *api.Share
-	room    division.Room
+	room    compute.Amount
 }
 
 func (s *site) hold(pool *api.Pool, st standing) {

@@ -7,8 +7,8 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/access"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/pool/owner"
-	"github.com/poolwright/poolwright/internal/poolset/division"
 	"github.com/poolwright/poolwright/internal/scheduler"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -70,10 +70,7 @@ func (v view) measure(ctx context.Context, sites []*site) error {
 	for _, s := range sites {
 		free := usage[s.Root]
 		held, _ := v.Inventory().Pool(s.poolID)
-		s.room = division.Room{
-			CPUMHz:   free.CPU.Unreserved + held.Settings.CPU.Reservation,
-			MemoryMB: free.Memory.Unreserved + held.Settings.Memory.Reservation,
-		}
+		s.room = compute.Unreserved(free).Plus(compute.Reservation(held.Settings))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/scheduler/framework"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -75,8 +76,8 @@ func (s *Survey) loadOf(ctx context.Context, cluster providers.ID, withDatastore
 		return nil, nil
 	}
 	load := &framework.Load{
-		Capacity: framework.Amount{CPU: sample.load.CPUCapacityMHz, Memory: sample.load.MemoryCapacityMB},
-		Used:     framework.Amount{CPU: sample.load.CPUUsedMHz, Memory: sample.load.MemoryUsedMB},
+		Capacity: compute.Amount{CPU: sample.load.CPUCapacityMHz, Memory: sample.load.MemoryCapacityMB},
+		Used:     compute.Amount{CPU: sample.load.CPUUsedMHz, Memory: sample.load.MemoryUsedMB},
 		Age:      time.Since(sample.taken),
 	}
 	if !withDatastores {

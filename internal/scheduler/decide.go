@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/internal/scheduler/framework"
 	"github.com/poolwright/poolwright/providers"
@@ -157,7 +158,7 @@ func (s *Survey) withPlacement(pool *api.Pool, status api.PlacementStatus) *api.
 // Placed copies the Pool with the parent of a pool that exists, and so needs no more room than it has.
 func (s *Survey) Placed(pool *api.Pool, parent providers.ID) *api.Pool {
 	live, _ := s.inventory.Child(parent, pool.Spec.Resource.PoolName())
-	return s.withPlacement(pool, api.PlacementStatus{ParentID: string(parent), Held: asReservation(reservationOf(live))})
+	return s.withPlacement(pool, api.PlacementStatus{ParentID: string(parent), Held: asReservation(compute.Reservation(live.Settings))})
 }
 
 // Waiting copies the Pool with no parent, and why.

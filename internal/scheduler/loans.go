@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/scheduler/framework"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -17,7 +18,7 @@ func (s *Survey) preempt(ctx context.Context, o *Outcome) error {
 	var ids []providers.ID
 	for _, v := range o.Decision.Verdicts {
 		for _, p := range o.tally.site(v.Target.ID).pools {
-			p.Lendable = framework.Amount{}
+			p.Lendable = compute.Amount{}
 			if spec := p.Object.Spec.Placement; v.Short() && spec != nil && spec.Preemptible && p.Priority < newcomer.Priority &&
 				Obeys(p.Object) {
 				lenders, ids = append(lenders, p), append(ids, providers.ID(p.Object.Status.ID))
@@ -35,11 +36,11 @@ func (s *Survey) preempt(ctx context.Context, o *Outcome) error {
 		if !exists || !wasRead {
 			continue
 		}
-		used := framework.Amount{CPU: inside.CPU.Reserved, Memory: inside.Memory.Reserved}.AtLeast(inside.counted)
+		used := compute.Reserved(inside.Usage).AtLeast(inside.counted)
 		if site := o.tally.sites[ids[i]]; site != nil {
 			used = used.Plus(site.assumed)
 		}
-		p.Lendable = p.Request.AtMost(reservationOf(live)).Over(used.AtLeast(amountOf(p.Object.Spec.Placement.Floor)))
+		p.Lendable = p.Request.AtMost(compute.Reservation(live.Settings)).Over(used.AtLeast(amountOf(p.Object.Spec.Placement.Floor)))
 	}
 	candidates, err := r.Extenders.Preempt(ctx, o.Decision, o.Decision.Candidates())
 	if err != nil {
@@ -102,8 +103,8 @@ func (s *Survey) Repay(ctx context.Context, lender *api.Pool) (*api.Pool, error)
 	}
 	site, kept := s.tally.site(live.Parent), framework.NewPool(lender).Request
 	// What the pool has not yet given up is still its own, unless a borrower is waiting for it.
-	room := site.room.Free().Plus(reservationOf(site.byID[live.ID]).Over(kept))
-	lent := framework.Lent(lender).AtMost(framework.Reservation(lender)).Over(room.AtLeast(framework.Amount{}))
+	room := site.room.Free().Plus(compute.Reservation(site.byID[live.ID].Settings).Over(kept))
+	lent := framework.Lent(lender).AtMost(framework.Reservation(lender)).Over(room.AtLeast(compute.Amount{}))
 	if lent == framework.Lent(lender) && !lent.IsZero() {
 		return nil, nil
 	}
@@ -113,11 +114,11 @@ func (s *Survey) Repay(ctx context.Context, lender *api.Pool) (*api.Pool, error)
 }
 
 // withLoan copies a bound Pool with that much lent. What it gets back is held for it, and no more.
-func (s *Survey) withLoan(pool *api.Pool, lent framework.Amount) *api.Pool {
+func (s *Survey) withLoan(pool *api.Pool, lent compute.Amount) *api.Pool {
 	pool = pool.DeepCopy()
 	if placed := pool.Status.Placement; placed != nil {
 		live, _ := s.inventory.Pool(providers.ID(pool.Status.ID))
-		most := reservationOf(live).AtLeast(amountOf(placed.Held)).Plus(framework.Lent(pool).Over(lent))
+		most := compute.Reservation(live.Settings).AtLeast(amountOf(placed.Held)).Plus(framework.Lent(pool).Over(lent))
 		placed.Held = asReservation(framework.Reservation(pool).Over(lent).AtMost(most))
 	}
 	loan := &api.Loan{CpuReservation: lent.CPU, MemoryReservation: lent.Memory}

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/scheduler/framework"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -88,7 +89,7 @@ func Explain(ctx context.Context, reader client.Reader, session providers.Sessio
 			return nil, err
 		}
 		if live, ok := s.inventory.Pool(providers.ID(r.Pool.Status.ID)); ok && existing == live.Parent {
-			s.tally.site(existing).room.Promise(framework.Amount{}.Minus(reservationOf(live)))
+			s.tally.site(existing).room.Promise(compute.Amount{}.Minus(compute.Reservation(live.Settings)))
 		}
 		switch o.Existing = existing; {
 		case existing != "":

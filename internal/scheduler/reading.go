@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/poolwright/poolwright/internal/scheduler/framework"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -14,21 +14,17 @@ import (
 type reading struct {
 	providers.Usage
 	// children has what each child pool reserved throughout the request, and counted is the sum.
-	children map[providers.ID]framework.Amount
-	counted  framework.Amount
+	children map[providers.ID]compute.Amount
+	counted  compute.Amount
 	// moved says that a child came, went or changed meanwhile.
 	moved bool
-}
-
-func reservationOf(pool providers.Pool) framework.Amount {
-	return framework.Amount{CPU: pool.Settings.CPU.Reservation, Memory: pool.Settings.Memory.Reservation}
 }
 
 // family is a pool's children at one moment.
 type family struct {
 	byID     map[providers.ID]providers.Pool
 	byName   map[string]providers.ID
-	reserved framework.Amount
+	reserved compute.Amount
 }
 
 func familyOf(inventory providers.Inventory, id providers.ID) family {
@@ -38,7 +34,7 @@ func familyOf(inventory providers.Inventory, id providers.ID) family {
 	}
 	for _, child := range parent.Children {
 		if pool, ok := inventory.Pool(child); ok {
-			f.byID[child], f.byName[pool.Name], f.reserved = pool, child, f.reserved.Plus(reservationOf(pool))
+			f.byID[child], f.byName[pool.Name], f.reserved = pool, child, f.reserved.Plus(compute.Reservation(pool.Settings))
 		}
 	}
 	return f
@@ -68,9 +64,9 @@ func (s *Survey) read(ctx context.Context, ids []providers.ID) (fresh bool, err 
 		if !ok {
 			continue
 		}
-		r, is := reading{Usage: u, children: map[providers.ID]framework.Amount{}}, familyOf(s.inventory, id)
+		r, is := reading{Usage: u, children: map[providers.ID]compute.Amount{}}, familyOf(s.inventory, id)
 		for child, pool := range was.byID {
-			r.children[child] = reservationOf(pool).AtMost(reservationOf(is.byID[child]))
+			r.children[child] = compute.Reservation(pool.Settings).AtMost(compute.Reservation(is.byID[child].Settings))
 			r.counted = r.counted.Plus(r.children[child])
 		}
 		r.moved = r.counted != was.reserved || r.counted != is.reserved

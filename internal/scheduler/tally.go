@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/scheduler/framework"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -31,11 +32,11 @@ type tally struct {
 type site struct {
 	// family is taken once, so that a pool made meanwhile counts either as a child or as a promise.
 	family
-	room  framework.Room
+	room  framework.Budgets
 	pools []*framework.Pool
 	// promisedNames are those of pools that are yet to be made here.
 	promisedNames      map[string]bool
-	assumed, releasing framework.Amount
+	assumed, releasing compute.Amount
 	// unsettled says that some reservation may be counted twice until the next reading.
 	unsettled bool
 }
@@ -59,18 +60,18 @@ func (t *tally) site(id providers.ID) *site {
 	}
 	r, wasRead := t.readings[id]
 	s := &site{family: familyOf(t.inventory, id), promisedNames: map[string]bool{}}
-	s.room = framework.Room{
+	s.room = framework.Budgets{
 		CPU:    &framework.Budget{Reserved: r.CPU.Reserved, Unreserved: r.CPU.Unreserved},
 		Memory: &framework.Budget{Reserved: r.Memory.Reserved, Unreserved: r.Memory.Unreserved},
 	}
 	t.sites[id] = s
 
-	reserved := framework.Amount{CPU: r.CPU.Reserved, Memory: r.Memory.Reserved}
+	reserved := compute.Reserved(r.Usage)
 	pool, _ := t.inventory.Pool(id)
 	if _, ok := t.inventory.Pool(pool.Parent); ok {
 		above := t.site(pool.Parent).room
 		if wasRead {
-			own := reservationOf(pool).Over(reserved)
+			own := compute.Reservation(pool.Settings).Over(reserved)
 			s.room.CPU.Own, s.room.Memory.Own = own.CPU, own.Memory
 		}
 		if pool.Settings.CPU.Expandable {
@@ -83,9 +84,9 @@ func (t *tally) site(id providers.ID) *site {
 	if wasRead {
 		// Children that vCenter's figure lags behind, or that came after it, are owed room too. What
 		// has gone since is not free before the next reading, when the most important Pool has first pick.
-		var grown framework.Amount
+		var grown compute.Amount
 		for id, child := range s.byID {
-			grown = grown.Plus(reservationOf(child).Over(r.children[id]))
+			grown = grown.Plus(compute.Reservation(child.Settings).Over(r.children[id]))
 		}
 		s.room.Promise(r.counted.Over(reserved).Plus(grown))
 		s.unsettled = r.moved || !grown.IsZero() || s.reserved != r.counted
@@ -120,22 +121,22 @@ func (t *tally) count(obj *api.Pool, uuid string) {
 		s.assume(name, held)
 		s.unsettled = s.unsettled || obj.Status.Intent != nil
 	case bound && obj.Status.Binding.AppliedGeneration == 0: // a loan may be on its way back
-		s.room.Promise(held.Over(reservationOf(live)))
+		s.room.Promise(held.Over(compute.Reservation(live.Settings)))
 	}
 	if exists && obj.Status.Loan != nil && Obeys(obj) {
-		s.releasing = s.releasing.Plus(reservationOf(live).Over(pool.Request))
+		s.releasing = s.releasing.Plus(compute.Reservation(live.Settings).Over(pool.Request))
 	}
 }
 
-func amountOf(r api.Reservation) framework.Amount {
-	return framework.Amount{CPU: r.CpuReservation, Memory: r.MemoryReservation}
+func amountOf(r api.Reservation) compute.Amount {
+	return compute.Amount{CPU: r.CpuReservation, Memory: r.MemoryReservation}
 }
 
-func asReservation(a framework.Amount) api.Reservation {
+func asReservation(a compute.Amount) api.Reservation {
 	return api.Reservation{CpuReservation: a.CPU, MemoryReservation: a.Memory}
 }
 
-func (s *site) assume(name string, request framework.Amount) {
+func (s *site) assume(name string, request compute.Amount) {
 	s.room.Promise(request)
 	s.assumed, s.promisedNames[name] = s.assumed.Plus(request), true
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 )
 
 // Request asks for one division.
@@ -28,17 +29,9 @@ type Cluster struct {
 	// Weight counts under DivideByWeights.
 	Weight int64
 	// Room is what the set could reserve here, what it holds already included.
-	Room Room
+	Room compute.Amount
 	// Current is the part so far, or nil if the cluster is new to the set.
 	Current *api.Share
-}
-
-// Room is reservable capacity.
-type Room struct{ CPUMHz, MemoryMB int64 }
-
-// Holds says that the share's reservations fit.
-func (r Room) Holds(s api.Share) bool {
-	return s.CpuReservation <= r.CPUMHz && s.MemoryReservation <= r.MemoryMB
 }
 
 // ShortError says that the clusters together have too little room.
@@ -132,10 +125,10 @@ func fewest(clusters []Cluster, whole api.Share, atLeast int) []Cluster {
 		if cpu+memory == 0 && len(chosen) >= atLeast {
 			break
 		}
-		covers := func(c Cluster) float64 { return fraction(c.Room.CPUMHz, cpu) + fraction(c.Room.MemoryMB, memory) }
+		covers := func(c Cluster) float64 { return fraction(c.Room.CPU, cpu) + fraction(c.Room.Memory, memory) }
 		best := slices.MaxFunc(rest, func(a, b Cluster) int { // of equals, the first
-			return cmp.Or(cmp.Compare(covers(a), covers(b)), cmp.Compare(a.Room.MemoryMB, b.Room.MemoryMB),
-				cmp.Compare(a.Room.CPUMHz, b.Room.CPUMHz))
+			return cmp.Or(cmp.Compare(covers(a), covers(b)), cmp.Compare(a.Room.Memory, b.Room.Memory),
+				cmp.Compare(a.Room.CPU, b.Room.CPU))
 		})
 		chosen, rest = append(chosen, best), slices.DeleteFunc(rest, func(c Cluster) bool { return c.Name == best.Name })
 	}

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 )
 
 // TestMain fixes the seed. -rapid.seed still overrides it.
@@ -30,7 +31,7 @@ func cpu(reservation, limit int64) api.Share {
 func TestExamples(t *testing.T) {
 	type parts = map[string]api.Share
 	room := func(name string, mhz int64, current ...api.Share) Cluster {
-		c := Cluster{Name: name, Room: Room{CPUMHz: mhz}}
+		c := Cluster{Name: name, Room: compute.Amount{CPU: mhz}}
 		if len(current) > 0 {
 			c.Current = &current[0]
 		}
@@ -65,7 +66,11 @@ func TestExamples(t *testing.T) {
 		"aggregated minds both resources": {api.DivideByAggregated, api.Share{
 			CpuReservation: 10, CpuLimit: -1, MemoryReservation: 10, MemoryLimit: -1,
 		},
-			[]Cluster{{Name: "a", Room: Room{900, 1}}, {Name: "b", Room: Room{1, 900}}, {Name: "c", Room: Room{10, 10}}},
+			[]Cluster{
+				{Name: "a", Room: compute.Amount{CPU: 900, Memory: 1}},
+				{Name: "b", Room: compute.Amount{CPU: 1, Memory: 900}},
+				{Name: "c", Room: compute.Amount{CPU: 10, Memory: 10}},
+			},
 			parts{"c": {CpuReservation: 10, CpuLimit: -1, MemoryReservation: 10, MemoryLimit: -1}}},
 	} {
 		NewWithT(t).Expect(Divide(Request{
@@ -120,7 +125,7 @@ func divided(t *testing.T, check func(*rapid.T, *WithT, Request, map[string]api.
 		for i := range rapid.IntRange(1, 8).Draw(t, "clusters") {
 			c := Cluster{
 				Name: fmt.Sprint("c", i), Weight: rapid.Int64Range(1, 1<<31-1).Draw(t, "weight"),
-				Room: Room{room.Draw(t, "cpu"), room.Draw(t, "memory")},
+				Room: compute.Amount{CPU: room.Draw(t, "cpu"), Memory: room.Draw(t, "memory")},
 			}
 			if rapid.Bool().Draw(t, "in use") {
 				c.Current = new(drawShare(t, most))
@@ -177,7 +182,7 @@ func TestPartsStayPutWhenOnlyRoomChanges(t *testing.T) {
 	divided(t, func(t *rapid.T, g *WithT, r Request, parts map[string]api.Share) {
 		for i := range r.Clusters {
 			c := &r.Clusters[i]
-			c.Room = Room{rapid.Int64Min(0).Draw(t, "cpu"), rapid.Int64Min(0).Draw(t, "memory")}
+			c.Room = compute.Amount{CPU: rapid.Int64Min(0).Draw(t, "cpu"), Memory: rapid.Int64Min(0).Draw(t, "memory")}
 			if part, ok := parts[c.Name]; ok {
 				c.Current = &part
 			}
@@ -191,7 +196,7 @@ func TestRoomMattersOnlyWhenNeedsRoomSaysSo(t *testing.T) {
 	divided(t, func(_ *rapid.T, g *WithT, r Request, parts map[string]api.Share) {
 		if !r.NeedsRoom() {
 			for i := range r.Clusters {
-				r.Clusters[i].Room = Room{}
+				r.Clusters[i].Room = compute.Amount{}
 			}
 			g.Expect(Divide(r)).To(Equal(parts))
 		}
@@ -227,7 +232,7 @@ func TestAggregatedUsesTheFewestForOneResource(t *testing.T) {
 			Division: api.DivisionDivided, By: api.DivideByAggregated, Whole: cpu(rapid.Int64Range(1, sum(rooms)).Draw(t, "whole"), -1),
 		}
 		for i, room := range rooms {
-			r.Clusters = append(r.Clusters, Cluster{Name: fmt.Sprint(i), Room: Room{CPUMHz: room}})
+			r.Clusters = append(r.Clusters, Cluster{Name: fmt.Sprint(i), Room: compute.Amount{CPU: room}})
 		}
 		slices.Sort(rooms)
 		needed := 1

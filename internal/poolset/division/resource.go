@@ -42,12 +42,12 @@ var resources = []resource{{
 	unit: "MHz",
 	of:   func(s api.Share) amount { return amount{s.CpuReservation, s.CpuLimit} },
 	set:  func(s *api.Share, a amount) { s.CpuReservation, s.CpuLimit = a.reservation, a.limit },
-	room: func(c Cluster) int64 { return c.Room.CPUMHz },
+	room: func(c Cluster) int64 { return c.Room.CPU },
 }, {
 	unit: "MB",
 	of:   func(s api.Share) amount { return amount{s.MemoryReservation, s.MemoryLimit} },
 	set:  func(s *api.Share, a amount) { s.MemoryReservation, s.MemoryLimit = a.reservation, a.limit },
-	room: func(c Cluster) int64 { return c.Room.MemoryMB },
+	room: func(c Cluster) int64 { return c.Room.Memory },
 }}
 
 func (resource) inFull(whole amount, clusters []Cluster) ([]amount, error) {

@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/netguard"
 	"github.com/poolwright/poolwright/internal/problem"
@@ -55,11 +56,11 @@ func aDecision(free int64) *framework.Decision {
 	var targets []*framework.Target
 	for _, name := range []string{"a", "b"} {
 		lender, keeper := aPool("metadata: {uid: lends-"+name+"}"), aPool("metadata: {uid: keeps-"+name+"}")
-		lender.Parent, lender.Lendable, keeper.Parent = providers.ID(name), framework.Amount{CPU: 5000}, providers.ID(name)
+		lender.Parent, lender.Lendable, keeper.Parent = providers.ID(name), compute.Amount{CPU: 5000}, providers.ID(name)
 		targets = append(targets, &framework.Target{
 			Name: name, ID: providers.ID(name), Labels: framework.TargetLabels{"zone": {"x"}, "x.io/gpu": {"4"}},
 			Pools: []*framework.Pool{lender, keeper},
-			Room: framework.Room{
+			Room: framework.Budgets{
 				CPU: &framework.Budget{Reserved: 8000 - free, Unreserved: free}, Memory: &framework.Budget{Unreserved: 4096},
 			},
 		})

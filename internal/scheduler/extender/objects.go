@@ -7,6 +7,7 @@ import (
 	protocol "k8s.io/kube-scheduler/extender/v1"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/scheduler/framework"
 )
 
@@ -33,7 +34,7 @@ func podOf(p *framework.Pool) *core.Pod {
 	return pod
 }
 
-func resources(a framework.Amount) core.ResourceList {
+func resources(a compute.Amount) core.ResourceList {
 	return core.ResourceList{
 		core.ResourceCPU:    *resource.NewMilliQuantity(a.CPU, resource.DecimalSI),
 		core.ResourceMemory: *resource.NewQuantity(a.Memory<<20, resource.BinarySI),
@@ -45,7 +46,7 @@ func nodeOf(d *framework.Decision, v *framework.Verdict) core.Node {
 	t := v.Target
 	free := t.Room.Free().AtLeast(d.Pool().Request) // more than is free only if loans are to make up the rest
 	if v.Feasible() {
-		free = t.Room.Free().AtLeast(framework.Amount{})
+		free = t.Room.Free().AtLeast(compute.Amount{})
 	}
 	status := core.NodeStatus{
 		Capacity: resources(t.Room.Capacity()), Allocatable: resources(free),

@@ -1,6 +1,6 @@
 package framework
 
-import "fmt"
+import "github.com/poolwright/poolwright/internal/compute"
 
 // Budget is the room for reservations of one resource in one resource pool: what vCenter
 // reported, less what has been promised since. Expandable pools share their ancestors'
@@ -37,43 +37,21 @@ func (b *Budget) Promise(amount int64) {
 	}
 }
 
-// Amount is CPU in MHz, and memory in MB.
-type Amount struct {
-	CPU    int64 `json:"cpuMHz"`
-	Memory int64 `json:"memoryMB"`
-}
-
-func (a Amount) String() string { return fmt.Sprintf("%d MHz and %d MB", a.CPU, a.Memory) }
-
-// Plus gives the sum.
-func (a Amount) Plus(b Amount) Amount { return Amount{a.CPU + b.CPU, a.Memory + b.Memory} }
-
-// Minus gives the difference, which may be negative.
-func (a Amount) Minus(b Amount) Amount { return Amount{a.CPU - b.CPU, a.Memory - b.Memory} }
-
-// AtLeast raises each resource to that of b.
-func (a Amount) AtLeast(b Amount) Amount { return Amount{max(a.CPU, b.CPU), max(a.Memory, b.Memory)} }
-
-// AtMost lowers each resource to that of b.
-func (a Amount) AtMost(b Amount) Amount { return Amount{min(a.CPU, b.CPU), min(a.Memory, b.Memory)} }
-
-// Over is by how much a exceeds b, and zero where it does not.
-func (a Amount) Over(b Amount) Amount { return a.Minus(b).AtLeast(Amount{}) }
-
-// IsZero says that there is none of either.
-func (a Amount) IsZero() bool { return a == Amount{} }
-
-// Room is a resource pool's two budgets.
-type Room struct{ CPU, Memory *Budget }
+// Budgets is a resource pool's budget of each resource.
+type Budgets struct{ CPU, Memory *Budget }
 
 // Capacity is that of each budget.
-func (r Room) Capacity() Amount { return Amount{r.CPU.Capacity(), r.Memory.Capacity()} }
+func (r Budgets) Capacity() compute.Amount {
+	return compute.Amount{CPU: r.CPU.Capacity(), Memory: r.Memory.Capacity()}
+}
 
 // Free is that of each budget.
-func (r Room) Free() Amount { return Amount{r.CPU.Free(), r.Memory.Free()} }
+func (r Budgets) Free() compute.Amount {
+	return compute.Amount{CPU: r.CPU.Free(), Memory: r.Memory.Free()}
+}
 
 // Promise sets an amount aside in each budget.
-func (r Room) Promise(a Amount) {
+func (r Budgets) Promise(a compute.Amount) {
 	r.CPU.Promise(a.CPU)
 	r.Memory.Promise(a.Memory)
 }

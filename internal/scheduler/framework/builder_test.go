@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -75,11 +76,11 @@ func aTarget(name, labelText string, pools ...*Pool) *Target {
 		placed.Parent = cmp.Or(p.Parent, t.ID)
 		t.Pools = append(t.Pools, &placed)
 	}
-	return t.sized(Amount{1e6, 1e6}, Amount{})
+	return t.sized(amount(1e6, 1e6), compute.Amount{})
 }
 
-func (t *Target) sized(capacity, reserved Amount) *Target {
-	t.Room = Room{
+func (t *Target) sized(capacity, reserved compute.Amount) *Target {
+	t.Room = Budgets{
 		&Budget{Reserved: reserved.CPU, Unreserved: capacity.CPU - reserved.CPU},
 		&Budget{Reserved: reserved.Memory, Unreserved: capacity.Memory - reserved.Memory},
 	}
@@ -113,3 +114,5 @@ func passing(p *Profile, pool *Pool, targets ...*Target) []string {
 	}
 	return names
 }
+
+func amount(mhz, mb int64) compute.Amount { return compute.Amount{CPU: mhz, Memory: mb} }

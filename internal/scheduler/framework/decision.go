@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/poolwright/poolwright/internal/compute"
 )
 
 // Decision is how each target fared for one Pool.
@@ -52,7 +54,7 @@ type cycle struct {
 	targets []*Target
 	// service picks the Pools of the same service, and is nil for a Pool that is of none.
 	service poolSelector
-	padding map[*Target]Amount
+	padding map[*Target]compute.Amount
 }
 
 // peer says that a placed Pool is of the same namespace, matches, and is not being deleted.
@@ -73,7 +75,7 @@ func (c *cycle) countPeers(t *Target, selector poolSelector) int64 {
 // Filter rules targets out. Room is checked last, so a target that fails for want of it passed all else.
 func (p *Profile) Filter(pool *Pool, targets []*Target) *Decision {
 	targets = slices.SortedFunc(slices.Values(targets), func(a, b *Target) int { return cmp.Compare(a.Name, b.Name) })
-	d := &Decision{cycle: &cycle{profile: p, pool: pool, targets: targets, padding: map[*Target]Amount{}}}
+	d := &Decision{cycle: &cycle{profile: p, pool: pool, targets: targets, padding: map[*Target]compute.Amount{}}}
 	if name, ok := pool.Object.Labels[p.serviceLabel]; ok {
 		d.cycle.service = newPoolSelector(&metav1.LabelSelector{MatchLabels: map[string]string{p.serviceLabel: name}})
 	}

@@ -22,7 +22,7 @@ func BenchmarkDecision(b *testing.B) {
 		}
 		all = append(all,
 			aTarget(fmt.Sprint("t", i), fmt.Sprint("zone=z", i%10),
-				held...).with(func(t *Target) { t.Load = &Load{Capacity: Amount{1e6, 1e6}} }))
+				held...).with(func(t *Target) { t.Load = &Load{Capacity: amount(1e6, 1e6)} }))
 	}
 	for _, c := range []struct{ name, policy, placement string }{
 		{"default", "", ""}, {"affinity-and-spread", "", rules}, {"every-plugin", everyPlugin, rules},

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 )
 
 const fitFilter = "Fit"
@@ -27,7 +28,7 @@ func (fit) filter(c *cycle) func(*Target) string {
 }
 
 // shortfall is what must be freed for a request to fit. Asking for none of a resource always fits.
-func shortfall(request, free Amount) Amount {
+func shortfall(request, free compute.Amount) compute.Amount {
 	short := request.Over(free)
 	if request.CPU == 0 {
 		short.CPU = 0
@@ -71,10 +72,11 @@ func (c *cycle) allocation(t *Target, resource string) (reserved, capacity int64
 		c.padding[t] = padding
 	}
 	all := t.Room.Capacity()
-	return all.Minus(t.Room.Free()).Plus(c.pool.Request).Plus(padding).of(resource), all.of(resource)
+	return part(all.Minus(t.Room.Free()).Plus(c.pool.Request).Plus(padding), resource), part(all, resource)
 }
 
-func (a Amount) of(resource string) int64 {
+// part gives the CPU or the memory of an amount.
+func part(a compute.Amount, resource string) int64 {
 	if resource == api.ResourceCPU {
 		return a.CPU
 	}

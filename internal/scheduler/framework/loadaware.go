@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 )
 
 // loadAware avoids clusters whose hosts are busy, whatever is reserved there.
@@ -18,7 +19,8 @@ func (p loadAware) filter(*cycle) func(*Target) string {
 			return "the reading of its load is too old"
 		}
 		for _, name := range []string{api.ResourceCPU, api.ResourceMemory} {
-			if threshold, set := p.UsageThresholds[name]; set && t.Load.Used.of(name)*100 > threshold*t.Load.Capacity.of(name) {
+			threshold, set := p.UsageThresholds[name]
+			if set && part(t.Load.Used, name)*100 > threshold*part(t.Load.Capacity, name) {
 				return name + " use is over the threshold"
 			}
 		}
@@ -32,7 +34,7 @@ func (p loadAware) score(c *cycle, feasible []*Target) []int64 {
 		if t.Load.Capacity.CPU == 0 || t.Load.Capacity.Memory == 0 {
 			return 0
 		}
-		var unsampled Amount
+		var unsampled compute.Amount
 		for _, other := range c.targets {
 			if other.Cluster == t.Cluster {
 				unsampled = unsampled.Plus(other.Assumed)
@@ -40,7 +42,8 @@ func (p loadAware) score(c *cycle, feasible []*Target) []int64 {
 		}
 		return weightedMean(p.Resources, func(name string) int64 {
 			factor := cmp.Or(p.EstimatedScalingFactors[name], 100)
-			return percentLeft(t.Load.Used.of(name)+unsampled.of(name)*factor/100+request.of(name)*factor/100, t.Load.Capacity.of(name))
+			expected := part(t.Load.Used, name) + part(unsampled, name)*factor/100 + part(request, name)*factor/100
+			return percentLeft(expected, part(t.Load.Capacity, name))
 		})
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -19,14 +20,14 @@ type Pool struct {
 	// Object is shared with the cache: never change it.
 	Object *api.Pool
 	// Request is the reservation that it should have, which leaves out what it has lent.
-	Request  Amount
+	Request  compute.Amount
 	Priority int32
 	Extended map[string]int64
 
 	// Parent is the pool that a placed Pool is, or will be, directly in.
 	Parent providers.ID
 	// Lendable is what a placed Pool could do without.
-	Lendable Amount
+	Lendable compute.Amount
 
 	namespace word
 	labels    poolLabels
@@ -48,19 +49,18 @@ func NewPool(obj *api.Pool) *Pool {
 }
 
 // Reservation is what a Pool's manifest reserves.
-func Reservation(obj *api.Pool) Amount {
+func Reservation(obj *api.Pool) compute.Amount {
 	r := &obj.Spec.Resource
-	return Amount{
-		ptr.Deref(r.CpuReservation, 0), ptr.Deref(r.MemoryReservation, 0),
-	}.AtLeast(Amount{}).AtMost(Amount{maxRequest, maxRequest})
+	asked := compute.Amount{CPU: ptr.Deref(r.CpuReservation, 0), Memory: ptr.Deref(r.MemoryReservation, 0)}
+	return asked.AtLeast(compute.Amount{}).AtMost(compute.Amount{CPU: maxRequest, Memory: maxRequest})
 }
 
 // Lent is what a Pool goes without.
-func Lent(obj *api.Pool) Amount {
+func Lent(obj *api.Pool) compute.Amount {
 	if loan := obj.Status.Loan; loan != nil {
-		return Amount{loan.CpuReservation, loan.MemoryReservation}
+		return compute.Amount{CPU: loan.CpuReservation, Memory: loan.MemoryReservation}
 	}
-	return Amount{}
+	return compute.Amount{}
 }
 
 // HasTerms says that the Pool draws or repels others, which takes the targets' labels to work out.
@@ -77,8 +77,8 @@ func byAge(a, b *Pool) int {
 }
 
 // standIn is scored in place of a reservation of zero, or such Pools would all go to one target.
-func (p *Pool) standIn() Amount {
-	var extra Amount
+func (p *Pool) standIn() compute.Amount {
+	var extra compute.Amount
 	if p.Request.CPU == 0 {
 		extra.CPU = 100
 	}

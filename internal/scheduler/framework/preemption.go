@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/poolwright/poolwright/internal/compute"
 )
 
 // Candidate is a target that would have room if its victims lent what they can.
@@ -14,13 +16,13 @@ type Candidate struct {
 	// Violations is an extender's count of the harm that these loans would do.
 	Violations int64
 
-	need Amount
+	need compute.Amount
 }
 
 // Loan is what one victim is to go without.
 type Loan struct {
 	Lender *Pool
-	Amount Amount
+	Amount compute.Amount
 }
 
 // MayBorrow says that the lender has something to lend to p, which would then be free on the target.
@@ -37,7 +39,7 @@ func (d *Decision) Candidates() []*Candidate {
 			continue
 		}
 		c := &Candidate{Verdict: v, need: shortfall(pool.Request, v.Target.Room.Free().Plus(v.Target.Releasing))}
-		var lendable Amount
+		var lendable compute.Amount
 		for _, p := range v.Target.Pools {
 			if pool.MayBorrow(p, v.Target) {
 				c.Victims, lendable = append(c.Victims, p), lendable.Plus(p.Lendable)

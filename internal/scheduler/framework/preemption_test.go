@@ -7,16 +7,17 @@ import (
 	. "github.com/onsi/gomega"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 )
 
 func lender(name string, priority int, cpu int64, changes ...func(*api.Pool)) *Pool {
 	p := aPool("", fmt.Sprint("priority: ", priority), changes...)
-	p.Object.Name, p.Lendable = name, Amount{CPU: cpu}
+	p.Object.Name, p.Lendable = name, compute.Amount{CPU: cpu}
 	return p
 }
 
 func full(name string, pools ...*Pool) *Target {
-	return aTarget(name, "", pools...).sized(Amount{1000, 1000}, Amount{CPU: 1000})
+	return aTarget(name, "", pools...).sized(amount(1000, 1000), compute.Amount{CPU: 1000})
 }
 
 var _ = Describe("preemption", func() {
@@ -70,7 +71,7 @@ var _ = Describe("a decision's summary", func() {
 	It("counts the targets by reason, and leaves out hidden ones", func() {
 		hidden := full("h").with(func(t *Target) { t.Hidden = true })
 		d := profile("").Filter(aPool("", "", reserving(1, 2000)),
-			[]*Target{full("a"), full("b"), hidden, aTarget("c", "").sized(Amount{1, 1}, Amount{})})
+			[]*Target{full("a"), full("b"), hidden, aTarget("c", "").sized(amount(1, 1), compute.Amount{})})
 		Expect(d.Summary()).To(Equal("0 of 3 targets fit (2: too little unreserved CPU and memory; 1: too little unreserved memory)"))
 	})
 })

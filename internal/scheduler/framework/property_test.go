@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"pgregory.net/rapid"
+
+	"github.com/poolwright/poolwright/internal/compute"
 )
 
 func TestMain(m *testing.M) {
@@ -38,9 +40,9 @@ var placements = []string{
 }
 
 var (
-	amounts = rapid.Custom(func(t *rapid.T) Amount {
+	amounts = rapid.Custom(func(t *rapid.T) compute.Amount {
 		size := rapid.OneOf(rapid.Int64Range(0, 5000), rapid.Int64Range(0, 1<<36))
-		return Amount{size.Draw(t, "cpu"), size.Draw(t, "memory")}
+		return compute.Amount{CPU: size.Draw(t, "cpu"), Memory: size.Draw(t, "memory")}
 	})
 	pools = rapid.Custom(func(t *rapid.T) *Pool {
 		size := rapid.OneOf(rapid.Int64Range(0, 3), rapid.Int64Range(0, 2000), rapid.Int64Range(0, math.MaxInt64))

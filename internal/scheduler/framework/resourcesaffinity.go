@@ -14,7 +14,7 @@ func (p resourcesAffinity) score(c *cycle, feasible []*Target) []int64 {
 		return weightedMean(p.resources, func(name string) int64 {
 			asked, offered := c.pool.Extended[name], t.ExtendedCapacity(name)
 			if name == api.ResourceCPU || name == api.ResourceMemory {
-				asked, offered = c.pool.Request.of(name), t.Room.Capacity().of(name)
+				asked, offered = part(c.pool.Request, name), part(t.Room.Capacity(), name)
 			}
 			if (asked > 0) == (offered > 0) {
 				return 100

@@ -7,12 +7,13 @@ import (
 	. "github.com/onsi/gomega"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 )
 
 var _ = Describe("the scores on reservations", func() {
 	pool := aPool("", "", reserving(1200, 2048))
-	a := aTarget("a", "").sized(Amount{8000, 32768}, Amount{2500, 4096})
-	b := aTarget("b", "").sized(Amount{12000, 16384}, Amount{7000, 6144})
+	a := aTarget("a", "").sized(amount(8000, 32768), amount(2500, 4096))
+	b := aTarget("b", "").sized(amount(12000, 16384), amount(7000, 6144))
 	const shape = "shape: [{utilization: 0, score: 0}, {utilization: 60, score: 10}, {utilization: 100, score: 3}]"
 
 	DescribeTable("are upstream's",
@@ -35,24 +36,24 @@ var _ = Describe("the scores on reservations", func() {
 	)
 
 	It("balance in floating point, and give a full target nothing", func() {
-		t := aTarget("a", "").sized(Amount{10, 10}, Amount{})
+		t := aTarget("a", "").sized(amount(10, 10), compute.Amount{})
 		Expect(totals(only("BalancedAllocated", ""), aPool("", "", reserving(4, 3)), t)).To(Equal([]int64{89}))
 		Expect(totals(only("BalancedAllocated", ""), aPool("", "", reserving(10, 3)), t)).To(Equal([]int64{0}))
 	})
 
 	DescribeTable("are 0 with no capacity", func(plugin string) {
-		Expect(totals(only(plugin, ""), aPool("", ""), aTarget("a", "").sized(Amount{}, Amount{}))).To(Equal([]int64{0}))
+		Expect(totals(only(plugin, ""), aPool("", ""), aTarget("a", "").sized(compute.Amount{}, compute.Amount{}))).To(Equal([]int64{0}))
 	}, Entry(nil, "LeastAllocated"), Entry(nil, "MostAllocated"), Entry(nil, "BalancedAllocated"))
 
 	It("count no reservation as 100 MHz and 200 MB, placed Pools' too, but not in the fit", func() {
 		empty := aPool("", "")
-		Expect(totals(only("MostAllocated", ""), empty, aTarget("a", "", empty, empty).sized(Amount{1000, 1000}, Amount{}))).
+		Expect(totals(only("MostAllocated", ""), empty, aTarget("a", "", empty, empty).sized(amount(1000, 1000), compute.Amount{}))).
 			To(Equal([]int64{(30 + 60) / 2}))
-		Expect(passing(profile(""), empty, aTarget("a", "").sized(Amount{1000, 1000}, Amount{1000, 1000}))).To(ConsistOf("a"))
+		Expect(passing(profile(""), empty, aTarget("a", "").sized(amount(1000, 1000), amount(1000, 1000)))).To(ConsistOf("a"))
 	})
 
 	It("add up by weight, with ties going to the lowest name", func() {
-		d := decide(profile(""), pool, b, a, aTarget("a2", "").sized(Amount{8000, 32768}, Amount{2500, 4096}))
+		d := decide(profile(""), pool, b, a, aTarget("a2", "").sized(amount(8000, 32768), amount(2500, 4096)))
 		Expect(Targets(d.Ranked())).To(HaveExactElements(a, HaveField("Name", "a2"), b))
 		Expect(d.Ranked()[0].Scores).To(Equal([]Score{
 			{"LeastAllocated", 67, 1}, {"BalancedAllocated", 72, 1}, {"NodeAffinity", 0, 1}, {"InterPodAffinity", 0, 1},
@@ -66,7 +67,9 @@ var _ = Describe("LoadAware", func() {
 	pool := aPool("", "", reserving(1200, 2048))
 	loaded := func(name string, cpu int64, age time.Duration) *Target {
 		return aTarget(name,
-			"").with(func(t *Target) { t.Load = &Load{Capacity: Amount{20000, 65536}, Used: Amount{cpu, 45000}, Age: age} })
+			"").with(func(t *Target) {
+			t.Load = &Load{Capacity: amount(20000, 65536), Used: amount(cpu, 45000), Age: age}
+		})
 	}
 
 	It("scores measured use, with what is not yet in it", func() {

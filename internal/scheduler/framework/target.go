@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -23,11 +24,11 @@ type Target struct {
 	// for now; unlike an excluded one, it still counts as a domain to spread over.
 	Excluded, Unfit Rejection
 
-	Room Room
+	Room Budgets
 	// Assumed is the part of the promises in Room that is for pools not yet made here.
-	Assumed Amount
+	Assumed compute.Amount
 	// Releasing is what pools directly here have agreed to lend, and still reserve.
-	Releasing Amount
+	Releasing compute.Amount
 	// Load is nil if it was not read.
 	Load *Load
 	// Pools are those at or below the target, assumed ones included.
@@ -36,7 +37,7 @@ type Target struct {
 
 // Load is a sample of a cluster's use and storage.
 type Load struct {
-	Capacity, Used Amount
+	Capacity, Used compute.Amount
 	Age            time.Duration
 	Datastores     []Datastore
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 )
 
 var web = aPool("app=web", "")
@@ -40,7 +41,7 @@ var _ = Describe("PodTopologySpread", func() {
 	})
 
 	It("takes the minimum over full domains, but not over those that the Pool may not use", func() {
-		held, full := aTarget("a", "zone=x,tier=gold", web), aTarget("b", "zone=y").sized(Amount{}, Amount{})
+		held, full := aTarget("a", "zone=x,tier=gold", web), aTarget("b", "zone=y").sized(compute.Amount{}, compute.Amount{})
 		Expect(passing(profile(""), aPool("app=web", spreading("DoNotSchedule"), reserving(1, 1)), held, full)).To(BeEmpty())
 		Expect(passing(profile(""), aPool("app=web", spreading("DoNotSchedule")+", nodeSelector: {tier: gold}"), held, full)).
 			To(ConsistOf("a"))

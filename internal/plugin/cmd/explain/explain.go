@@ -8,6 +8,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/access"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/plugin/cli"
 	"github.com/poolwright/poolwright/internal/scheduler"
 	"github.com/poolwright/poolwright/internal/scheduler/extender"
@@ -24,9 +25,9 @@ type Item struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	// Policy is empty for the default policy.
-	Policy   string           `json:"policy,omitempty"`
-	Priority int32            `json:"priority"`
-	Request  framework.Amount `json:"request"`
+	Policy   string         `json:"policy,omitempty"`
+	Priority int32          `json:"priority"`
+	Request  compute.Amount `json:"request"`
 	// Placed is the path of the parent that the Pool has, whatever the scores say now.
 	Placed string `json:"placed,omitempty"`
 	// Choice is the path of the target that a new Pool would get, with Loans if it must borrow.
@@ -46,10 +47,10 @@ type Target struct {
 	Name     string                 `json:"name"`
 	Path     string                 `json:"path"`
 	Labels   framework.TargetLabels `json:"labels"`
-	Capacity framework.Amount       `json:"capacity"`
+	Capacity compute.Amount         `json:"capacity"`
 	// Free leaves out what is promised to other Pools.
-	Free framework.Amount `json:"free"`
-	Fits bool             `json:"fits"`
+	Free compute.Amount `json:"free"`
+	Fits bool           `json:"fits"`
 	framework.Rejection
 	Scores []framework.Score `json:"scores,omitempty"`
 	Total  int64             `json:"total"`
@@ -59,7 +60,7 @@ type Target struct {
 type Loan struct {
 	// Lender is empty for a Pool of another namespace.
 	Lender string `json:"lender,omitempty"`
-	framework.Amount
+	compute.Amount
 }
 
 // Pool judges the targets for one Pool, with the credentials and the grant that the operator would use.
@@ -118,7 +119,7 @@ func describe(pool *api.Pool, outcome *scheduler.Outcome) *Item {
 	for _, v := range append(d.Ranked(), slices.DeleteFunc(slices.Clone(d.Verdicts), (*framework.Verdict).Feasible)...) {
 		t := v.Target
 		item.Targets = append(item.Targets, Target{
-			Name: t.Name, Path: t.Path, Labels: t.Labels, Capacity: t.Room.Capacity(), Free: t.Room.Free().AtLeast(framework.Amount{}),
+			Name: t.Name, Path: t.Path, Labels: t.Labels, Capacity: t.Room.Capacity(), Free: t.Room.Free().AtLeast(compute.Amount{}),
 			Fits: v.Feasible(), Rejection: v.Rejection, Scores: v.Scores, Total: v.Total,
 		})
 	}
