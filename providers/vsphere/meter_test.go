@@ -40,7 +40,7 @@ var _ = Describe("the meter", func() {
 		Expect(v.requests()).To(Equal(map[string]int{"RetrievePropertiesEx": 1}))
 		Expect(loads).To(HaveLen(2))
 		Expect(loads[v.id(busy)]).To(And(HaveField("CPUUsedMHz", int64(3000)), HaveField("MemoryUsedMB", int64(6000)),
-			HaveField("CPUCapacityMHz", int64(sim.ClusterCPUMHz)), HaveField("MemoryCapacityMB", int64(sim.ClusterMemoryMB)),
+			HaveField("CPUCapacityMHz", sim.Raw(sim.ClusterCPUMHz)), HaveField("MemoryCapacityMB", sim.Raw(sim.ClusterMemoryMB)),
 			HaveField("Datastores", ContainElement(fast))))
 		Expect(loads[v.id(other)].Datastores).NotTo(ContainElement(fast))
 

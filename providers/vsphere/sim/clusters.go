@@ -6,17 +6,12 @@ import (
 	"path"
 	"slices"
 
-	"github.com/google/uuid"
 	"github.com/vmware/govmomi/simulator"
-	"github.com/vmware/govmomi/simulator/esx"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 )
 
-const (
-	hostsPerCluster = 3
-	coresPerHost    = 8
-)
+const hostsPerCluster = 3
 
 // AddCluster adds /DC0/host/<name>, with DRS on and LocalDS_0 mounted. The name may
 // lead through host folders, which are made. A capacity of 0 is that of the other clusters.
@@ -81,27 +76,6 @@ func (v *VCenter) addStandaloneHost(name string) *mo.ComputeResource {
 	return compute
 }
 
-// addHost shares vcsim's recorded host configuration. Copying it, as vcsim does, is most of its start-up time.
-func (v *VCenter) addHost(compute *mo.ComputeResource, name string) {
-	host := &simulator.HostSystem{HostSystem: esx.HostSystem}
-	host.Name, host.Summary.Config.Name, host.Summary.Host = name, name, &host.Self
-	host.Summary.Runtime, host.Capability, host.Vm, host.Datastore = &host.Runtime, esx.HostCapability, nil, nil
-	host.Network = compute.Network
-	v.identifyHost(host, uuid.NewString())
-	v.objects.PutEntity(compute, v.objects.NewEntity(host))
-	compute.Host = append(compute.Host, host.Self)
-}
-
-func (v *VCenter) identifyHost(host *simulator.HostSystem, id string) {
-	host.Hardware, host.Summary.Hardware = new(*esx.HostHardwareInfo), new(*host.Summary.Hardware)
-	host.Hardware.SystemInfo.Uuid, host.Summary.Hardware.Uuid = id, id
-	host.Summary.QuickStats.OverallCpuUsage, host.Summary.QuickStats.OverallMemoryUsage = 0, 0
-}
-
-func (v *VCenter) host(ref Ref) *simulator.HostSystem {
-	return v.objects.Get(ref).(*simulator.HostSystem)
-}
-
 // compute returns nil for what is not a cluster or standalone host.
 func (v *VCenter) compute(ref Ref) *mo.ComputeResource {
 	switch c := v.objects.Get(ref).(type) {
@@ -119,36 +93,6 @@ func (v *VCenter) mustCompute(ref Ref) *mo.ComputeResource {
 		panic(fmt.Sprintf("sim: %s is not a cluster or standalone host", ref))
 	}
 	return compute
-}
-
-// SetCapacity is hosts coming or going. It may leave the pools overcommitted.
-func (v *VCenter) SetCapacity(cluster Ref, cpuMHz, memoryMB int64) {
-	v.locked(func() { v.setCapacity(v.mustCompute(cluster), cpuMHz, memoryMB) })
-}
-
-func (v *VCenter) setCapacity(compute *mo.ComputeResource, cpuMHz, memoryMB int64) {
-	hosts := int64(len(compute.Host))
-	for _, ref := range compute.Host {
-		hardware := v.host(ref).Summary.Hardware
-		hardware.NumCpuCores, hardware.NumCpuThreads = coresPerHost, coresPerHost
-		hardware.CpuMhz, hardware.MemorySize = int32(cpuMHz/hosts/coresPerHost), memoryMB*megabyte/hosts
-	}
-	*compute.Summary.GetComputeResourceSummary() = types.ComputeResourceSummary{
-		TotalCpu: int32(cpuMHz), EffectiveCpu: int32(cpuMHz),
-		TotalMemory: memoryMB * megabyte, EffectiveMemory: memoryMB,
-		NumCpuCores: int16(hosts * coresPerHost), NumCpuThreads: int16(hosts * coresPerHost),
-		NumHosts: int32(hosts), NumEffectiveHosts: int32(hosts),
-		OverallStatus: types.ManagedEntityStatusGreen,
-	}
-	if summary, ok := compute.Summary.(*types.ClusterComputeResourceSummary); ok {
-		summary.UsageSummary.TotalCpuCapacityMhz, summary.UsageSummary.TotalMemCapacityMB = int32(cpuMHz), int32(memoryMB)
-	}
-	root := v.pools[*compute.ResourcePool]
-	for r, capacity := range [resources]int64{cpuMHz, memoryMB} {
-		a := allocation(&root.Config, r)
-		a.Reservation, a.Limit = new(capacity), new(capacity)
-	}
-	v.reconfigured(root)
 }
 
 // SetLoad spreads this much use over a cluster's hosts. Like all statistics, it does not notify.
@@ -191,7 +135,7 @@ func (v *VCenter) drsOff(p *pool) bool {
 	return ok && !isTrue(cluster.ConfigurationEx.(*types.ClusterConfigInfoEx).DrsConfig.Enabled)
 }
 
-// clusterCall acts on the DRS switch, and leaves the rest of the call to vcsim.
+// clusterCall acts on the settings that vcsim drops or changes silently, and leaves the rest of the call to vcsim.
 func (v *VCenter) clusterCall(r *request) (response, types.BaseMethodFault) {
 	body, ok := r.Body.(*types.ReconfigureComputeResource_Task)
 	cluster, isCluster := v.objects.Get(r.This).(*simulator.ClusterComputeResource)
@@ -201,8 +145,48 @@ func (v *VCenter) clusterCall(r *request) (response, types.BaseMethodFault) {
 	if fault := v.require(r.session.account, "Host.Inventory.EditCluster", r.This); fault != nil {
 		return nil, fault
 	}
-	if spec, ok := body.Spec.(*types.ClusterConfigSpecEx); ok && spec.DrsConfig != nil && spec.DrsConfig.Enabled != nil {
-		v.setDRS(cluster, *spec.DrsConfig.Enabled)
+	spec, ok := body.Spec.(*types.ClusterConfigSpecEx)
+	if !ok {
+		return nil, nil
+	}
+	if drs := spec.DrsConfig; drs != nil && drs.Enabled != nil {
+		v.setDRS(cluster, *drs.Enabled)
+	}
+	if drs := spec.DrsConfig; drs != nil && drs.ScaleDescendantsShares != "" {
+		v.setScalableShares(cluster, drs.ScaleDescendantsShares)
+	}
+	if spec.DasConfig != nil {
+		v.setHA(cluster, *spec.DasConfig)
 	}
 	return nil, nil
+}
+
+// SetScalableShares is the cluster's switch, which scales the shares of all its pools.
+func (v *VCenter) SetScalableShares(cluster Ref, on bool) {
+	behavior := types.ResourceConfigSpecScaleSharesBehaviorDisabled
+	if on {
+		behavior = scaleShares
+	}
+	v.locked(func() { v.setScalableShares(v.mustCluster(cluster), string(behavior)) })
+}
+
+// setScalableShares shows the switch on the root pool too, whose descendants it scales.
+func (v *VCenter) setScalableShares(cluster *simulator.ClusterComputeResource, behavior string) {
+	configOf(cluster).DrsConfig.ScaleDescendantsShares, cluster.Configuration.DrsConfig.ScaleDescendantsShares = behavior, behavior
+	v.changed(cluster.Self, "configuration", "configurationEx")
+	root := v.pools[*cluster.ResourcePool]
+	root.Config.ScaleDescendantsShares = behavior
+	v.reconfigured(root)
+}
+
+func (v *VCenter) mustCluster(ref Ref) *simulator.ClusterComputeResource {
+	cluster, ok := v.objects.Get(ref).(*simulator.ClusterComputeResource)
+	if !ok {
+		panic(fmt.Sprintf("sim: %s is not a cluster", ref))
+	}
+	return cluster
+}
+
+func configOf(cluster *simulator.ClusterComputeResource) *types.ClusterConfigInfoEx {
+	return cluster.ConfigurationEx.(*types.ClusterConfigInfoEx)
 }

@@ -64,6 +64,7 @@ type VCenter struct {
 	principals  map[principal]string // to the directory's own spelling
 	permissions map[Ref][]types.Permission
 	tagging     tagging
+	capacities  capacities
 	injections  []*Injection
 	traffic     traffic
 	latency     time.Duration
@@ -87,6 +88,7 @@ func Start(o Options) (*VCenter, error) {
 		principals:  map[principal]string{},
 		permissions: map[Ref][]types.Permission{},
 		tagging:     newTagging(),
+		capacities:  newCapacities(),
 		connections: map[net.Conn]struct{}{},
 		serial:      100,
 	}

@@ -103,6 +103,7 @@ func (v *VCenter) dispatch(r *request) (response, types.BaseMethodFault) {
 	}
 	for _, service := range []func(*request) (response, types.BaseMethodFault){
 		v.collectorCall, v.viewCall, v.poolCall, v.attributeCall, v.permissionCall, v.sessionCall, v.clusterCall, v.vmCall,
+		v.hostCall,
 		v.folderCall,
 	} {
 		if res, fault := service(r); res != nil || fault != nil {
