@@ -113,6 +113,7 @@ func (p *pool) compute(property string) {
 		}
 		return
 	}
+	defer p.recorded.overlay(p.ResourcePool)
 	root := p.root()
 	p.OverallStatus = types.ManagedEntityStatusGreen
 	for r := range resources {

@@ -25,7 +25,25 @@ func (v *VCenter) AddDatastore(name string, capacityBytes, freeBytes int64, clus
 }
 
 func (v *VCenter) addDatastore(name string, capacity, free int64, computes []*mo.ComputeResource) (Ref, error) {
-	// vcsim keeps VMs' files on disk, in a directory that it removes at the end.
+	ds := &simulator.Datastore{}
+	ds.Summary = types.DatastoreSummary{
+		Datastore: &ds.Self, Name: name, Type: "OTHER", Capacity: capacity, FreeSpace: free,
+		Accessible: true, MultipleHostAccess: types.NewBool(true), MaintenanceMode: "normal",
+	}
+	v.addToFolder(v.folder(v.datacenter.DatastoreFolder), name, ds)
+	if err := v.giveDirectory(ds); err != nil {
+		return Ref{}, err
+	}
+	v.datacenter.Datastore = with(v.datacenter.Datastore, ds.Self)
+	for _, compute := range computes {
+		v.mount(ds, compute)
+	}
+	v.catchUp()
+	return ds.Self, nil
+}
+
+// giveDirectory gives a datastore a place for VMs' files, which vcsim keeps on disk and removes at the end.
+func (v *VCenter) giveDirectory(ds *simulator.Datastore) error {
 	var home string
 	for _, setting := range v.objects.OptionManager().Setting {
 		if option := setting.GetOptionValue(); option.Key == "vcsim.home" {
@@ -34,24 +52,16 @@ func (v *VCenter) addDatastore(name string, capacity, free int64, computes []*mo
 	}
 	dir, err := os.MkdirTemp(home, "datastore")
 	if err != nil {
-		return Ref{}, err
+		return err
 	}
-	ds := &simulator.Datastore{}
-	ds.Info = &types.LocalDatastoreInfo{DatastoreInfo: types.DatastoreInfo{Name: name, Url: dir, FreeSpace: free}, Path: dir}
-	ds.Summary = types.DatastoreSummary{
-		Datastore: &ds.Self, Name: name, Url: dir, Type: "OTHER", Capacity: capacity, FreeSpace: free,
-		Accessible: true, MultipleHostAccess: types.NewBool(true), MaintenanceMode: "normal",
+	ds.Summary.Url = dir
+	ds.Info = &types.LocalDatastoreInfo{
+		DatastoreInfo: types.DatastoreInfo{Name: ds.Name, Url: dir, FreeSpace: ds.Summary.FreeSpace}, Path: dir,
 	}
-	v.addToFolder(v.folder(v.datacenter.DatastoreFolder), name, ds)
 	ds.Browser = v.objects.Put(&simulator.HostDatastoreBrowser{
 		HostDatastoreBrowser: mo.HostDatastoreBrowser{Datastore: []Ref{ds.Self}},
 	}).Reference()
-	v.datacenter.Datastore = with(v.datacenter.Datastore, ds.Self)
-	for _, compute := range computes {
-		v.mount(ds, compute)
-	}
-	v.catchUp()
-	return ds.Self, nil
+	return nil
 }
 
 func (v *VCenter) mount(ds *simulator.Datastore, compute *mo.ComputeResource) {

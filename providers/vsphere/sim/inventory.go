@@ -15,10 +15,13 @@ const (
 	vmsPerRoot           = 2
 )
 
-// buildInventory lays out the names of vcsim's default model.
-func (v *VCenter) buildInventory() error {
+// buildInventory lays out the names of vcsim's default model, unless there is a dump to load.
+func (v *VCenter) buildInventory(recorded *dump) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	if recorded != nil {
+		return v.loadInventory(recorded)
+	}
 	var computes []*mo.ComputeResource
 	if v.options.ESXi {
 		v.datacenter = v.objects.Any("Datacenter").(*simulator.Datacenter)

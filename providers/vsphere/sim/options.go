@@ -22,6 +22,9 @@ const (
 // clusters DC0_C0 to DC0_C2 of three hosts each, the standalone host DC0_H0,
 // two VMs in each root pool, and the datastore LocalDS_0 that all share.
 type Options struct {
+	// From is a folder that `govc object.save` wrote. It gives the version and the inventory,
+	// and so overrides every option here but Listen, User and Password.
+	From string
 	// Clusters is their number, 3 by default.
 	Clusters int
 	// CPUMHz and MemoryMB are the capacity of each cluster and standalone host.

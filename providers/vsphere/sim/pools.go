@@ -17,6 +17,8 @@ type pool struct {
 	named  map[string]*pool
 	used   [resources]int64 // what the children take
 	stats  types.ResourcePoolQuickStats
+
+	recorded *recordedPool // nil unless it came from a dump
 }
 
 func (p *pool) isVApp() bool { return p.Self.Type == "VirtualApp" }

@@ -16,6 +16,7 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -55,7 +56,8 @@ type VCenter struct {
 	model       *simulator.Model
 	objects     *simulator.Registry
 	observer    *observer
-	datacenter  *simulator.Datacenter
+	datacenter  *simulator.Datacenter // of a dump, the first
+	gaps        []string
 	pools       map[Ref]*pool
 	vms         map[Ref]*pool // the pool that each VM is in
 	accounts    map[string]*account
@@ -77,6 +79,15 @@ type VCenter struct {
 // Start builds the inventory and serves it over HTTPS.
 func Start(o Options) (*VCenter, error) {
 	o = o.withDefaults()
+	var recorded *dump
+	if o.From != "" {
+		var err error
+		if recorded, err = readDump(o.From); err != nil {
+			return nil, err
+		}
+		about := recorded.content.About
+		o.ESXi, o.InstanceUUID = about.ApiType == "HostAgent", cmp.Or(about.InstanceUuid, o.InstanceUUID)
+	}
 	v := &VCenter{
 		options:     o,
 		closed:      make(chan struct{}),
@@ -96,10 +107,10 @@ func Start(o Options) (*VCenter, error) {
 		v.addPrincipal(builtIn.Principal, builtIn.Group)
 	}
 	v.AddAccount(o.User, o.Password)
-	if err := v.createModel(); err != nil {
+	if err := v.createModel(recorded); err != nil {
 		return nil, fmt.Errorf("start vcsim: %w", err)
 	}
-	if err := v.buildInventory(); err != nil {
+	if err := v.buildInventory(recorded); err != nil {
 		v.model.Remove()
 		return nil, fmt.Errorf("build the inventory: %w", err)
 	}

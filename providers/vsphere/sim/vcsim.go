@@ -16,7 +16,7 @@ import (
 var creating sync.Mutex
 
 // createModel starts vcsim with next to nothing in it: its own inventory takes seconds to build.
-func (v *VCenter) createModel() error {
+func (v *VCenter) createModel(recorded *dump) error {
 	creating.Lock()
 	defer creating.Unlock()
 	if v.model = simulator.ESX(); !v.options.ESXi {
@@ -26,6 +26,10 @@ func (v *VCenter) createModel() error {
 	about := &v.model.ServiceContent.About
 	about.Version, about.ApiVersion = "8.0.3", "8.0.3.0"
 	about.FullName = about.Name + " 8.0.3 (simulated)"
+	if recorded != nil {
+		*about = recorded.content.About
+		v.model.ServiceContent.RootFolder, v.model.RootFolder.Self = recorded.content.RootFolder, recorded.content.RootFolder
+	}
 	v.model.Datacenter, v.model.Datastore, v.model.Machine = 0, 0, 0
 	if err := v.model.Create(); err != nil {
 		return err
@@ -55,6 +59,9 @@ func (v *VCenter) vcsimCall(s *simulator.Session, method *simulator.Method) (res
 	receiver := ctx.Session.Get(method.This)
 	if receiver == nil {
 		return nil, &types.ManagedObjectNotFound{Obj: method.This}
+	}
+	if vm, ok := receiver.(*simulator.VirtualMachine); ok && v.options.From != "" && isRecorded(vm) {
+		return v.recordedVMCall(ctx, vm, method)
 	}
 	name := strings.Replace(strings.ToUpper(method.Name[:1])+method.Name[1:], "_Task", "Task", 1)
 	function := reflect.ValueOf(receiver).MethodByName(name)

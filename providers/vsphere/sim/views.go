@@ -103,7 +103,10 @@ func (v *VCenter) parents(ref Ref) (refs []Ref) {
 		refs = append(refs, *e.Parent)
 	}
 	if p := v.vms[ref]; p != nil {
-		refs = append(refs, p.Self, *v.vm(ref).Runtime.Host)
+		refs = append(refs, p.Self)
+		if host := v.vm(ref).Runtime.Host; host != nil {
+			refs = append(refs, *host)
+		}
 	}
 	return refs
 }
