@@ -16,6 +16,7 @@ GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -vet=off
 PKGS ?=
 TESTFLAGS ?=
 FLAGS :=
+FROM :=
 
 # Expanded in recipes only, so that a target installs no more than it uses.
 programs = $$(go run ./hack/cmd/programs $(1))
@@ -29,8 +30,8 @@ demo: bin/demo ## Take sample Pools through their life on a real API server and 
 	@exec bin/demo
 
 .PHONY: sandbox
-sandbox: bin/sandbox ## Run an API server, a simulated vCenter and the operator until Ctrl-C (FLAGS go to the operator)
-	@exec bin/sandbox $(FLAGS)
+sandbox: bin/sandbox ## Run an API server, a simulated vCenter and the operator until Ctrl-C (FROM=DIR loads a dump; FLAGS go to the operator)
+	@SANDBOX_FROM="$${FROM:-}" exec bin/sandbox $(FLAGS)
 
 # Builds any command of hack/cmd. Unlike `go run`, the binary gets make's signals itself.
 bin/%: hack/cmd/% FORCE

@@ -16,17 +16,27 @@ import (
 
 	"github.com/poolwright/poolwright/hack/filelock"
 	"github.com/poolwright/poolwright/hack/sandbox"
+	"github.com/poolwright/poolwright/providers/vsphere/sim"
 )
 
 const ready = `
 The sandbox is ready. In another terminal:
 
   . .sandbox/env
-  kubectl apply -f .sandbox/secret.yaml -f config/samples/pools
-  kubectl get pools
-
+%s
 The operator logs to .sandbox/operator.log. Ctrl-C stops everything.
 `
+
+const trySamples = `  kubectl apply -f .sandbox/secret.yaml -f config/samples/pools
+  kubectl get pools
+`
+
+const tryDump = `  kubectl apply -f .sandbox/secret.yaml
+  kubectl pool tree --secret vcenter
+`
+
+// maxGapsShown keeps a dump without its VMs from printing a line for each.
+const maxGapsShown = 20
 
 func main() {
 	sandbox.Main("sandbox", run)
@@ -50,9 +60,17 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 
+	// The simulator comes first, so that a broken dump is refused before the slow part.
+	dump := os.Getenv("SANDBOX_FROM")
+	vcenter, err := startVCenter(dump)
+	if err != nil {
+		return err
+	}
+	defer vcenter.Close()
+
 	// With one replica there is nobody to elect, and a restart need not wait for the lease.
 	flags := append([]string{sandbox.NoLeaderElection}, os.Args[1:]...)
-	s, err := sandbox.Start(ctx, sandbox.Options{Progress: os.Stdout, Operator: sandbox.OperatorOptions{Flags: flags}})
+	s, err := sandbox.Start(ctx, sandbox.Options{NoVCenter: true, Progress: os.Stdout, Operator: sandbox.OperatorOptions{Flags: flags}})
 	if err != nil {
 		return err
 	}
@@ -60,14 +78,40 @@ func run(ctx context.Context) (err error) {
 		fmt.Println("==> Stopping")
 		err = errors.Join(err, withdraw(dir), s.Stop())
 	}()
-	// No vCenter call adds to the directory, so permissions could not be tried without these.
-	s.VCenter.AddPrincipal(`CORP\shop-devs`, true)
-	s.VCenter.AddPrincipal(`CORP\ann`, false)
+	s.VCenter = vcenter
 	if err := publish(ctx, s, dir); err != nil {
 		return err
 	}
-	fmt.Print(ready)
+	if dump == "" {
+		fmt.Printf(ready, trySamples)
+	} else {
+		fmt.Printf(ready, tryDump)
+	}
 	return supervise(ctx, s.Operator, dir)
+}
+
+// startVCenter starts the simulator from a dump's folder, or with its own inventory if none is named.
+func startVCenter(dump string) (*sim.VCenter, error) {
+	if dump == "" {
+		fmt.Println("==> Starting the simulated vCenter")
+	} else {
+		fmt.Printf("==> Starting the simulated vCenter from %s\n", dump)
+	}
+	vcenter, err := sim.Start(sim.Options{From: dump})
+	if err != nil {
+		return nil, err
+	}
+	gaps := vcenter.Gaps()
+	for _, gap := range gaps[:min(len(gaps), maxGapsShown)] {
+		fmt.Println("   ", gap)
+	}
+	if len(gaps) > maxGapsShown {
+		fmt.Printf("    The dump has %d more such gaps.\n", len(gaps)-maxGapsShown)
+	}
+	// No vCenter call adds to the directory, so permissions could not be tried without these.
+	vcenter.AddPrincipal(`CORP\shop-devs`, true)
+	vcenter.AddPrincipal(`CORP\ann`, false)
+	return vcenter, nil
 }
 
 // withdraw removes what publish wrote, and nothing that a person keeps beside it.
