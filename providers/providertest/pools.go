@@ -43,6 +43,9 @@ func (c *contract) pools() {
 	ginkgo.It("refuses to overwrite a newer edit, and shows that edit", func(ctx context.Context) {
 		read, err := c.session.Read(ctx, c.create(ctx, c.root, "web"))
 		Expect(err).NotTo(HaveOccurred())
+		if read.Version == "" {
+			ginkgo.Skip("the server gives its pools no version")
+		}
 		c.Configure(read.ID, "web", Limited(500))
 		Expect(c.session.Configure(ctx, read.ID, "web", Limited(900), read.Version)).To(FailWith(providers.Conflict))
 		c.eventuallyShown(read.ID).Should(HaveField("Settings.CPU.Limit", int64(500)))

@@ -22,7 +22,7 @@ var _ = Describe("the watch", func() {
 		edited, gone, idle providers.ID
 	)
 	BeforeEach(func(ctx context.Context) {
-		v, changes = startVCenter(sim.Options{}), &providertest.Changes{}
+		v, changes = startVCenter(sim.Options{ChangeVersions: true}), &providertest.Changes{}
 		edited, gone, idle = v.CreatePool(v.root(), "edited"), v.CreatePool(v.root(), "gone"), v.CreatePool(v.root(), "idle")
 		s = v.open(ctx, providers.Options{OnChange: changes.Record})
 	})

@@ -9,7 +9,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 )
 
-// Single sign-on's default policy. A lock lasts until Unlock.
+// Single sign-on's default policy. ESXi counts failures in a row, however far apart. A lock lasts until Unlock.
 const (
 	lockoutFailures = 5
 	lockoutWindow   = 180 * time.Second
@@ -17,19 +17,38 @@ const (
 
 type account struct {
 	name, password string
-	only           []string         // if set, the only privileges held besides System.*
-	denied         map[string][]Ref // privilege to the subtrees where it is withheld
-	failures       []time.Time
-	locked         bool
+	principal      principal
+	// globalRole is that of the account's global permission. It applies wherever no entity has an
+	// entry for the account or its groups, and it alone reaches tags. No list of permissions shows it.
+	globalRole int32
+	denied     map[string][]Ref // privilege to the subtrees where it is withheld
+	hiddenTags []string
+	failures   []time.Time
+	locked     bool
 }
 
-// AddAccount adds a login, which is also a principal. It holds the privileges listed,
-// and those of the read-only role, on everything. With none listed it holds them all.
+// AddAccount adds a login, which is also a principal. It has a global permission, for a
+// new role with the privileges listed or, with none listed, for the administrator's role.
 func (v *VCenter) AddAccount(user, password string, privileges ...string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.accounts[strings.ToLower(user)] = &account{name: user, password: password, only: privileges, denied: map[string][]Ref{}}
+	a := &account{name: user, password: password, globalRole: RoleAdmin, denied: map[string][]Ref{}}
+	if len(privileges) > 0 {
+		a.globalRole = v.addRole("Role of "+user, privileges)
+	}
 	v.addPrincipal(user, false)
+	a.principal, _ = v.resolve(user, false)
+	v.accounts[strings.ToLower(user)] = a
+}
+
+// SetGlobalRole changes the role of an account's global permission. With RoleNoAccess
+// the account holds only what Grant gives it or its groups, and reads no tag.
+func (v *VCenter) SetGlobalRole(user string, roleID int32) {
+	v.locked(func() {
+		a := v.mustAccount(user)
+		a.globalRole = roleID
+		v.reviewFilters(a)
+	})
 }
 
 // SetPassword changes a password. Open sessions stay.
@@ -37,7 +56,7 @@ func (v *VCenter) SetPassword(user, password string) {
 	v.locked(func() { v.mustAccount(user).password = password })
 }
 
-// Locked reports whether five failed logins within three minutes have locked the account.
+// Locked reports whether five failed logins have locked the account.
 func (v *VCenter) Locked(user string) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -53,6 +72,7 @@ func (v *VCenter) Unlock(user string) {
 }
 
 // Deny withholds a privilege on these entities and all below them, or everywhere if none is named.
+// It overrides every permission, and effectiveRole does not show it.
 // Without System.Read an entity leaves every view, and reading it gives NoPermission.
 func (v *VCenter) Deny(user, privilege string, on ...Ref) {
 	if len(on) == 0 {
@@ -65,13 +85,13 @@ func (v *VCenter) Deny(user, privilege string, on ...Ref) {
 	})
 }
 
-// Allow grants a privilege everywhere, which undoes Deny.
+// Allow undoes Deny, and adds the privilege to the role that AddAccount made for the account.
 func (v *VCenter) Allow(user, privilege string) {
 	v.locked(func() {
 		a := v.mustAccount(user)
 		delete(a.denied, privilege)
-		if len(a.only) > 0 {
-			a.only = append(slices.Clone(a.only), privilege)
+		if role := v.role(a.globalRole); role != nil && !role.System {
+			role.Privilege = append(slices.Clone(role.Privilege), privilege)
 		}
 		v.reviewFilters(a)
 	})
@@ -102,44 +122,11 @@ func (v *VCenter) authenticate(user, password string) *account {
 	}
 	v.traffic.of(v.accountName(user)).failedLogins++
 	if a != nil {
-		a.failures = slices.DeleteFunc(a.failures, func(t time.Time) bool { return time.Since(t) > lockoutWindow })
+		a.failures = slices.DeleteFunc(a.failures, func(t time.Time) bool { return !v.options.ESXi && time.Since(t) > lockoutWindow })
 		a.failures = append(a.failures, time.Now())
 		a.locked = a.locked || len(a.failures) >= lockoutFailures
 	}
 	return nil
-}
-
-// holds reports whether the account has a privilege on an entity. A nil account is the unseen administrator.
-func (v *VCenter) holds(a *account, privilege string, on Ref) bool {
-	if a == nil {
-		return true
-	}
-	if len(a.only) > 0 && !strings.HasPrefix(privilege, "System.") && !slices.Contains(a.only, privilege) {
-		return false
-	}
-	return !slices.ContainsFunc(a.denied[privilege], func(top Ref) bool { return v.within(on, top) })
-}
-
-func (v *VCenter) sees(a *account, ref Ref) bool {
-	return v.holds(a, "System.Read", ref) && v.holds(a, "System.View", ref)
-}
-
-// require refuses unless the account sees each entity and has the privilege on it.
-func (v *VCenter) require(a *account, privilege string, on ...Ref) types.BaseMethodFault {
-	for _, ref := range on {
-		if !v.holds(a, privilege, ref) || !v.sees(a, ref) {
-			return noPermission(privilege, ref)
-		}
-	}
-	return nil
-}
-
-func noPermission(privilege string, on Ref) *types.NoPermission {
-	return &types.NoPermission{
-		Object:            &on,
-		PrivilegeId:       privilege,
-		MissingPrivileges: []types.NoPermissionEntityPrivileges{{Entity: on, PrivilegeIds: []string{privilege}}},
-	}
 }
 
 func notAuthenticated(on Ref) types.BaseMethodFault {

@@ -21,6 +21,17 @@ type filter struct {
 // changed tells every filter that an object's top-level properties have changed.
 // With none named, only whether it is in a filter may have.
 func (v *VCenter) changed(ref Ref, properties ...string) {
+	if slices.Contains(properties, "configurationEx") {
+		properties = append(slices.Clone(properties), "configuration")
+	}
+	if v.quirks.announceDelay > 0 {
+		v.announceLater(ref, properties)
+		return
+	}
+	v.announce(ref, properties)
+}
+
+func (v *VCenter) announce(ref Ref, properties []string) {
 	for _, s := range v.sessions {
 		for _, f := range s.filters {
 			f.note(ref, properties...)
@@ -127,12 +138,17 @@ func (v *VCenter) update(s *session, f *filter, ref Ref) (types.ObjectUpdate, bo
 	case in:
 		update.Kind = types.ObjectUpdateKindModify
 		for _, path := range paths {
-			if slices.Contains(f.pending[ref], topOf(path)) && v.sees(s.account, ref) {
+			if !slices.Contains(f.pending[ref], topOf(path)) || !v.sees(s.account, ref) {
+				continue
+			}
+			if missing, ok := v.missing(ref, path); ok {
+				update.MissingSet = append(update.MissingSet, missing)
+			} else {
 				change := types.PropertyChange{Name: path, Op: types.PropertyChangeOpAssign, Val: v.property(s, ref, path)}
 				update.ChangeSet = append(update.ChangeSet, change)
 			}
 		}
-		return update, len(update.ChangeSet) > 0
+		return update, len(update.ChangeSet)+len(update.MissingSet) > 0
 	default:
 		known := f.known[ref]
 		delete(f.known, ref)

@@ -39,6 +39,8 @@ type Options struct {
 	// InstanceUUID is the vCenter's instance UUID, or an ESXi host's hardware UUID.
 	// It is random by default.
 	InstanceUUID string
+	// ChangeVersions gives each pool's config a changeVersion. The API provides for one, but no recorded pool has it.
+	ChangeVersions bool
 	// Listen is host:port, by default a free port of 127.0.0.1.
 	Listen string
 	// User and Password are those of the account in URL, which holds every privilege.

@@ -8,40 +8,18 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 )
 
-// principal is a user or a group, with its name in lower case.
-type principal struct {
-	name  string
-	group bool
-}
-
-func principalOf(name string, group bool) principal { return principal{strings.ToLower(name), group} }
-
-// AddPrincipal adds a user or a group to the directory. It matches in any
-// letter case, and permissions report it as it is spelled here.
-func (v *VCenter) AddPrincipal(name string, group bool) {
-	v.locked(func() { v.addPrincipal(name, group) })
-}
-
-func (v *VCenter) addPrincipal(name string, group bool) {
-	v.principals[principalOf(name, group)] = name
-}
-
-// AddRole adds a role and returns its id. Like every role it also holds the System privileges.
-func (v *VCenter) AddRole(name string, privileges ...string) int32 {
+// Grant adds or replaces a principal's entry on an entity, by the same rules as for any client.
+func (v *VCenter) Grant(ref Ref, permission types.Permission) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.addRole(name, privileges)
+	return asError(v.setPermissions(nil, ref, []types.Permission{permission}))
 }
 
-func (v *VCenter) addRole(name string, privileges []string) int32 {
-	role := types.AuthorizationRole{
-		RoleId: v.nextSerial(), Name: name, Info: &types.Description{Label: name, Summary: name},
-		Privilege: slices.Concat(privileges, []string{"System.Anonymous", "System.Read", "System.View"}),
-	}
-	manager := v.authorization()
-	manager.RoleList = append(manager.RoleList, role)
-	v.changed(manager.Self, "roleList")
-	return role.RoleId
+// Revoke removes a principal's entry from an entity.
+func (v *VCenter) Revoke(ref Ref, name string, group bool) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return asError(v.removePermission(nil, ref, principalOf(name, group)))
 }
 
 // Permissions lists those set on the entity itself.
@@ -57,10 +35,14 @@ func (v *VCenter) authorization() *simulator.AuthorizationManager {
 
 func (v *VCenter) permissionCall(r *request) (response, types.BaseMethodFault) {
 	by := r.session.account
+	if v.options.ESXi && strings.HasPrefix(r.Name, "Has") {
+		return nil, &types.NotImplemented{} // Only vCenter answers questions about privileges.
+	}
 	switch body := r.Body.(type) {
 	case *types.SetEntityPermissions:
 		return &types.SetEntityPermissionsResponse{}, v.setPermissions(by, body.Entity, body.Permission)
 	case *types.RemoveEntityPermission:
+		// Only the listed spelling is found. Whether vCenter finds others is not known, and this is the harder case for a client.
 		return &types.RemoveEntityPermissionResponse{}, v.removePermission(by, body.Entity, principalOf(body.User, body.IsGroup))
 	case *types.ResetEntityPermissions:
 		return &types.ResetEntityPermissionsResponse{}, v.resetPermissions(by, body.Entity, body.Permission)
@@ -90,7 +72,8 @@ func (v *VCenter) permissionCall(r *request) (response, types.BaseMethodFault) {
 		}
 		return &types.HasUserPrivilegeOnEntitiesResponse{Returnval: v.privilegesOn(user, body.Entities, body.PrivId)}, nil
 	case *types.RetrieveUserGroups:
-		return &types.RetrieveUserGroupsResponse{Returnval: v.searchDirectory(body)}, nil
+		found, fault := v.searchDirectory(body)
+		return &types.RetrieveUserGroupsResponse{Returnval: found}, fault
 	case *types.AddAuthorizationRole:
 		if slices.ContainsFunc(v.authorization().RoleList, func(role types.AuthorizationRole) bool { return role.Name == body.Name }) {
 			return nil, &types.AlreadyExists{Name: body.Name}
@@ -103,20 +86,6 @@ func (v *VCenter) permissionCall(r *request) (response, types.BaseMethodFault) {
 		v.changed(r.This, "roleList") // vcsim does the work, and says nothing.
 	}
 	return nil, nil
-}
-
-func (v *VCenter) searchDirectory(query *types.RetrieveUserGroups) (found []types.BaseUserSearchResult) {
-	text := strings.ToLower(query.SearchStr)
-	if query.Domain != "" && query.ExactMatch {
-		text = strings.ToLower(query.Domain) + `\` + text
-	}
-	for who, name := range v.principals {
-		ofKind := who.group && query.FindGroups || !who.group && query.FindUsers
-		if ofKind && (who.name == text || !query.ExactMatch && strings.Contains(who.name, text)) {
-			found = append(found, &types.UserSearchResult{Principal: name, FullName: name, Group: who.group})
-		}
-	}
-	return found
 }
 
 // answers stands in for types.HasPrivilegeOnEntityResponse, whose omitempty drops each false.
@@ -159,12 +128,11 @@ func (v *VCenter) permissionsOn(ref Ref, inherited bool) []types.Permission {
 
 // mayHandOut lets nobody give or take away more than they hold themselves.
 func (v *VCenter) mayHandOut(by *account, ref Ref, roleID int32) types.BaseMethodFault {
-	roles := v.authorization().RoleList
-	i := slices.IndexFunc(roles, func(role types.AuthorizationRole) bool { return role.RoleId == roleID })
-	if i < 0 {
+	role := v.role(roleID)
+	if role == nil {
 		return &types.NotFound{}
 	}
-	for _, privilege := range roles[i].Privilege {
+	for _, privilege := range role.Privilege {
 		if fault := v.require(by, privilege, ref); fault != nil {
 			return fault
 		}
@@ -176,6 +144,9 @@ func (v *VCenter) mayModifyPermissions(by *account, ref Ref) types.BaseMethodFau
 	if v.entity(ref) == nil {
 		return &types.ManagedObjectNotFound{Obj: ref}
 	}
+	if v.sharesPermissionsWithParent(ref) {
+		return &types.InvalidArgument{InvalidProperty: "entity"}
+	}
 	return v.require(by, "Authorization.ModifyPermissions", ref)
 }
 
@@ -185,15 +156,14 @@ func (v *VCenter) setPermissions(by *account, ref Ref, permissions []types.Permi
 		return fault
 	}
 	for _, p := range permissions {
-		who := principalOf(p.Principal, p.Group)
-		name, known := v.principals[who]
+		who, known := v.resolve(p.Principal, p.Group)
 		if !known {
 			return &types.UserNotFound{Principal: p.Principal}
 		}
 		if fault := v.mayHandOut(by, ref, p.RoleId); fault != nil {
 			return fault
 		}
-		p.Entity, p.Principal = &ref, name
+		p.Entity, p.Principal = &ref, v.principals[who]
 		v.storePermission(ref, who, p)
 	}
 	return nil
@@ -232,6 +202,6 @@ func (v *VCenter) resetPermissions(by *account, ref Ref, permissions []types.Per
 func (v *VCenter) storePermission(ref Ref, who principal, permission ...types.Permission) {
 	v.permissions[ref] = append(slices.DeleteFunc(slices.Clone(v.permissions[ref]), who.has), permission...)
 	v.entity(ref).Permission = v.permissions[ref]
+	v.changed(ref, "permission")
+	v.relocated(ref) // It may have entered or left what an account can see.
 }
-
-func (who principal) has(p types.Permission) bool { return principalOf(p.Principal, p.Group) == who }

@@ -75,7 +75,9 @@ func (v *VCenter) createPool(parent *pool, name string, spec types.ResourceConfi
 }
 
 func (v *VCenter) reconfigured(p *pool) {
-	p.Config.ChangeVersion, p.Config.LastModified = strconv.Itoa(int(v.nextSerial())), new(time.Now().UTC())
+	if v.options.ChangeVersions {
+		p.Config.ChangeVersion, p.Config.LastModified = strconv.Itoa(int(v.nextSerial())), new(time.Now().UTC())
+	}
 	v.changed(p.Self, "config")
 }
 

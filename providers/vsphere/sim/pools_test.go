@@ -140,7 +140,9 @@ var _ = Describe("a pool", func() {
 				edit(func(s *types.ResourceConfigSpec) { s.CpuAllocation.OverheadLimit = new(int64(1)) })),
 		)
 
-		It("refuses a stale changeVersion", func() {
+		It("has no changeVersion unless asked, and then refuses a stale one", func() {
+			Expect(l.read(create(l.root, "a"), "config").Config.ChangeVersion).To(BeEmpty())
+			l = start(sim.Options{ChangeVersions: true})
 			a := create(l.root, "a")
 			config := l.read(a, "config").Config
 			Expect(a.UpdateConfig(ctx, "", &config)).To(Succeed())

@@ -64,6 +64,8 @@ func (v *VCenter) read(s *session, ref Ref, paths []string) types.ObjectContent 
 		if refusal != nil {
 			content.MissingSet = append(content.MissingSet,
 				types.MissingProperty{Path: path, Fault: types.LocalizedMethodFault{Fault: refusal}})
+		} else if missing, ok := v.missing(ref, path); ok {
+			content.MissingSet = append(content.MissingSet, missing)
 		} else if value := v.property(s, ref, path); value != nil {
 			content.PropSet = append(content.PropSet, types.DynamicProperty{Name: path, Val: value})
 		}
@@ -80,6 +82,14 @@ func (v *VCenter) property(s *session, ref Ref, path string) types.AnyType {
 	switch top := topOf(path); {
 	case v.pools[ref] != nil && slices.Contains(computedProperties, top):
 		v.pools[ref].compute(top)
+	case top == "effectiveRole" && s != nil:
+		return &types.ArrayOfInt{Int: v.effectiveRoles(s.account, ref)}
+	case top == "configuration" && ref.Type == "ClusterComputeResource":
+		// The older property repeats parts of configurationEx, which is the only one that vcsim keeps up.
+		cluster := managedObject(object).Addr().Interface().(*mo.ClusterComputeResource)
+		if config, ok := cluster.ConfigurationEx.(*types.ClusterConfigInfoEx); ok {
+			cluster.Configuration.DrsConfig, cluster.Configuration.DasConfig = config.DrsConfig, config.DasConfig
+		}
 	case ref.Type == "ContainerView" && top == "view":
 		return &types.ArrayOfManagedObjectReference{ManagedObjectReference: v.viewContents(s, object.(*mo.ContainerView))}
 	}

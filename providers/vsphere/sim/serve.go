@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -55,7 +56,8 @@ func (v *VCenter) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 	}
 	answer := v.carryOut(r.Context(), x, in)
 	time.Sleep(latency / 2)
-	if in.fault.Drop || in.fault.LoseReply {
+	pastIdleLimit := errors.Is(r.Context().Err(), context.DeadlineExceeded)
+	if in.fault.Drop || in.fault.LoseReply || pastIdleLimit {
 		panic(http.ErrAbortHandler)
 	}
 	if answer.cookie != nil {

@@ -65,7 +65,7 @@ func (v *VCenter) login(r *request, body *types.Login) (response, types.BaseMeth
 		return nil, &types.InvalidLogin{}
 	}
 	s := &session{
-		Session:    v.vcsimSession(a.name),
+		Session:    v.vcsimSession(v.principals[a.principal]),
 		account:    a,
 		collectors: map[Ref]*collector{},
 		filters:    map[Ref]*filter{},

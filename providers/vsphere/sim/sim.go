@@ -11,7 +11,7 @@
 // counted, logged, delayed or failed, but watchers are notified of what they do.
 //
 // It does not count VMs' own reservations, enforce vSphere's maximums, or time out
-// idle logins, and an account's privileges do not follow from permissions.
+// idle logins.
 package sim
 
 import (
@@ -65,6 +65,8 @@ type VCenter struct {
 	restLogins  map[string]*account
 	principals  map[principal]string // to the directory's own spelling
 	permissions map[Ref][]types.Permission
+	directory   directory
+	quirks      quirks
 	tagging     tagging
 	capacities  capacities
 	injections  []*Injection
@@ -98,6 +100,8 @@ func Start(o Options) (*VCenter, error) {
 		restLogins:  map[string]*account{},
 		principals:  map[principal]string{},
 		permissions: map[Ref][]types.Permission{},
+		directory:   directory{aliases: map[string]string{}, members: map[principal][]principal{}},
+		quirks:      quirks{unreadable: map[edge]types.BaseMethodFault{}},
 		tagging:     newTagging(),
 		capacities:  newCapacities(),
 		connections: map[net.Conn]struct{}{},

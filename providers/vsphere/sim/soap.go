@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"time"
 
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/soap"
@@ -40,7 +41,9 @@ func (v *VCenter) serveSOAP(w http.ResponseWriter, r *http.Request) {
 	key := sessionKey(r)
 	call := Call{Method: method.Name, Target: targetOf(method), Body: method.Body}
 	var admitted *session
+	var idleLimit time.Duration
 	v.locked(func() {
+		idleLimit = v.quirks.idleLimit
 		admitted = v.sessions[key]
 		if login, ok := method.Body.(*types.Login); ok {
 			call.Account = v.accountName(login.UserName)
@@ -48,6 +51,11 @@ func (v *VCenter) serveSOAP(w http.ResponseWriter, r *http.Request) {
 			call.Account = admitted.account.name
 		}
 	})
+	if idleLimit > 0 {
+		ctx, cancel := context.WithTimeout(r.Context(), idleLimit)
+		defer cancel()
+		r = r.WithContext(ctx)
+	}
 
 	w.Header().Set("Content-Type", "text/xml; charset=utf-8")
 	v.serve(w, r, exchange{call: call, refuse: soapFault, perform: func(in *Injection) reply {
@@ -123,7 +131,10 @@ func soapFault(fault types.BaseMethodFault) reply {
 	return reply{status: http.StatusInternalServerError, body: envelope(before, start, fault, "</detail></soapenv:Fault>"), failed: true}
 }
 
+// faultStrings say little, as vCenter's do: the cause is in the fault's own fields.
 var faultStrings = map[string]string{
+	"InvalidArgument":       "A specified parameter was not correct: ",
+	"SystemError":           "A general system error occurred: ",
 	"InvalidLogin":          "Cannot complete login due to an incorrect user name or password.",
 	"NotAuthenticated":      "The session is not authenticated.",
 	"NoPermission":          "Permission to perform this operation was denied.",

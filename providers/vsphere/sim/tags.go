@@ -65,6 +65,25 @@ func (v *VCenter) asAdministrator(change tagChange, ref Ref, tagID string) error
 	return nil
 }
 
+// HideTags replaces the list of tags and categories that an account may not read. Lists leave them out, and a read answers 403.
+func (v *VCenter) HideTags(user string, ids ...string) {
+	v.locked(func() { v.mustAccount(user).hiddenTags = ids })
+}
+
+// readsTag reports whether the account may read a tag or category, which takes a global permission.
+func (v *VCenter) readsTag(by *account, id string) bool {
+	if by == nil {
+		return true
+	}
+	tag := v.tagging.tags[id]
+	inHiddenCategory := tag != nil && slices.Contains(by.hiddenTags, tag.CategoryID)
+	return v.roleHolds(by.globalRole, "System.Read") && !slices.Contains(by.hiddenTags, id) && !inHiddenCategory
+}
+
+func (v *VCenter) readableTags(by *account, ids []string) []string {
+	return slices.DeleteFunc(append([]string{}, ids...), func(id string) bool { return !v.readsTag(by, id) })
+}
+
 // Tags lists the ids of an entity's tags.
 func (v *VCenter) Tags(ref Ref) []string {
 	v.mu.Lock()
@@ -89,7 +108,7 @@ func (v *VCenter) taggingCall(by *account, method string, body *RESTBody) (any, 
 		if !v.reaches(by, ref) {
 			return nil, errUnauthorized
 		}
-		return append([]string{}, v.tagging.attached[ref]...), nil
+		return v.readableTags(by, v.tagging.attached[ref]), nil
 	case "ListAttachedTagsOnObjects":
 		return v.tagsOnObjects(by, body.ObjectIDs), nil
 	case "ListAttachedObjects":
@@ -106,11 +125,17 @@ func (v *VCenter) taggingCall(by *account, method string, body *RESTBody) (any, 
 		}
 		return found, nil
 	}
-	if (Call{Method: method}).IsWrite() &&
-		!v.holds(by, "InventoryService.Tagging."+strings.Replace(method, "Update", "Edit", 1), v.content.RootFolder) {
+	if (Call{Method: method}).IsWrite() && !v.holdsGlobally(by, "InventoryService.Tagging."+strings.Replace(method, "Update", "Edit", 1)) {
 		return nil, errUnauthorized
 	}
-	return v.tagging.catalogCall(method, body)
+	if body.ID != "" && !v.readsTag(by, body.ID) {
+		return nil, errUnauthorized
+	}
+	answer, failure := v.tagging.catalogCall(method, body)
+	if ids, isList := answer.([]string); isList {
+		return v.readableTags(by, ids), failure
+	}
+	return answer, failure
 }
 
 // association is a row of either batched listing.
@@ -125,7 +150,7 @@ type association struct {
 func (v *VCenter) tagsOnObjects(by *account, objects []RESTObject) []association {
 	found := []association{}
 	for _, object := range slices.Backward(objects) {
-		if ids := v.tagging.attached[object.ref()]; len(ids) > 0 && v.reaches(by, object.ref()) {
+		if ids := v.readableTags(by, v.tagging.attached[object.ref()]); len(ids) > 0 && v.reaches(by, object.ref()) {
 			found = append(found, association{ObjectID: object, TagIDs: ids})
 		}
 	}
@@ -135,7 +160,7 @@ func (v *VCenter) tagsOnObjects(by *account, objects []RESTObject) []association
 func (v *VCenter) objectsWithTag(by *account, tagID string) []RESTObject {
 	objects := []RESTObject{}
 	for ref, ids := range v.tagging.attached {
-		if slices.Contains(ids, tagID) && v.reaches(by, ref) {
+		if slices.Contains(ids, tagID) && v.reaches(by, ref) && v.readsTag(by, tagID) {
 			objects = append(objects, RESTObject{Type: ref.Type, ID: ref.Value})
 		}
 	}
@@ -147,7 +172,7 @@ func (v *VCenter) reaches(by *account, ref Ref) bool { return v.entity(ref) != n
 
 func (v *VCenter) mayTag(by *account, ref Ref, tagID string) *restError {
 	if !v.reaches(by, ref) || !v.holds(by, "InventoryService.Tagging.ObjectAttachable", ref) ||
-		!v.holds(by, "InventoryService.Tagging.AttachTag", v.content.RootFolder) {
+		!v.holdsGlobally(by, "InventoryService.Tagging.AttachTag") || !v.readsTag(by, tagID) {
 		return errUnauthorized
 	}
 	if v.tagging.tags[tagID] == nil {
