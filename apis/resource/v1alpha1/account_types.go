@@ -75,6 +75,15 @@ type Grant struct {
 	// +listType=atomic
 	// +optional
 	Roles []string `json:"roles,omitempty"`
+
+	// vmFolders lists VM folders by path, such as /DC0/vm/shop. The namespaces' selectors may
+	// take the VMs below them from a cluster's root. The default is none.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=2048
+	// +listType=atomic
+	// +optional
+	VMFolders []string `json:"vmFolders,omitempty"`
 }
 
 // GrantRoot names a pool, by its Pool or by its path.

@@ -62,6 +62,9 @@ func (g *Grant) validate(path *field.Path) field.ErrorList {
 			faults = append(faults, validatePath(at.Child("path"), root.Path)...)
 		}
 	}
+	for i, folder := range g.VMFolders {
+		faults = append(faults, validateVMFolder(path.Child("vmFolders").Index(i), folder)...)
+	}
 	for i, name := range g.Attributes {
 		if ReservedAttribute(name) {
 			faults = append(faults,

@@ -20,7 +20,7 @@ type PoolStatus struct {
 	Phase status.Status `json:"phase,omitempty"`
 
 	// conditions has Ready, whose message says what is wrong and what to do. Reconciling,
-	// Stalled, Marked, Paused, Drifted, VMsDisplaced and StateSynced appear when they apply.
+	// Stalled, Marked, Paused, Drifted, VMsDisplaced, VMsMisplaced and StateSynced appear when they apply.
 	// +listType=atomic
 	// +optional
 	Conditions []kmapi.Condition `json:"conditions,omitempty"`
@@ -37,6 +37,10 @@ type PoolStatus struct {
 	// vms is the number of VMs directly in the pool.
 	// +optional
 	VMs *int32 `json:"vms,omitempty"`
+
+	// misplacedVMs is the number of VMs that match a selector and are not in or below the pool.
+	// +optional
+	MisplacedVMs int32 `json:"misplacedVMs,omitempty"`
 
 	// childPools is the number of pools and vApps directly in the pool.
 	// +optional
@@ -79,9 +83,13 @@ type Record struct {
 	// +optional
 	Managed Managed `json:"managed,omitzero"`
 
-	// displacedVMs is how many VMs the pool held when it was removed in vCenter.
+	// displacedVMs is how many of the VMs that the pool held when it was removed in vCenter are still out.
 	// +optional
 	DisplacedVMs int32 `json:"displacedVMs,omitempty"`
+
+	// vmRecord has the ids of the pool's VMs, and of those that it has lost. It is left out if there are none.
+	// +optional
+	VMRecord *VMRecord `json:"vmRecord,omitempty"`
 
 	// confirmed is the last confirm token that was acted on. It does not work twice.
 	// +optional

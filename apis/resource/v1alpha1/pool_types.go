@@ -19,6 +19,8 @@ func init() { register(&Pool{}, &PoolList{}) }
 // +kubebuilder:printcolumn:name="Reserved-MHz",type=integer,JSONPath=`.status.observed.cpuReservation`,priority=1
 // +kubebuilder:printcolumn:name="Reserved-MB",type=integer,JSONPath=`.status.observed.memoryReservation`,priority=1
 // +kubebuilder:printcolumn:name="VMs",type=integer,JSONPath=`.status.vms`,priority=1
+// +kubebuilder:printcolumn:name="Displaced",type=integer,JSONPath=`.status.displacedVMs`
+// +kubebuilder:printcolumn:name="Misplaced",type=integer,JSONPath=`.status.misplacedVMs`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type Pool struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -139,6 +141,11 @@ type PoolSpec struct {
 	// +listType=atomic
 	// +optional
 	Permissions []Permission `json:"permissions,omitempty" tf:"-"`
+
+	// vms says which VMs belong in the pool, and whether the operator puts them there.
+	// Leave it out, and no VM is ever moved.
+	// +optional
+	VMs *VMPolicy `json:"vms,omitempty" tf:"-"`
 }
 
 // Reference names another object.

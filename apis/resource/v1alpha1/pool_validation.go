@@ -77,6 +77,7 @@ func (s *PoolSpec) validateParent(path *field.Path) field.ErrorList {
 // validateSettings checks everything but the parent.
 func (s *PoolSpec) validateSettings(path *field.Path) field.ErrorList {
 	faults := slices.Concat(s.Resource.validate(path.Child("resource")), validatePermissions(path.Child("permissions"), s.Permissions))
+	faults = append(faults, s.VMs.validate(path.Child("vms"))...)
 	switch {
 	case (s.ProviderRef.Name != "") == (s.AccountRef != nil):
 		faults = append(faults,

@@ -33,7 +33,9 @@ func (p *Pool) ValidateDelete() error {
 }
 
 // Warnings lists what is valid but probably not meant.
-func (p *Pool) Warnings() []string { return p.Spec.Resource.warnings("spec.resource") }
+func (p *Pool) Warnings() []string {
+	return append(p.Spec.Resource.warnings("spec.resource"), p.Spec.VMs.warnings("spec.vms")...)
+}
 
 func (r *PoolSpecResource) warnings(path string) []string {
 	var warnings []string

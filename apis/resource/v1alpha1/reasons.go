@@ -84,7 +84,7 @@ func (r Reason) Phase() status.Status {
 		return status.CurrentStatus
 	case ReasonConnecting, ReasonUnreachable, ReasonSecretNotFound, ReasonAccountNotFound,
 		ReasonParentNotReady, ReasonParentNotFound, ReasonTagNotFound, ReasonAttributeNotFound,
-		ReasonRoleNotFound, ReasonUnschedulable, ReasonCreatePending, ReasonDriftBackoff, ReasonPaused,
+		ReasonRoleNotFound, ReasonUnschedulable, ReasonCreatePending, ReasonDriftBackoff, ReasonPaused, ReasonRestoringVMs,
 		ReasonPolicyNotFound, ReasonExtenderFailed, ReasonFinalizing, ReasonNotEmpty, ReasonInUse,
 		ReasonMembersNotReady, ReasonRollingOut, ReasonNotEnoughClusters, ReasonClusterNotVisible:
 		return status.InProgressStatus

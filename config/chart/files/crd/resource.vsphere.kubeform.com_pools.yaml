@@ -45,6 +45,13 @@ spec:
       name: VMs
       priority: 1
       type: integer
+    - jsonPath: .status.displacedVMs
+      name: Displaced
+      type: integer
+    - jsonPath: .status.misplacedVMs
+      name: Misplaced
+      priority: 1
+      type: integer
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -1151,6 +1158,67 @@ spec:
                 - Destroy
                 - DoNotDestroy
                 type: string
+              vms:
+                description: |-
+                  vms says which VMs belong in the pool, and whether the operator puts them there.
+                  Leave it out, and no VM is ever moved.
+                properties:
+                  assign:
+                    description: |-
+                      assign says what happens to a VM that matches a selector and is not in or below the pool.
+                      Report, the default, lists it in the condition VMsMisplaced. Move also moves it in, if it
+                      is in a pool above this one. No VM is ever moved out for not matching.
+                    enum:
+                    - Report
+                    - Move
+                    type: string
+                  restore:
+                    description: |-
+                      restore says what happens to the pool's VMs after the pool was removed in vCenter, as it
+                      is when DRS goes off. Manual, the default, reports them in the condition VMsDisplaced.
+                      Automatic moves them back. It can be set after the event.
+                    enum:
+                    - Manual
+                    - Automatic
+                    type: string
+                  selectors:
+                    description: selectors pick the VMs of the pool's cluster that
+                      belong in it. Any one may match.
+                    items:
+                      description: VMSelector matches the VMs of which all that it
+                        gives is true.
+                      properties:
+                        folder:
+                          description: folder is the inventory path of a VM folder,
+                            such as /DC0/vm/shop. It includes its subfolders.
+                          maxLength: 2048
+                          minLength: 1
+                          type: string
+                        name:
+                          description: name is the VM's whole name, in which * stands
+                            for any text. Letter case matters.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        tags:
+                          description: tags must all be on the VM. Write each as category/name,
+                            or as its id.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'give a folder, tags or a name; to match every VM,
+                          write name: ''*'''
+                        rule: has(self.folder) || has(self.name) || has(self.tags)
+                          && size(self.tags) > 0
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
             required:
             - resource
             type: object
@@ -1203,7 +1271,7 @@ spec:
               conditions:
                 description: |-
                   conditions has Ready, whose message says what is wrong and what to do. Reconciling,
-                  Stalled, Marked, Paused, Drifted, VMsDisplaced and StateSynced appear when they apply.
+                  Stalled, Marked, Paused, Drifted, VMsDisplaced, VMsMisplaced and StateSynced appear when they apply.
                 items:
                   description: Condition defines an observation of a object operational
                     state.
@@ -1260,8 +1328,8 @@ spec:
                   It does not work twice.
                 type: string
               displacedVMs:
-                description: displacedVMs is how many VMs the pool held when it was
-                  removed in vCenter.
+                description: displacedVMs is how many of the VMs that the pool held
+                  when it was removed in vCenter are still out.
                 format: int32
                 type: integer
               id:
@@ -1431,6 +1499,11 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              misplacedVMs:
+                description: misplacedVMs is the number of VMs that match a selector
+                  and are not in or below the pool.
+                format: int32
+                type: integer
               observed:
                 description: |-
                   observed is what vCenter holds. Of tags and attributes it has those that this
@@ -1623,6 +1696,77 @@ spec:
                 description: vcenterUUID identifies the vCenter, or ESXi host, on
                   which id and intent hold.
                 type: string
+              vmRecord:
+                description: vmRecord has the ids of the pool's VMs, and of those
+                  that it has lost. It is left out if there are none.
+                properties:
+                  account:
+                    description: account is the VSphereAccount through which the VMs
+                      were seen.
+                    type: string
+                  clusterID:
+                    description: clusterID is the cluster of the pool and its VMs.
+                    type: string
+                  displaced:
+                    description: displaced are the VMs that were members when a pool
+                      was removed, and are still where they fell.
+                    items:
+                      description: DisplacedVM is a VM that lost its pool.
+                      properties:
+                        fellTo:
+                          description: fellTo is the id of the pool in which the VM
+                            was first seen after the loss.
+                          type: string
+                        id:
+                          description: id is the VM's managed object id, such as vm-42.
+                          type: string
+                        instanceUuid:
+                          description: instanceUuid tells the VM from another that
+                            comes to have its id. It is left out until the VM could
+                            be read.
+                          type: string
+                      required:
+                      - id
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  lostPoolID:
+                    description: lostPoolID is the pool whose removal last displaced
+                      VMs.
+                    type: string
+                  members:
+                    description: members are the ids of the VMs directly in the pool,
+                      and of any that have only just left it.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  owner:
+                    description: owner is <instance>/<namespace>/<name> of the Pool
+                      that the record was made for.
+                    type: string
+                  path:
+                    description: path is where the pool is, or was last.
+                    type: string
+                  poolID:
+                    description: poolID is the pool that the members are in. It is
+                      left out while there is none.
+                    type: string
+                  unknown:
+                    description: |-
+                      unknown is a count of VMs that were displaced before their ids were recorded.
+                      It returns to displacedVMs when the list is empty.
+                    format: int32
+                    type: integer
+                  vcenterUUID:
+                    description: vcenterUUID identifies the vCenter on which the ids
+                      hold.
+                    type: string
+                required:
+                - clusterID
+                - owner
+                - vcenterUUID
+                type: object
               vms:
                 description: vms is the number of VMs directly in the pool.
                 format: int32

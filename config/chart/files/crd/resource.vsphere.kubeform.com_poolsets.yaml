@@ -1402,6 +1402,68 @@ spec:
                         - Destroy
                         - DoNotDestroy
                         type: string
+                      vms:
+                        description: |-
+                          vms says which VMs belong in the pool, and whether the operator puts them there.
+                          Leave it out, and no VM is ever moved.
+                        properties:
+                          assign:
+                            description: |-
+                              assign says what happens to a VM that matches a selector and is not in or below the pool.
+                              Report, the default, lists it in the condition VMsMisplaced. Move also moves it in, if it
+                              is in a pool above this one. No VM is ever moved out for not matching.
+                            enum:
+                            - Report
+                            - Move
+                            type: string
+                          restore:
+                            description: |-
+                              restore says what happens to the pool's VMs after the pool was removed in vCenter, as it
+                              is when DRS goes off. Manual, the default, reports them in the condition VMsDisplaced.
+                              Automatic moves them back. It can be set after the event.
+                            enum:
+                            - Manual
+                            - Automatic
+                            type: string
+                          selectors:
+                            description: selectors pick the VMs of the pool's cluster
+                              that belong in it. Any one may match.
+                            items:
+                              description: VMSelector matches the VMs of which all
+                                that it gives is true.
+                              properties:
+                                folder:
+                                  description: folder is the inventory path of a VM
+                                    folder, such as /DC0/vm/shop. It includes its
+                                    subfolders.
+                                  maxLength: 2048
+                                  minLength: 1
+                                  type: string
+                                name:
+                                  description: name is the VM's whole name, in which
+                                    * stands for any text. Letter case matters.
+                                  maxLength: 255
+                                  minLength: 1
+                                  type: string
+                                tags:
+                                  description: tags must all be on the VM. Write each
+                                    as category/name, or as its id.
+                                  items:
+                                    maxLength: 1024
+                                    type: string
+                                  maxItems: 16
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                              x-kubernetes-validations:
+                              - message: 'give a folder, tags or a name; to match
+                                  every VM, write name: ''*'''
+                                rule: has(self.folder) || has(self.name) || has(self.tags)
+                                  && size(self.tags) > 0
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
                     required:
                     - resource
                     type: object

@@ -173,6 +173,17 @@ spec:
                       minItems: 1
                       type: array
                       x-kubernetes-list-type: atomic
+                    vmFolders:
+                      description: |-
+                        vmFolders lists VM folders by path, such as /DC0/vm/shop. The namespaces' selectors may
+                        take the VMs below them from a cluster's root. The default is none.
+                      items:
+                        maxLength: 2048
+                        minLength: 1
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - namespaceSelector
                   - under
