@@ -1,8 +1,10 @@
 package sim
 
 import (
+	"cmp"
 	"math"
 
+	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/types"
 )
 
@@ -93,6 +95,44 @@ func (p *pool) admitMove(to *pool) types.BaseMethodFault {
 		}
 	}
 	return nil
+}
+
+// amounts is some CPU and some memory.
+type amounts = [resources]int64
+
+// needs is what a VM takes from its pool while it runs: its reservations, and the memory to run it with.
+func needs(vm *simulator.VirtualMachine) amounts {
+	if vm.Config == nil || vm.Config.CpuAllocation == nil || vm.Config.MemoryAllocation == nil {
+		return amounts{} // A dump may lack them, as vCenter does for a VM that it cannot reach.
+	}
+	reserved := func(a *types.ResourceAllocationInfo) int64 { return *cmp.Or(a.Reservation, new(int64)) }
+	overhead := cmp.Or(vm.Config.MemoryAllocation.OverheadLimit, new(int64(RecordedOverheadMB)))
+	return amounts{reserved(vm.Config.CpuAllocation), reserved(vm.Config.MemoryAllocation) + *overhead}
+}
+
+// charge sets what one VM takes from the pool.
+func (p *pool) charge(vm Ref, takes amounts) {
+	for r := range resources {
+		p.take(r, takes[r]-p.charged[vm][r])
+	}
+	if p.charged == nil {
+		p.charged = map[Ref]amounts{}
+	}
+	if p.charged[vm] = takes; takes == (amounts{}) {
+		delete(p.charged, vm)
+	}
+}
+
+func (p *pool) admitAll(wanted amounts) types.BaseMethodFault {
+	return cmp.Or(p.admit(cpu, wanted[cpu]), p.admit(memory, wanted[memory]))
+}
+
+// admitVMMove is admitMove for a VM. A stopped one takes nothing, so it is checked only at power-on.
+func (p *pool) admitVMMove(vm Ref, to *pool) types.BaseMethodFault {
+	takes := p.charged[vm]
+	p.charge(vm, amounts{})
+	defer p.charge(vm, takes)
+	return to.admitAll(takes)
 }
 
 func insufficient(resource int, unreserved, requested int64) types.BaseMethodFault {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"slices"
 
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -108,24 +107,6 @@ func (v *VCenter) SetLoad(cluster Ref, cpuMHz, memoryMB int64) {
 		stats := &v.host(ref).Summary.QuickStats
 		stats.OverallCpuUsage, stats.OverallMemoryUsage = int32(cpuMHz/left), int32(memoryMB/left)
 		cpuMHz, memoryMB = cpuMHz-cpuMHz/left, memoryMB-memoryMB/left
-	}
-}
-
-// SetDRS switches DRS. Off removes the cluster's pools and vApps, and their VMs fall to the root.
-func (v *VCenter) SetDRS(cluster Ref, on bool) {
-	v.locked(func() { v.setDRS(v.objects.Get(cluster).(*simulator.ClusterComputeResource), on) })
-}
-
-func (v *VCenter) setDRS(cluster *simulator.ClusterComputeResource, on bool) {
-	cluster.Configuration.DrsConfig.Enabled = &on
-	cluster.ConfigurationEx.(*types.ClusterConfigInfoEx).DrsConfig.Enabled = &on
-	v.changed(cluster.Self, "configuration", "configurationEx")
-	if on {
-		return
-	}
-	root := v.pools[*cluster.ResourcePool]
-	for _, ref := range slices.Clone(root.ResourcePool.ResourcePool) {
-		v.forget(v.pools[ref], root)
 	}
 }
 

@@ -121,7 +121,12 @@ func (v *VCenter) AddHostFolder(path string) Ref {
 }
 
 func (v *VCenter) hostFolder(path string) *simulator.Folder {
-	folder := v.folder(v.datacenter.HostFolder)
+	return v.folderBelow(v.datacenter.HostFolder, path)
+}
+
+// folderBelow finds or makes the folders of a path.
+func (v *VCenter) folderBelow(top Ref, path string) *simulator.Folder {
+	folder := v.folder(top)
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
 		ref, ok := v.child(folder.Self, name)
 		if !ok {

@@ -16,7 +16,9 @@ type pool struct {
 	parent *pool // nil for a root
 	named  map[string]*pool
 	used   [resources]int64 // what the children take
-	stats  types.ResourcePoolQuickStats
+	// charged is the part of used that each running VM takes.
+	charged map[Ref]amounts
+	stats   types.ResourcePoolQuickStats
 
 	recorded *recordedPool // nil unless it came from a dump
 }
@@ -71,6 +73,7 @@ func (v *VCenter) createPool(parent *pool, name string, spec types.ResourceConfi
 	v.pools[p.Self] = p
 	v.reconfigured(p)
 	v.attach(p, parent)
+	v.logCreated(p)
 	return p.Self, nil
 }
 
@@ -116,8 +119,10 @@ func (v *VCenter) updatePool(p *pool, name string, spec *types.ResourceConfigSpe
 		if fault := v.configure(p, *spec); fault != nil {
 			return fault
 		}
+		v.logReconfigured(p)
 	}
 	if name != p.Name {
+		v.logRenamed(p, name)
 		delete(p.parent.named, p.Name)
 		p.Name, p.parent.named[name] = name, p
 		v.changed(p.Self, "name")
@@ -154,8 +159,7 @@ func (v *VCenter) move(by *account, ref Ref, to *pool) types.BaseMethodFault {
 		if fault := v.require(by, "Resource.AssignVMToPool", to.Self, ref); fault != nil {
 			return fault
 		}
-		v.moveVM(ref, to)
-		return nil
+		return v.requestedMove(ref, to)
 	}
 	p := v.pools[ref]
 	switch {
@@ -173,6 +177,7 @@ func (v *VCenter) move(by *account, ref Ref, to *pool) types.BaseMethodFault {
 	if fault := p.admitMove(to); fault != nil {
 		return fault
 	}
+	v.logMoved(p, to)
 	v.detach(p)
 	v.attach(p, to)
 	return nil
@@ -185,6 +190,7 @@ func (v *VCenter) destroyPool(p *pool) types.BaseMethodFault {
 		return &types.InvalidType{Argument: p.Self.Type}
 	}
 	heir := p.parent
+	v.logDestroyed(p)
 	if p.isVApp() {
 		for _, vm := range v.descendants(p.Self, "VirtualMachine") {
 			if fault := v.destroyVM(vm); fault != nil {

@@ -90,6 +90,8 @@ func (v *VCenter) property(s *session, ref Ref, path string) types.AnyType {
 		if config, ok := cluster.ConfigurationEx.(*types.ClusterConfigInfoEx); ok {
 			cluster.Configuration.DrsConfig, cluster.Configuration.DasConfig = config.DrsConfig, config.DasConfig
 		}
+	case top == "parent" && v.inVApp(ref):
+		return nil
 	case ref.Type == "ContainerView" && top == "view":
 		return &types.ArrayOfManagedObjectReference{ManagedObjectReference: v.viewContents(s, object.(*mo.ContainerView))}
 	}

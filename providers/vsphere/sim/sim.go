@@ -10,8 +10,7 @@
 // The exported methods act as an administrator that nobody sees: they are not
 // counted, logged, delayed or failed, but watchers are notified of what they do.
 //
-// It does not count VMs' own reservations, enforce vSphere's maximums, or time out
-// idle logins.
+// It does not enforce vSphere's maximums, or time out idle logins.
 package sim
 
 import (
@@ -68,6 +67,7 @@ type VCenter struct {
 	directory   directory
 	quirks      quirks
 	tagging     tagging
+	events      eventLog
 	capacities  capacities
 	injections  []*Injection
 	traffic     traffic

@@ -110,7 +110,8 @@ func (v *VCenter) dispatch(r *request) (response, types.BaseMethodFault) {
 		return nil, &types.ManagedObjectNotFound{Obj: r.This}
 	}
 	for _, service := range []func(*request) (response, types.BaseMethodFault){
-		v.collectorCall, v.viewCall, v.poolCall, v.attributeCall, v.permissionCall, v.sessionCall, v.clusterCall, v.vmCall,
+		v.collectorCall, v.viewCall, v.logged(v.poolCall), v.attributeCall, v.permissionCall, v.sessionCall,
+		v.logged(v.clusterCall), v.logged(v.vmCall), v.eventCall,
 		v.hostCall,
 		v.folderCall,
 	} {

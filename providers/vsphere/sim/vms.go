@@ -1,40 +1,11 @@
 package sim
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/types"
 )
-
-// AddVM puts a running VM, which reserves nothing, in a pool, a vApp or a cluster's root.
-func (v *VCenter) AddVM(in Ref, name string) (Ref, error) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	p, fault := v.poolAt(in)
-	if fault != nil {
-		return Ref{}, asError(fault)
-	}
-	ref, fault := v.addVM(p, name)
-	return ref, asError(fault)
-}
-
-func (v *VCenter) addVM(p *pool, name string) (Ref, types.BaseMethodFault) {
-	ref, fault := v.vcsimTask(v.datacenter.VmFolder, &types.CreateVM_Task{
-		This: v.datacenter.VmFolder,
-		Pool: p.Self,
-		Host: new(v.compute(p.Owner).Host[0]),
-		Config: types.VirtualMachineConfigSpec{
-			Name: name, GuestId: "otherGuest", NumCPUs: 1, MemoryMB: 32,
-			Files: &types.VirtualMachineFileInfo{VmPathName: fmt.Sprintf("[%s] vm%d", defaultDatastore, v.nextSerial())},
-		},
-	})
-	if fault == nil {
-		_, fault = v.vcsimTask(ref, &types.PowerOnVM_Task{This: ref})
-	}
-	return ref, fault
-}
 
 // vm returns nil for what is not a VM.
 func (v *VCenter) vm(ref Ref) *simulator.VirtualMachine {
@@ -58,13 +29,26 @@ func (v *VCenter) moveVM(ref Ref, to *pool) {
 	v.fileVM(ref)
 }
 
-// fileVM makes the pools' lists agree with where a VM says that it is. vcsim leaves them stale.
+// editedVM tells of an edit that vcsim does not know of.
+func (v *VCenter) editedVM(ref Ref) {
+	v.changed(ref, "config", "runtime", "summary", "resourcePool")
+	v.fileVM(ref)
+}
+
+// fileVM makes the pools' lists and sums agree with what a VM says of itself. vcsim leaves them stale.
 func (v *VCenter) fileVM(ref Ref) {
 	var to *pool
-	if vm := v.vm(ref); vm != nil && vm.ResourcePool != nil {
+	vm := v.vm(ref)
+	if vm != nil && vm.ResourcePool != nil {
 		to = v.pools[*vm.ResourcePool]
 	}
 	from := v.vms[ref]
+	if from != nil {
+		from.charge(ref, amounts{})
+	}
+	if to != nil && vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn {
+		to.charge(ref, needs(vm))
+	}
 	if from == to {
 		return
 	}
@@ -77,18 +61,53 @@ func (v *VCenter) fileVM(ref Ref) {
 	}
 	if to != nil {
 		to.Vm, v.vms[ref] = append(to.Vm, ref), to
+		if vm.ParentVApp = nil; to.isVApp() {
+			vm.ParentVApp = new(to.Self)
+		}
+		v.changed(ref, "parent", "parentVApp")
 	}
 	v.relocated(ref)
 }
 
+// inVApp says that a VM has no parent folder to show. vcsim cannot do without one, so it is only hidden.
+func (v *VCenter) inVApp(ref Ref) bool { return v.vms[ref] != nil && v.vms[ref].isVApp() }
+
+// requestedMove is a move that someone asked for, which is admitted and logged, unlike the fall from a pool that goes.
+func (v *VCenter) requestedMove(ref Ref, to *pool) types.BaseMethodFault {
+	from := v.vms[ref]
+	if from == nil {
+		return &types.NotSupported{} // a template
+	}
+	if fault := from.admitVMMove(ref, to); fault != nil {
+		return fault
+	}
+	v.moveVM(ref, to)
+	v.logVMMoved(ref, from, to)
+	return nil
+}
+
+func (v *VCenter) admitPowerOn(ref Ref) types.BaseMethodFault {
+	if v.vms[ref] == nil || v.vm(ref).Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn {
+		return nil // vcsim has the answer.
+	}
+	return v.vms[ref].admitAll(needs(v.vm(ref)))
+}
+
 // vmCall takes the change of pool out of a relocation, which vcsim cannot do into a vApp,
-// and keeps from vcsim the missing pools that would make it panic.
+// keeps from vcsim the missing pools that would make it panic, and admits a power-on.
 func (v *VCenter) vmCall(r *request) (response, types.BaseMethodFault) {
 	switch body := r.Body.(type) {
 	case *types.CreateVM_Task:
 		if v.pools[body.Pool] == nil {
 			return nil, &types.ManagedObjectNotFound{Obj: body.Pool}
 		}
+	case *types.PowerOnVM_Task:
+		if fault := v.admitPowerOn(r.This); fault != nil {
+			return &types.PowerOnVM_TaskResponse{Returnval: v.runTask(r, v.vms[r.This], func() types.BaseMethodFault { return fault })}, nil
+		}
+	case *types.MarkAsTemplate, *types.MarkAsVirtualMachine:
+		defer v.editedVM(r.This)
+		return v.vcsimCall(r.session.Session, r.Method)
 	case *types.RelocateVM_Task:
 		if body.Spec.Pool == nil || v.vm(r.This) == nil {
 			break
@@ -100,7 +119,9 @@ func (v *VCenter) vmCall(r *request) (response, types.BaseMethodFault) {
 		if fault := v.require(r.session.account, "Resource.AssignVMToPool", to.Self); fault != nil {
 			return nil, fault
 		}
-		v.moveVM(r.This, to)
+		if fault := v.requestedMove(r.This, to); fault != nil {
+			return nil, fault
+		}
 		rest := *body
 		rest.Spec.Pool = nil
 		return v.vcsimCall(r.session.Session, &simulator.Method{Name: r.Name, This: r.This, Body: &rest})
