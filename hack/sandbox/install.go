@@ -12,6 +12,7 @@ import (
 	"time"
 
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -21,10 +22,11 @@ import (
 // installed is config/default, but for what only a kubelet could run.
 var installed = []string{"config/default/namespace.yaml", "config/crd/*.yaml", "config/rbac/*.yaml", "config/webhook/*.yaml"}
 
-func (s *Sandbox) install(ctx context.Context) error {
+// Install puts in the CRDs, RBAC and webhook of the source tree at root, over any that are there.
+func (s *Sandbox) Install(ctx context.Context, root string) error {
 	s.say("Installing the CRDs, RBAC and webhook from config/")
 	for _, pattern := range installed {
-		files, err := fs.Glob(os.DirFS(s.Root), pattern)
+		files, err := fs.Glob(os.DirFS(root), pattern)
 		if err != nil {
 			return err
 		}
@@ -32,7 +34,7 @@ func (s *Sandbox) install(ctx context.Context) error {
 			if filepath.Base(file) == "kustomization.yaml" {
 				continue
 			}
-			if err := s.createAll(ctx, filepath.Join(s.Root, file)); err != nil {
+			if err := s.applyAll(ctx, filepath.Join(root, file)); err != nil {
 				return fmt.Errorf("install %s: %w", file, err)
 			}
 		}
@@ -43,7 +45,7 @@ func (s *Sandbox) install(ctx context.Context) error {
 	return s.RouteWebhook(ctx)
 }
 
-func (s *Sandbox) createAll(ctx context.Context, file string) error {
+func (s *Sandbox) applyAll(ctx context.Context, file string) error {
 	manifest, err := os.ReadFile(file)
 	if err != nil {
 		return err
@@ -53,7 +55,13 @@ func (s *Sandbox) createAll(ctx context.Context, file string) error {
 		return err
 	}
 	for _, object := range objects {
-		if err := s.Client.Create(ctx, object); err != nil {
+		err := s.Client.Create(ctx, object.DeepCopy())
+		// RouteWebhook has made the Service an alias of loopback, which it must stay.
+		if apierrors.IsAlreadyExists(err) && object.GetKind() != "Service" {
+			err = s.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("sandbox"),
+				client.ForceOwnership)
+		}
+		if client.IgnoreAlreadyExists(err) != nil {
 			return err
 		}
 	}

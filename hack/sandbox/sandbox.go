@@ -1,6 +1,10 @@
 // Package sandbox runs etcd, kube-apiserver, kube-controller-manager, a
 // simulated vCenter and the real operator binary on loopback. `make sandbox`,
 // `make demo`, the end-to-end suites and the benchmark all stand on it.
+//
+// It does not use controller-runtime's envtest, which starts only etcd and kube-apiserver, and leaves the
+// operator to run in the test's process as the administrator. Our tests need the garbage collector, the operator's
+// own RBAC and certificate, a process that can be killed, and that no process outlives a test that is itself killed.
 package sandbox
 
 import (
@@ -105,7 +109,7 @@ func (s *Sandbox) start(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	if !o.NoInstall {
-		if err := s.install(ctx); err != nil {
+		if err := s.Install(ctx, s.Root); err != nil {
 			return err
 		}
 	}
