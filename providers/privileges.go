@@ -9,6 +9,7 @@ const (
 	FeatureMarks       Feature = "marks"
 	FeatureTags        Feature = "tags"
 	FeaturePermissions Feature = "permissions"
+	FeatureVMs         Feature = "vms"
 )
 
 // Scope is where a privilege must be granted.
@@ -51,5 +52,6 @@ func LeastRole() []Privilege {
 		{PrivilegeAttachTag, FeatureTags, OnTags, "attach and detach a tag"},
 		{PrivilegeObjectAttachable, FeatureTags, OnCluster, "let a pool carry tags"},
 		{"Authorization.ModifyPermissions", FeaturePermissions, OnCluster, "give users and groups a role on a pool"},
+		{"Resource.AssignVMToPool", FeatureVMs, OnCluster, "move VMs into a pool"},
 	}
 }

@@ -17,7 +17,9 @@ type login struct {
 	soap    *soap.Client
 	content types.ServiceContent
 	key     string
-	server  providers.Server
+	// user is the account's name as vCenter spells it.
+	user   string
+	server providers.Server
 	// replaced ends when a newer login is sought, which frees a watch that still waits on this one.
 	replaced context.Context
 	retire   context.CancelFunc
@@ -80,7 +82,7 @@ func (l *login) authenticate(ctx context.Context, creds providers.Credentials) e
 		This: *l.content.SessionManager, UserName: creds.User, Password: creds.Password, Locale: "en_US",
 	})
 	if err == nil {
-		l.key = res.Returnval.Key
+		l.key, l.user = res.Returnval.Key, res.Returnval.UserName
 	}
 	return err
 }

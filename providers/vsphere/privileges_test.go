@@ -27,7 +27,7 @@ var _ = Describe("the least role", func() {
 		creds := v.Credentials()
 		creds.User, creds.Password = "least", "secret"
 		s := open(ctx, creds, providers.Options{})
-		Expect(s.MissingPrivileges(ctx, v.root(), append(ids, "Resource.AssignVMToPool"))).To(ConsistOf("Resource.AssignVMToPool"))
+		Expect(s.MissingPrivileges(ctx, v.root(), append(ids, "Resource.ColdMigrate"))).To(ConsistOf("Resource.ColdMigrate"))
 
 		id, err := s.Create(ctx, v.root(), "web", defaults())
 		if err != nil {
@@ -47,6 +47,9 @@ var _ = Describe("the least role", func() {
 			ann := providers.Permission{Principal: "ann", Role: must(s.Role(ctx, "Visitor"))}
 			errs = append(errs, s.SetPermission(ctx, id, ann), s.RemovePermission(ctx, id, "ann", false))
 		}
+		if vms, ok := s.(providers.VMs); ok && slices.Contains(features, providers.FeatureVMs) {
+			errs = append(errs, vms.MoveVM(ctx, providers.VM{ID: v.AddVM(v.root(), "a"), Pool: v.root()}, parent))
+		}
 		errs = slices.DeleteFunc(append(errs, s.Destroy(ctx, id)), func(err error) bool { return err == nil })
 		return append(errs, nil)[0]
 	}
@@ -57,7 +60,7 @@ var _ = Describe("the least role", func() {
 	}
 
 	for _, feature := range []providers.Feature{
-		providers.FeatureBase, providers.FeatureMarks, providers.FeatureTags, providers.FeaturePermissions,
+		providers.FeatureBase, providers.FeatureMarks, providers.FeatureTags, providers.FeaturePermissions, providers.FeatureVMs,
 	} {
 		It("is enough for "+string(feature), func(ctx context.Context) {
 			Expect(exercise(ctx, needs(feature), feature)).To(Succeed())

@@ -27,6 +27,8 @@ type session struct {
 	tagging   *tagging
 	access    *access
 
+	// life ends when the session is closed.
+	life    context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
@@ -47,7 +49,7 @@ func Open(ctx context.Context, creds providers.Credentials, options providers.Op
 		return nil, err
 	}
 	life, stop := context.WithCancel(context.Background())
-	s.stop = stop
+	s.life, s.stop = life, stop
 	s.running.Go(func() { w.run(life) })
 	s.every(life, keepAlive, s.ping)
 	s.every(life, s.options.Poll, s.tagging.poll)

@@ -59,18 +59,11 @@ func (w *watch) run(ctx context.Context) {
 // start builds a new collector, filter and view, and loads the whole inventory.
 func (w *watch) start(ctx context.Context) error {
 	return w.logins.use(ctx, func(l *login) error {
-		if w.login != l {
-			w.login, w.view, w.collector = l, reference{}, reference{}
-		}
-		if err := w.release(ctx); err != nil {
-			return err
-		}
-		if err := w.subscribe(ctx); err != nil {
+		if err := w.resubscribe(ctx, l, []string{poolType, computeType, "Folder", "Datacenter"}, w.filter); err != nil {
 			return err
 		}
 		started, _ := w.inventory.startRound()
 		all := &snapshot{pools: map[providers.ID]*state{}, containers: containers{}}
-		w.version = ""
 		err := w.pages(ctx, 0, func(updates []types.ObjectUpdate, _ bool) { all.add(updates) })
 		if err == nil {
 			w.inventory.replace(all, l, started)
@@ -79,12 +72,18 @@ func (w *watch) start(ctx context.Context) error {
 	})
 }
 
-func (w *watch) subscribe(ctx context.Context) error {
-	l := w.login
+// resubscribe replaces the view, which holds every object of these types, and the collector that filters it.
+func (w *watch) resubscribe(ctx context.Context, l *login, kinds []string, filter func() types.PropertyFilterSpec) error {
+	if w.login != l {
+		w.login, w.view, w.collector = l, reference{}, reference{}
+	}
+	if err := w.release(ctx); err != nil {
+		return err
+	}
+	w.version = ""
 	err := w.send(ctx, "CreateContainerView", reads, func(ctx context.Context) error {
 		res, err := methods.CreateContainerView(ctx, l.soap, &types.CreateContainerView{
-			This: *l.content.ViewManager, Container: l.content.RootFolder, Recursive: true,
-			Type: []string{poolType, computeType, "Folder", "Datacenter"},
+			This: *l.content.ViewManager, Container: l.content.RootFolder, Recursive: true, Type: kinds,
 		})
 		if err == nil {
 			w.view = res.Returnval
@@ -105,16 +104,19 @@ func (w *watch) subscribe(ctx context.Context) error {
 		return err
 	}
 	return w.send(ctx, "CreateFilter", reads, func(ctx context.Context) error {
-		_, err := methods.CreateFilter(ctx, l.soap, &types.CreateFilter{This: w.collector, Spec: w.filter()})
+		_, err := methods.CreateFilter(ctx, l.soap, &types.CreateFilter{This: w.collector, Spec: filter()})
 		return err
 	})
 }
 
+// viewed chooses the objects in the view.
+func (w *watch) viewed() []types.ObjectSpec {
+	return []types.ObjectSpec{{Obj: w.view, Skip: new(true), SelectSet: []types.BaseSelectionSpec{follow("ContainerView", "view")}}}
+}
+
 func (w *watch) filter() types.PropertyFilterSpec {
 	spec := types.PropertyFilterSpec{
-		ObjectSet: []types.ObjectSpec{
-			{Obj: w.view, Skip: new(true), SelectSet: []types.BaseSelectionSpec{follow("ContainerView", "view")}},
-		},
+		ObjectSet: w.viewed(),
 		PropSet: []types.PropertySpec{
 			{Type: poolType, PathSet: poolProperties(w.login)},
 			{Type: computeType, PathSet: []string{"name", "parent", "resourcePool"}},

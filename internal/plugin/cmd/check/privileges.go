@@ -28,6 +28,7 @@ func needsOf(pools []api.Pool) needs {
 		} {
 			n.features[feature] = n.features[feature] || used > 0
 		}
+		n.features[providers.FeatureVMs] = n.features[providers.FeatureVMs] || pool.Spec.RestoresVMs() || pool.Spec.AssignsVMs()
 		for _, permission := range pool.Spec.Permissions {
 			n.roles[permission.Role] = true
 		}
@@ -101,7 +102,9 @@ func (r *Report) privileges(
 	wanted := map[string]providers.Privilege{}
 	for _, p := range providers.LeastRole() {
 		lackedByHosts := p.Feature == providers.FeatureMarks || p.Feature == providers.FeatureTags
-		if p.Scope == scope && (!session.Server().ESXi || !lackedByHosts) {
+		// An account is safer without the privilege to move VMs, so its lack is worth no warning.
+		betterLacked := p.Feature == providers.FeatureVMs && !n.features[p.Feature]
+		if p.Scope == scope && !betterLacked && (!session.Server().ESXi || !lackedByHosts) {
 			wanted[p.ID] = p
 		}
 	}
