@@ -145,6 +145,8 @@ linters:
               desc: the plugin shares this package, so it knows nothing of the operator
             - pkg: github.com/poolwright/poolwright/webhooks
               desc: the plugin shares this package, so it knows nothing of the operator
+            - pkg: github.com/poolwright/poolwright/internal/poolgrant
+              desc: a PoolGrant is for reading, and must never decide what a tenant may do
             - pkg: github.com/poolwright/poolwright/internal/plugin
               desc: this lies above the capabilities
             - pkg: github.com/poolwright/poolwright/providers/
@@ -180,9 +182,12 @@ linters:
           files: ["**/webhooks/*.go", "!$test"]
           allow:
             - github.com/poolwright/poolwright/apis
+            - github.com/poolwright/poolwright/internal/access
+            - github.com/poolwright/poolwright/internal/poolgrant
+            - github.com/poolwright/poolwright/internal/problem
           deny:
             - pkg: github.com/poolwright/poolwright
-              desc: admission needs only the API
+              desc: admission needs only the API and the grants
         operator:
           list-mode: lax
           files: ["**/internal/operator/**", "!$test"]

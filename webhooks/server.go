@@ -27,10 +27,16 @@ func Setup(mgr ctrl.Manager) error {
 		if err != nil {
 			return err
 		}
-		if obj, ok := obj.(admitted); ok {
-			if err := obj.SetupWebhookWithManager(mgr); err != nil {
-				return fmt.Errorf("set up the webhook for %s: %w", kind, err)
-			}
+		switch obj := obj.(type) {
+		case *api.Pool:
+			err = setupWithGrants(mgr, obj, func(pool *api.Pool) *api.PoolSpec { return &pool.Spec })
+		case *api.PoolSet:
+			err = setupWithGrants(mgr, obj, func(set *api.PoolSet) *api.PoolSpec { return &set.Spec.Template.Spec })
+		case admitted:
+			err = obj.SetupWebhookWithManager(mgr)
+		}
+		if err != nil {
+			return fmt.Errorf("set up the webhook for %s: %w", kind, err)
 		}
 	}
 	return mgr.AddReadyzCheck("webhook", mgr.GetWebhookServer().StartedChecker())

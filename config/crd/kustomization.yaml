@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - resource.vsphere.kubeform.com_placementpolicies.yaml
+  - resource.vsphere.kubeform.com_poolgrants.yaml
   - resource.vsphere.kubeform.com_pools.yaml
   - resource.vsphere.kubeform.com_poolsets.yaml
   - resource.vsphere.kubeform.com_vsphereaccounts.yaml

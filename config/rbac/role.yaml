@@ -77,10 +77,20 @@ rules:
   - resource.vsphere.kubeform.com
   resources:
   - placementpolicies/status
+  - poolgrants/status
   - poolsets/finalizers
   - vsphereaccounts/status
   verbs:
   - update
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
+  - poolgrants
+  verbs:
+  - create
+  - delete
+  - list
+  - watch
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:

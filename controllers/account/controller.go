@@ -1,7 +1,9 @@
 // Package account reports whether a VSphereAccount can log in, and whether the pools that it grants exist.
+// It also shows each namespace its grants, in a PoolGrant.
 package account
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -41,13 +43,25 @@ type reconciler struct {
 	env    controllerenv.Env
 
 	mu sync.Mutex
-	// conns has each account's connection, to tell whom its changes concern.
-	conns map[types.NamespacedName]*connect.Conn
+	// logins has each account's connection, to tell whom its changes concern.
+	logins map[types.NamespacedName]login
+	// dependents are the PoolGrants.
+	dependents *dependents
+}
+
+// login is an account's connection, or the reason that it has none.
+type login struct {
+	conn    *connect.Conn
+	trouble api.Reason
 }
 
 // Setup adds the controller.
 func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
-	r := &reconciler{client: mgr.GetClient(), env: env, conns: map[types.NamespacedName]*connect.Conn{}}
+	r := &reconciler{client: mgr.GetClient(), env: env, logins: map[types.NamespacedName]login{}, dependents: newDependents()}
+	grants := &grantKeeper{client: r.client, api: mgr.GetAPIReader(), env: env, loginOf: r.loginOf, dependents: r.dependents}
+	if err := grants.setup(mgr); err != nil {
+		return err
+	}
 	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &api.VSphereAccount{}, rootIndex, rootPools); err != nil {
 		return err
 	}
@@ -66,12 +80,16 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	err := r.client.Get(ctx, request.NamespacedName, account)
 	if err != nil || !r.env.Mine(account) {
 		r.env.Connections.Release(user)
-		r.track(request.NamespacedName, nil)
+		r.track(request.NamespacedName, login{})
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 
 	conn, err := r.env.Connections.Get(ctx, user, types.NamespacedName{Namespace: r.env.Namespace, Name: account.Spec.SecretRef.Name})
-	r.track(request.NamespacedName, conn)
+	current := login{conn: conn}
+	if trouble := problem.From(err); trouble != nil {
+		current.trouble = trouble.Reason
+	}
+	r.track(request.NamespacedName, current)
 	if faults := account.Validate(); len(faults) > 0 {
 		err = problem.New(api.ReasonInvalidSpec, "%v", faults.ToAggregate())
 	} else if err == nil {
@@ -182,12 +200,24 @@ func (r *reconciler) granting(ctx context.Context, pool client.Object) []ctrl.Re
 	return requests
 }
 
-func (r *reconciler) track(account types.NamespacedName, conn *connect.Conn) {
+// track notes an account's login. The zero login stands for none.
+func (r *reconciler) track(account types.NamespacedName, current login) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.conns[account] = conn; conn == nil {
-		delete(r.conns, account)
+	if r.logins[account] == current {
+		return
 	}
+	r.logins[account] = current
+	if current == (login{}) {
+		delete(r.logins, account)
+	}
+	r.dependents.wake(dependency{topic: topicLogin, object: account})
+}
+
+func (r *reconciler) loginOf(account string) login {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return cmp.Or(r.logins[types.NamespacedName{Name: account}], login{trouble: api.ReasonConnecting})
 }
 
 // watchPaths wakes accounts when a path in their vCenter comes or goes.
@@ -198,8 +228,8 @@ func (r *reconciler) watchPaths(_ context.Context, queue workqueue.TypedRateLimi
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		for account, conn := range r.conns {
-			if conn == changed {
+		for account, login := range r.logins {
+			if login.conn == changed {
 				queue.AddAfter(ctrl.Request{NamespacedName: account}, batchFor)
 			}
 		}

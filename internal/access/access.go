@@ -20,6 +20,9 @@ import (
 	"github.com/poolwright/poolwright/internal/problem"
 )
 
+// HowToListAccounts ends a message about an account that a namespace cannot use.
+const HowToListAccounts = "kubectl get poolgrants lists the accounts that this namespace can use."
+
 // Access is the credentials that a manifest names, and what its namespace may do with them.
 type Access struct {
 	Secret types.NamespacedName
@@ -73,7 +76,7 @@ func lookUp(ctx context.Context, reader client.Reader, operatorNamespace, namesp
 	err := reader.Get(ctx, client.ObjectKey{Name: spec.AccountRef.Name}, &account)
 	if apierrors.IsNotFound(err) {
 		return Access{}, problem.New(api.ReasonAccountNotFound,
-			"There is no VSphereAccount %q. Have it made, or correct spec.accountRef.", spec.AccountRef.Name)
+			"There is no VSphereAccount %q. Have it made, or correct spec.accountRef; "+HowToListAccounts, spec.AccountRef.Name)
 	}
 	if err != nil {
 		return Access{}, fmt.Errorf("read the VSphereAccount: %w", err)
@@ -107,5 +110,5 @@ func (a Access) Denied() *problem.Problem {
 		return nil
 	}
 	return problem.New(api.ReasonNotGranted,
-		"The VSphereAccount %q has no grant for the namespace %q. Ask its owner for one.", a.account, a.namespace)
+		"The VSphereAccount %q has no grant for the namespace %q. Ask its owner for one; "+HowToListAccounts, a.account, a.namespace)
 }

@@ -29,6 +29,7 @@ type Scope struct {
 type grantedPool struct {
 	id    providers.ID
 	grant *api.Grant
+	under api.GrantRoot
 }
 
 // Scope finds the pools that the grants name.
@@ -52,7 +53,7 @@ func (a Access) Scope(ctx context.Context, reader client.Reader, session provide
 				id = pool.ID
 			}
 			if _, ok := s.inventory.Pool(id); ok {
-				s.granted = append(s.granted, grantedPool{id, &a.grants[i]})
+				s.granted = append(s.granted, grantedPool{id, &a.grants[i], under})
 			}
 		}
 	}
@@ -107,11 +108,11 @@ func Lineage(inventory providers.Inventory, id providers.ID) []providers.Pool {
 	return pools
 }
 
-// Allowance is the tag categories, attributes and roles that are open to one pool.
+// Allowance is the tag categories, attributes, roles and VM folders that are open to one pool.
 type Allowance struct {
 	// All says that nothing confines the namespace. The lists are then empty.
-	All                              bool
-	TagCategories, Attributes, Roles []string
+	All                                         bool
+	TagCategories, Attributes, Roles, VMFolders []string
 }
 
 // AllowanceUnder gives what the grants that cover a parent open. With no parent yet, it is what any grant opens.
@@ -127,6 +128,7 @@ func (s Scope) AllowanceUnder(parent providers.ID) Allowance {
 		a.TagCategories = append(a.TagCategories, g.TagCategories...)
 		a.Attributes = append(a.Attributes, g.Attributes...)
 		a.Roles = append(a.Roles, g.Roles...)
+		a.VMFolders = append(a.VMFolders, g.VMFolders...)
 	}
 	return a
 }
@@ -136,10 +138,15 @@ func (s Scope) NotGranted(field string) *problem.Problem {
 	if denied := s.access.Denied(); denied != nil {
 		return denied
 	}
+	return FieldNotGranted(field, s.access.account, s.access.namespace)
+}
+
+// FieldNotGranted words the refusal of a field.
+func FieldNotGranted(field, account, namespace string) *problem.Problem {
 	return problem.New(api.ReasonNotGranted,
 		"%s is outside what the VSphereAccount %q grants to the namespace %q. "+
-			"Keep within the grant, or ask the account's owner to widen it.",
-		field, s.access.account, s.access.namespace)
+			"Keep within the grant, which kubectl describe poolgrant %[2]s shows, or ask the account's owner to widen it.",
+		field, account, namespace)
 }
 
 // Outside is NotGranted for a place in the inventory. While a granted pool is still to be made, that pool might come to

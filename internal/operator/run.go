@@ -42,8 +42,11 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	if err != nil {
 		return fmt.Errorf("set up: %w", err)
 	}
-	if _, err := mgr.GetRESTMapper().RESTMapping(api.Kind("Pool")); meta.IsNoMatchError(err) {
-		return fmt.Errorf("the CRDs are not installed; apply config/crd: %w", err)
+	// PoolGrant is the newest kind, which an upgrade of the image alone leaves out.
+	for _, kind := range []string{"Pool", "PoolGrant"} {
+		if _, err := mgr.GetRESTMapper().RESTMapping(api.Kind(kind)); meta.IsNoMatchError(err) {
+			return fmt.Errorf("the CRDs are not installed; apply config/crd: %w", err)
+		}
 	}
 	instance, err := setupInstance(ctx, mgr, &o)
 	if err != nil {

@@ -129,9 +129,19 @@ watched:
   - resource.vsphere.kubeform.com
   resources:
   - placementpolicies/status
+  - poolgrants/status
   - poolsets/finalizers
   verbs:
   - update
+- apiGroups:
+  - resource.vsphere.kubeform.com
+  resources:
+  - poolgrants
+  verbs:
+  - create
+  - delete
+  - list
+  - watch
 - apiGroups:
   - resource.vsphere.kubeform.com
   resources:

@@ -9,7 +9,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [resource.vsphere.kubeform.com]
-    resources: [pools, placementpolicies, poolsets]
+    resources: [pools, placementpolicies, poolsets, poolgrants]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -23,3 +23,6 @@ rules:
   - apiGroups: [resource.vsphere.kubeform.com]
     resources: [pools, placementpolicies, poolsets]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [resource.vsphere.kubeform.com]
+    resources: [poolgrants]
+    verbs: [get, list, watch]
