@@ -1,5 +1,5 @@
-// Package pool keeps each Pool's resource pool as written. A pass observes, plans and acts
-// until the plan is empty, and then reports.
+// Package pool keeps each Pool's resource pool as written. It decides when a Pool gets a pass, runs the loop of
+// internal/pool/converge for it, and reports the outcome. docs/architecture.md explains its concurrency.
 package pool
 
 import (
@@ -31,14 +31,8 @@ import (
 // +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=vsphereaccounts,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
 
-const (
-	// userKind is how a Pool is known to the connection manager.
-	userKind = "Pool"
-	// unmarkedIndex finds the Pools that hold a pool by its id alone.
-	unmarkedIndex = "unmarkedID"
-	// vCenters is how many can have all their slots taken before the workers run out.
-	vCenters = 16
-)
+// unmarkedIndex finds the Pools that are bound to a pool by its id alone, with no mark.
+const unmarkedIndex = "unmarkedID"
 
 type reconciler struct {
 	controllerenv.Env
@@ -46,52 +40,52 @@ type reconciler struct {
 	// api reads past the cache.
 	api client.Reader
 
-	memos *memos
-	waker *waker
-	slots *slots
-	holds *holds
+	memories *memories
+	index    *dependencyIndex
+	workers  *controllerenv.WorkerLimiter
+	locks    *locks
 	// started is when this process began to act. One before it may have had a create in flight until then.
 	started time.Time
 }
 
 // Setup adds the controller to a manager.
 func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
+	r := &reconciler{
+		Env: env, client: mgr.GetClient(), api: mgr.GetAPIReader(), memories: newMemories(), index: newDependencyIndex(), locks: newLocks(),
+	}
 	// A pass spends about half its time on Kubernetes, so twice the request cap keeps vCenter's share full.
-	perVCenter := 2 * env.Concurrency
-	r := &reconciler{Env: env, client: mgr.GetClient(), api: mgr.GetAPIReader(), memos: newMemos(), waker: newWaker(), holds: newHolds()}
-	r.slots = newSlots(perVCenter, r.waker.now)
+	r.workers = controllerenv.NewWorkerLimiter(2*env.Concurrency, r.index.wake)
 
 	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &api.Pool{}, unmarkedIndex, unmarkedID); err != nil {
 		return err
 	}
-	if err := mgr.Add(&census{reader: mgr.GetCache(), mine: env.Mine}); err != nil {
+	if err := mgr.Add(&poolCounter{reader: mgr.GetCache(), mine: env.Mine}); err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&api.Pool{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: needsPass})).
-		Watches(&api.Pool{}, r.waker.onObject(), builder.WithPredicates(predicate.Funcs{UpdateFunc: concernsOthers})).
-		Watches(&api.VSphereAccount{}, r.waker.onObject(), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&core.Namespace{}, r.waker.onObject(), builder.WithPredicates(predicate.LabelChangedPredicate{})).
+		Watches(&api.Pool{}, r.index.onObject(), builder.WithPredicates(predicate.Funcs{UpdateFunc: concernsOthers})).
+		Watches(&api.VSphereAccount{}, r.index.onObject(), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&core.Namespace{}, r.index.onObject(), builder.WithPredicates(predicate.LabelChangedPredicate{})).
 		WatchesRawSource(source.Func(r.start)).
 		WithOptions(controller.Options{
-			MaxConcurrentReconciles: vCenters * perVCenter,
-			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond,
-				retryFailed),
-			UsePriorityQueue: new(true),
+			MaxConcurrentReconciles: r.workers.Workers(),
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](soon, retryFailed),
+			UsePriorityQueue:        new(true),
 		}).
 		Complete(env.Finishing(r))
 }
 
 func (r *reconciler) start(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 	r.started = time.Now()
-	r.waker.start(queue.(priorityqueue.PriorityQueue[reconcile.Request])) //nolint:forcetypeassert // Setup asks for one.
-	r.Connections.OnChange(r.waker.onChange)
+	r.index.start(queue.(priorityqueue.PriorityQueue[reconcile.Request])) //nolint:forcetypeassert // Setup asks for one.
+	r.Connections.OnChange(r.index.onChange)
 	// A connection wakes all its Pools at once. Those with no status to show go first.
-	r.Connections.OnWake(userKind, func(name client.ObjectKey) {
-		if r.memos.connecting(name) {
-			r.waker.now(name)
+	r.Connections.OnWake(controllerenv.PoolUserKind, func(name client.ObjectKey) {
+		if r.memories.editAwaitsLogin(name) {
+			r.index.wake(name)
 		} else {
-			r.waker.eventually(name)
+			r.index.wakeAtLowPriority(name)
 		}
 	})
 	return nil
@@ -100,14 +94,15 @@ func (r *reconciler) start(_ context.Context, queue workqueue.TypedRateLimitingI
 // needsPass leaves out the updates that a pass makes itself.
 func needsPass(e event.UpdateEvent) bool {
 	was, is := asPool(e.ObjectOld), asPool(e.ObjectNew)
-	ownFinalizer := is.DeletionTimestamp == nil && slices.Contains(is.Finalizers, api.Finalizer) &&
+	edited := was.UID != is.UID || was.Generation != is.Generation ||
+		!maps.Equal(was.Annotations, is.Annotations) || !maps.Equal(was.Labels, is.Labels)
+	finalizersInOrder := is.DeletionTimestamp == nil && slices.Contains(is.Finalizers, api.Finalizer) &&
 		!slices.Contains(is.Finalizers, api.KubeformFinalizer)
-	return was.UID != is.UID || was.Generation != is.Generation ||
-		!maps.Equal(was.Annotations, is.Annotations) || !maps.Equal(was.Labels, is.Labels) ||
-		!slices.Equal(was.Finalizers, is.Finalizers) && !ownFinalizer ||
-		was.Status.ID != "" && was.Status.ID != is.Status.ID || was.Status.ObservedGeneration > is.Status.ObservedGeneration ||
-		!equality.Semantic.DeepEqual(was.Status.Placement, is.Status.Placement) ||
+	finalizersDisturbed := !slices.Equal(was.Finalizers, is.Finalizers) && !finalizersInOrder
+	statusLost := was.Status.ID != "" && was.Status.ID != is.Status.ID || was.Status.ObservedGeneration > is.Status.ObservedGeneration
+	schedulerWrote := !equality.Semantic.DeepEqual(was.Status.Placement, is.Status.Placement) ||
 		!equality.Semantic.DeepEqual(was.Status.Loan, is.Status.Loan)
+	return edited || finalizersDisturbed || statusLost || schedulerWrote
 }
 
 // concernsOthers passes what a child or a grant reads of a Pool.
@@ -124,7 +119,8 @@ func unmarkedID(obj client.Object) []string {
 	return nil
 }
 
-func (r *reconciler) recording(ctx context.Context, id providers.ID) ([]api.Pool, error) {
+// boundTo is observe.Observer.BoundTo.
+func (r *reconciler) boundTo(ctx context.Context, id providers.ID) ([]api.Pool, error) {
 	var pools api.PoolList
 	err := r.client.List(ctx, &pools, client.MatchingFields{unmarkedIndex: string(id)})
 	return pools.Items, err

@@ -11,44 +11,33 @@ import (
 	"github.com/poolwright/poolwright/internal/pool/plan"
 )
 
-// changes is what a pass has done in vCenter.
-type changes struct {
-	events  []plan.Event
-	diffs   []plan.Diff
-	created bool
-	drift   bool
-}
-
-func (c *changes) note(step plan.Step, drift bool) {
-	if step.Action == plan.Create || len(step.Diffs) > 0 {
-		c.created = c.created || step.Action == plan.Create
-		c.drift = c.drift || drift
-		c.diffs = append(c.diffs, step.Diffs...)
-	}
-}
-
-// announce tells of the pass's changes, with one event for all that was updated.
+// announce tells of what the pass has done in vCenter, with one event for all that was updated.
 func (p *pass) announce(ctx context.Context) {
-	c := &p.changes
-	switch {
-	case len(c.diffs) == 0 || c.created:
-	case c.drift:
-		c.events = append(c.events,
-			plan.Event{Reason: api.ReasonDriftCorrected, Message: fmt.Sprintf("Put back what was changed in vCenter: %s. %s",
-				plan.Summarize(c.diffs), plan.HowToPause)})
-	default:
-		c.events = append(c.events, plan.Event{Reason: api.ReasonUpdated, Message: fmt.Sprintf("Changed %s.", plan.Summarize(c.diffs))})
+	var diffs []plan.Diff
+	var created, drift bool
+	for _, write := range p.loop.Writes {
+		if write.Action == plan.Create || len(write.Diffs) > 0 {
+			created = created || write.Action == plan.Create
+			drift = drift || write.Drift
+			diffs = append(diffs, write.Diffs...)
+		}
 	}
-	if c.drift {
+	events := p.loop.Events
+	switch {
+	case len(diffs) == 0 || created:
+	case drift:
+		message := fmt.Sprintf("Put back what was changed in vCenter: %s. %s", plan.Summarize(diffs), plan.HowToPause)
+		events = append(events, plan.Event{Reason: api.ReasonDriftCorrected, Message: message})
+	default:
+		events = append(events, plan.Event{Reason: api.ReasonUpdated, Message: fmt.Sprintf("Changed %s.", plan.Summarize(diffs))})
+	}
+	if drift {
 		driftCorrections.WithLabelValues(p.name.Namespace).Inc()
 	}
-	// The first write for a generation is the edit itself.
-	if wrote := c.created || len(c.diffs) > 0; wrote && (c.drift || p.memo.applied) {
-		p.memo.corrected()
-	} else if wrote {
-		p.memo.applied = true
+	if created || len(diffs) > 0 {
+		p.memory.backoff.wrote(drift)
 	}
-	for _, event := range slices.Compact(c.events) {
+	for _, event := range slices.Compact(events) {
 		p.tell(ctx, event)
 	}
 }

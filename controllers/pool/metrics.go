@@ -21,27 +21,27 @@ var (
 	pausedDesc = prometheus.NewDesc("poolwright_pools_paused", "Pools whose writes to vCenter are paused.", []string{"namespace"}, nil)
 )
 
-// census counts this shard's Pools at each scrape. Only the leader does, so that replicas add up.
-type census struct {
+// poolCounter counts this shard's Pools at each scrape. Only the leader does, so that replicas add up.
+type poolCounter struct {
 	reader client.Reader
 	mine   func(client.Object) bool
 }
 
 // Start implements manager.Runnable.
-func (c *census) Start(ctx context.Context) error {
+func (c *poolCounter) Start(ctx context.Context) error {
 	defer controllerenv.Export(c)()
 	<-ctx.Done()
 	return nil
 }
 
 // Describe implements prometheus.Collector.
-func (c *census) Describe(descs chan<- *prometheus.Desc) {
+func (c *poolCounter) Describe(descs chan<- *prometheus.Desc) {
 	descs <- poolsDesc
 	descs <- pausedDesc
 }
 
 // Collect implements prometheus.Collector.
-func (c *census) Collect(out chan<- prometheus.Metric) {
+func (c *poolCounter) Collect(out chan<- prometheus.Metric) {
 	var pools api.PoolList
 	if err := c.reader.List(context.Background(), &pools, client.UnsafeDisableDeepCopy); err != nil {
 		out <- prometheus.NewInvalidMetric(poolsDesc, err)

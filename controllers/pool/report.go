@@ -21,51 +21,53 @@ var quiet = []api.Reason{api.ReasonSynced, api.ReasonConnecting, api.ReasonParen
 
 // report turns the pass's outcome into status, and tells of what is newly wrong.
 func (p *pass) report(ctx context.Context) error {
-	ready := cmp.Or(p.failure, p.plan.Refusal, &problem.Problem{Reason: api.ReasonSynced, Message: "vCenter holds the pool as written."})
+	ready := cmp.Or(p.loop.Problem(), &problem.Problem{Reason: api.ReasonSynced, Message: "vCenter holds the pool as written."})
 	observing := p.pool.Spec.ManagementPolicy == api.ManagementPolicyObserve
 	if ready.Reason == api.ReasonSynced && observing {
 		ready.Message = "The pool is observed, and never written to."
 	}
 	p.pool.SetReady(ready.Reason, shorten(ready.Message))
 	// A pass that failed before its first plan knows nothing new.
-	if p.planned {
+	if p.loop.Planned {
 		p.reportPool(observing)
 	}
-	if err := p.save(ctx); err != nil {
+	if err := p.writeStatus(ctx); err != nil {
 		return err
 	}
 
-	if last := api.FindCondition(p.found, api.ConditionReady); !slices.Contains(quiet, ready.Reason) &&
-		(last == nil || last.Reason != string(ready.Reason) || last.ObservedGeneration != p.pool.Generation) {
+	last := api.FindCondition(p.conditionsBefore, api.ConditionReady)
+	isNews := last == nil || last.Reason != string(ready.Reason) || last.ObservedGeneration != p.pool.Generation
+	if isNews && !slices.Contains(quiet, ready.Reason) {
 		p.tell(ctx, plan.Event{Warning: ready.Reason != api.ReasonPaused, Reason: ready.Reason, Message: ready.Message})
 	}
-	if p.plan.Displaced != "" && api.FindCondition(p.found, api.ConditionVMsDisplaced) == nil {
-		p.tell(ctx, plan.Event{Warning: true, Reason: api.ReasonVMsDisplaced, Message: p.plan.Displaced})
+	if p.loop.Plan.Displaced != "" && api.FindCondition(p.conditionsBefore, api.ConditionVMsDisplaced) == nil {
+		p.tell(ctx, plan.Event{Warning: true, Reason: api.ReasonVMsDisplaced, Message: p.loop.Plan.Displaced})
 	}
 	return nil
 }
 
 // withdrawReady keeps a write in the middle of a pass from showing a healthy Pool that has no pool.
 func (p *pass) withdrawReady() {
-	if p.plan.Gone && p.pool.Status.Phase == status.CurrentStatus {
+	if p.loop.Plan.Gone && p.pool.Status.Phase == status.CurrentStatus {
 		p.pool.SetReady(api.ReasonCreatePending, "The pool is being created.")
 		p.reportPool(false)
 	}
 }
 
 func (p *pass) reportPool(observing bool) {
-	status, live := &p.pool.Status, p.plan.Live
+	status, live := &p.pool.Status, p.loop.Plan.Live
 	switch {
 	case live != nil:
-		status.Path, status.Observed = live.Path, p.plan.Observed
-		status.VMs, status.ChildPools = new(int32(len(live.VMs))), new(int32(len(live.Children))) //nolint:gosec // vCenter's maximums are far lower.
-	case p.plan.Gone:
+		status.Path, status.Observed = live.Path, p.loop.Plan.Observed
+		//nolint:gosec // vCenter's maximums are far lower.
+		status.VMs, status.ChildPools = new(int32(len(live.VMs))), new(int32(len(live.Children)))
+	case p.loop.Plan.Gone:
 		status.Path, status.Observed, status.VMs, status.ChildPools = "", nil, nil, nil
 	}
 
 	switch {
-	case p.plan.Unmarked != "":
-		p.setCondition(api.ConditionMarked, metav1.ConditionFalse, api.ReasonCannotMark, p.plan.Unmarked)
+	case p.loop.Plan.Unmarked != "":
+		p.setCondition(api.ConditionMarked, metav1.ConditionFalse, api.ReasonCannotMark, p.loop.Plan.Unmarked)
 	case live != nil && live.Owner == owner.Of(p.Instance, p.pool):
 		p.setCondition(api.ConditionMarked, metav1.ConditionTrue, api.ReasonMarked, "")
 	case p.conn != nil:
@@ -73,20 +75,20 @@ func (p *pass) reportPool(observing bool) {
 	}
 
 	drifted := ""
-	if live != nil && len(p.plan.Diffs) > 0 && (observing || p.plan.Paused != "") {
-		drifted = "vCenter -> manifest: " + plan.Summarize(p.plan.Diffs)
+	if live != nil && len(p.loop.Plan.Diffs) > 0 && (observing || p.loop.Plan.Paused != "") {
+		drifted = "vCenter -> manifest: " + plan.Summarize(p.loop.Plan.Diffs)
 	}
 	if drifted == "" && live != nil && observing {
 		p.setCondition(api.ConditionDrifted, metav1.ConditionFalse, api.ReasonSynced, "")
 	} else {
-		p.while(api.ConditionDrifted, api.ReasonDiffers, drifted)
+		p.setWhile(api.ConditionDrifted, api.ReasonDiffers, drifted)
 	}
-	p.while(api.ConditionPaused, api.ReasonPaused, p.plan.Paused)
-	p.while(api.ConditionVMsDisplaced, api.ReasonVMsDisplaced, p.plan.Displaced)
+	p.setWhile(api.ConditionPaused, api.ReasonPaused, p.loop.Plan.Paused)
+	p.setWhile(api.ConditionVMsDisplaced, api.ReasonVMsDisplaced, p.loop.Plan.Displaced)
 }
 
-// while keeps a condition for as long as it has a message.
-func (p *pass) while(condition kmapi.ConditionType, reason api.Reason, message string) {
+// setWhile keeps a condition for as long as it has a message.
+func (p *pass) setWhile(condition kmapi.ConditionType, reason api.Reason, message string) {
 	if message == "" {
 		api.RemoveCondition(&p.pool.Status.Conditions, condition)
 	} else {

@@ -100,7 +100,7 @@ func (p *poller) each(ctx context.Context, visit func(*api.Pool, *connect.Conn))
 		if pool.Status.Observed == nil || !p.Mine(pool) {
 			continue
 		}
-		conn := p.Connections.Peek(connect.User{Kind: "Pool", NamespacedName: client.ObjectKeyFromObject(pool)})
+		conn := p.Connections.Peek(controllerenv.PoolUser(client.ObjectKeyFromObject(pool)))
 		if conn != nil && conn.Server().UUID != pool.Status.VCenterUUID {
 			conn = nil
 		}

@@ -98,7 +98,7 @@ var _ = Describe("plan", func() {
 
 		By("refusing a child that the budget has no room for, even through an expandable pool")
 		items := agrees(2, e.Pool("mid").ParentRef("budget"), e.Pool("b").ParentRef("mid").CPUReservation(1001), e.Pool("c").ParentRef("b"))
-		Expect(items["b"].Refusal.Message).To(haveLine("/budget/mid has room for 1000 MHz of CPU", "asks for 1001 MHz"))
+		Expect(items["b"].Refusal.Message).To(haveLine("asks to reserve 1001 MHz", "/budget/mid has 1000 MHz"))
 		Expect(items["c"]).To(reason(api.ReasonParentNotReady))
 
 		By("admitting it once a sibling, later in the file, shrinks")
@@ -106,14 +106,14 @@ var _ = Describe("plan", func() {
 
 		By("refusing a budget below what is inside it, and more than the cluster has")
 		items = agrees(2, fixedCPU(e.Pool("budget"), 3999), e.Pool("big").MemoryReservation(1<<30))
-		Expect(items["budget"].Refusal.Message).To(haveLine("reserves 4000 MHz", "would allow 3999 MHz"))
+		Expect(items["budget"].Refusal.Message).To(haveLine("3999 MHz", "reserves 4000 MHz"))
 		Expect(items["big"]).To(reason(api.ReasonInsufficientResources))
 	})
 
 	It("counts new siblings together", func() {
 		out := e.plan(2, fixedCPU(e.Pool("budget"), 4000), e.Pool("a").ParentRef("budget").CPUReservation(3000),
 			e.Pool("b").ParentRef("budget").CPUReservation(3000))
-		Expect(out).To(And(haveLine("InsufficientResources", "room for 1000 MHz"), HaveSuffix("Plan: 2 to create, 1 refused.\n")))
+		Expect(out).To(And(haveLine("InsufficientResources", "has 1000 MHz"), HaveSuffix("Plan: 2 to create, 1 refused.\n")))
 	})
 
 	It("foresees the operator's refusals", func() {

@@ -36,7 +36,9 @@ func (ob *observation) candidates(ctx context.Context) (plan.Seen, error) {
 	id := plan.NamedID(&ob.pool.Spec)
 	seen.Named = ob.see(ob.inventory.Pool(id))
 	// An id that the inventory lacks may name a VM, or a pool that we may not see. A tenant is not told which.
-	if id != "" && seen.Named == nil && status.Binding == nil && !ob.scope.Confined() && ob.pool.DeletionTimestamp == nil {
+	unknownID := id != "" && seen.Named == nil
+	wouldTakeOver := status.Binding == nil && ob.pool.DeletionTimestamp == nil
+	if unknownID && wouldTakeOver && !ob.scope.Confined() {
 		pool, err := ob.session.Read(ctx, id)
 		if err != nil && providers.FaultOf(err) != providers.NotFound {
 			return seen, fmt.Errorf("read %s: %w", id, err)
@@ -56,11 +58,13 @@ func (ob *observation) namesakes(in *plan.Input) {
 	}
 }
 
+// see describes a pool for the planner. It takes the results of an Inventory lookup, and gives nil if that found nothing.
 func (ob *observation) see(pool providers.Pool, exists bool) *plan.Found {
 	if !exists {
 		return nil
 	}
 	if ob.found[pool.ID] == nil {
+		// A fresh read may show contents that the watch has yet to report.
 		if read := ob.Pass.Read; read.ID == pool.ID && pool.Empty() {
 			pool.VMs, pool.Children = read.VMs, read.Children
 		}
@@ -88,32 +92,33 @@ func (ob *observation) details(ctx context.Context, in *plan.Input) error {
 		if in.Forbidden == nil && ob.needsExtras() {
 			ob.readExtras(ctx, pool)
 		}
-		mayGo := ob.pool.DeletionTimestamp != nil && !plan.Leaves(ob.pool) ||
-			in.Parent.Problem == nil && in.Parent.Cluster.ID != pool.Cluster
-		if mayGo && !pool.Empty() {
+		toBeDestroyed := ob.pool.DeletionTimestamp != nil && !plan.OrphansOnDelete(ob.pool)
+		toBeReplaced := in.Parent.Problem == nil && in.Parent.Cluster.ID != pool.Cluster
+		if (toBeDestroyed || toBeReplaced) && !pool.Empty() {
 			ob.nameContents(ctx, pool)
 		}
 	}
 	return nil
 }
 
-// findRival looks for another Pool that holds an unmarked pool by its id. Between two that do, the older wins.
+// findRival looks for another Pool that is bound to an unmarked pool by its id. Between two that are, the older wins.
 func (ob *observation) findRival(ctx context.Context, pool *plan.Found) error {
-	if pool.Owner != "" || ob.Recording == nil || pool.ID == ob.Pass.Created {
+	if pool.Owner != "" || ob.BoundTo == nil || pool.ID == ob.Pass.Created {
 		return nil
 	}
-	others, err := ob.Recording(ctx, pool.ID)
+	others, err := ob.BoundTo(ctx, pool.ID)
 	if err != nil {
 		return fmt.Errorf("list the Pools of %s: %w", pool.ID, err)
 	}
 	bound := ob.pool.Status.Binding != nil && ob.pool.Status.ID == string(pool.ID)
 	for i := range others {
 		other := &others[i]
-		if b := other.Status.Binding; other.UID == ob.pool.UID || b == nil || b.Marked ||
-			other.Status.VCenterUUID != ob.session.Server().UUID {
+		boundByID := other.Status.Binding != nil && !other.Status.Binding.Marked && other.Status.VCenterUUID == ob.session.Server().UUID
+		if other.UID == ob.pool.UID || !boundByID {
 			continue
 		}
-		if !bound || cmp.Or(other.CreationTimestamp.Compare(ob.pool.CreationTimestamp.Time), cmp.Compare(other.UID, ob.pool.UID)) < 0 {
+		older := cmp.Or(other.CreationTimestamp.Compare(ob.pool.CreationTimestamp.Time), cmp.Compare(other.UID, ob.pool.UID)) < 0
+		if !bound || older {
 			pool.Rival = owner.Of(ob.Instance, other)
 		}
 	}

@@ -20,17 +20,17 @@ import (
 type Observer struct {
 	// Reader gets the Pools that a manifest or a grant names.
 	Reader client.Reader
-	// Recording, if set, lists the Pools whose status has this id. It guards pools that cannot be marked.
-	Recording func(context.Context, providers.ID) ([]api.Pool, error)
-	Instance  string
-	ReadOnly  bool
-	Settle    time.Duration
+	// BoundTo, if set, lists the Pools whose status has this id. It keeps two Pools from sharing a pool that cannot be marked.
+	BoundTo  func(context.Context, providers.ID) ([]api.Pool, error)
+	Instance string
+	ReadOnly bool
+	Settle   time.Duration
 	// Pass is handed on to the planner.
 	Pass plan.Pass
 }
 
-// Blind is the input for a Pool whose vCenter cannot be asked.
-func (o Observer) Blind(pool *api.Pool, why *problem.Problem) plan.Input {
+// Offline is the input for a Pool whose vCenter cannot be asked.
+func (o Observer) Offline(pool *api.Pool, why *problem.Problem) plan.Input {
 	return plan.Input{
 		Pool: pool, Instance: o.Instance, ReadOnly: o.ReadOnly, Now: time.Now(), Settle: o.Settle, Pass: o.Pass, Unavailable: why,
 	}
@@ -56,7 +56,7 @@ func (o Observer) Observe(ctx context.Context, pool *api.Pool, granted access.Ac
 	ob := &observation{
 		Observer: o, pool: pool, session: session, inventory: session.Inventory(), scope: scope, found: map[providers.ID]*plan.Found{},
 	}
-	in := o.Blind(pool, nil)
+	in := o.Offline(pool, nil)
 	in.Server = session.Server()
 
 	if in.Seen, err = ob.candidates(ctx); err != nil {
@@ -67,7 +67,7 @@ func (o Observer) Observe(ctx context.Context, pool *api.Pool, granted access.Ac
 	}
 	ob.namesakes(&in)
 	if in.Forbidden == nil {
-		in.Forbidden = ob.strayed(in.Seen)
+		in.Forbidden = ob.outsideGrant(in.Seen)
 	}
 	if in.Forbidden == nil && ob.needsExtras() {
 		under := in.Parent.ID
@@ -80,30 +80,33 @@ func (o Observer) Observe(ctx context.Context, pool *api.Pool, granted access.Ac
 	return in, ob.details(ctx, &in)
 }
 
-// strayed says that the manifest's id, or the pool that is already this Pool's, is outside the grant.
-func (ob *observation) strayed(seen plan.Seen) *problem.Problem {
+// outsideGrant says that the manifest's id, or the pool that is already this Pool's, is outside the grant.
+func (ob *observation) outsideGrant(seen plan.Seen) *problem.Problem {
 	if !ob.scope.Confined() {
 		return nil
 	}
 	if own := seen.Recorded; own != nil && own.Hidden {
 		return ob.scope.Outside("This Pool's pool")
 	}
-	// Once the bound pool is gone, Kubeform's id says nothing new.
-	named := ob.pool.Spec.Resource.ID != "" || plan.NamedID(&ob.pool.Spec) != "" && ob.pool.Status.Binding == nil
-	if named && (seen.Named == nil || seen.Named.Hidden) {
+	// The id in Kubeform's spec.state counts only until the Pool is bound. After that it may name a pool that is long gone.
+	unbound := ob.pool.Status.Binding == nil
+	namesID := ob.pool.Spec.Resource.ID != "" || unbound && plan.NamedID(&ob.pool.Spec) != ""
+	if namesID && (seen.Named == nil || seen.Named.Hidden) {
 		return ob.scope.Outside("spec.resource.id")
 	}
 	for _, pool := range append([]*plan.Found{seen.Intended}, seen.Marked...) {
-		if pool != nil && pool.Hidden && ob.pool.Status.Binding == nil {
+		if pool != nil && pool.Hidden && unbound {
 			return ob.scope.Outside("This Pool's pool")
 		}
 	}
 	return nil
 }
 
-// needsExtras is false for a deletion, which compares nothing unless it must judge a pool of Kubeform's.
+// needsExtras says that tags, attributes and permissions are to be compared. A deletion compares nothing, unless it must
+// judge whether a pool that Kubeform made is still as its manifest says.
 func (ob *observation) needsExtras() bool {
-	return ob.pool.DeletionTimestamp == nil || ob.pool.Status.Binding == nil && plan.NamedID(&ob.pool.Spec) != "" && !plan.Leaves(ob.pool)
+	judgesKubeformsPool := ob.pool.Status.Binding == nil && plan.NamedID(&ob.pool.Spec) != "" && !plan.OrphansOnDelete(ob.pool)
+	return ob.pool.DeletionTimestamp == nil || judgesKubeformsPool
 }
 
 // lineage gives a pool and its ancestors, and the path of the nearest that is paused.

@@ -31,7 +31,8 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 	case spec.ParentPath != "":
 		field, mayKnow = "spec.parentPath", ob.scope.AllowsPath(spec.ParentPath)
 		pool, ok := ob.inventory.Resolve(spec.ParentPath)
-		if parent.ID = pool.ID; !ok {
+		parent.ID = pool.ID
+		if !ok {
 			parent.Problem = problem.New(api.ReasonParentNotFound,
 				"vCenter has no cluster or pool at %q that the account can see. "+
 					"Correct spec.parentPath, or wait for it; a pool's path has /Resources after the cluster.",
@@ -45,8 +46,9 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 	}
 
 	pool, exists := ob.inventory.Pool(parent.ID)
+	outsideGrant := exists && parent.Problem == nil && !ob.scope.AllowsParent(pool.ID)
 	switch {
-	case exists && parent.Problem == nil && !ob.scope.AllowsParent(pool.ID), !exists && !mayKnow:
+	case outsideGrant, !exists && !mayKnow:
 		forbidden = ob.scope.Outside(field)
 		return plan.Parent{Problem: forbidden}, forbidden, nil
 	case parent.Problem != nil:
@@ -70,6 +72,7 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 	return parent, nil, nil
 }
 
+// parentByRef finds the pool of the Pool that spec.parentRef names. It follows the whole chain of parents, to find a cycle.
 func (ob *observation) parentByRef(ctx context.Context) (plan.Parent, error) {
 	var parent *api.Pool
 	chain := []string{ob.pool.Name}
@@ -96,17 +99,18 @@ func (ob *observation) parentByRef(ctx context.Context) (plan.Parent, error) {
 	status := &parent.Status
 	pool, exists := ob.inventory.Pool(providers.ID(status.ID))
 	mark := owner.Of(ob.Instance, parent)
+	// A status that was restored from another Kubernetes cluster names a pool that is not the parent's here.
+	restored := status.Binding != nil && status.Binding.Owner != mark && pool.Owner != mark
 	switch {
 	case status.ID != "" && status.VCenterUUID != ob.session.Server().UUID:
 		return waitFor(api.ReasonParentNotReady, "The parent Pool %q is on another vCenter. Give both the same credentials.", name), nil
-	// A record that was restored from another cluster names a pool that is not the parent's here.
-	case !exists, status.Binding != nil && status.Binding.Owner != mark && pool.Owner != mark:
+	case !exists, restored:
 		waiting := waitFor(api.ReasonParentNotReady,
 			"The parent Pool %q has no pool yet. This goes on once it has; if that lasts, see its status.", name)
 		waiting.Awaited = providers.ID(status.ID)
 		return waiting, nil
 	}
-	return plan.Parent{ID: pool.ID, Closing: parent.DeletionTimestamp != nil && !plan.Leaves(parent)}, nil
+	return plan.Parent{ID: pool.ID, Deleting: parent.DeletionTimestamp != nil && !plan.OrphansOnDelete(parent)}, nil
 }
 
 // parentByPlacement takes the scheduler's choice. Until there is one, a pool that exists stays where it is.

@@ -17,7 +17,7 @@ func (p *planner) create() {
 	}
 	name, settings := p.spec.Resource.PoolName(), p.wantedSettings()
 	path := p.Parent.Path + "/" + providers.EscapeName(name)
-	if !p.mayWrite("creating "+path, p.Parent.PausedAt) || p.held("the pool was removed") {
+	if !p.mayWrite("creating "+path, p.Parent.PausedAt) || p.backingOff("the pool was removed") {
 		return
 	}
 	// A pool made anew has nothing to undo, and a standalone host refuses even "disabled".
@@ -29,7 +29,7 @@ func (p *planner) create() {
 	p.Record.VCenterUUID = p.Server.UUID
 	p.Record.Managed = p.claims(api.Managed{Scaling: p.Record.Managed.Scaling})
 
-	p.hold(Hold{Place: Place{p.Parent.ID, name}}, Hold{Place: Place{ID: p.Parent.ID}, Shared: true})
+	p.lock(Lock{Place: Place{p.Parent.ID, name}}, Lock{Place: Place{ID: p.Parent.ID}, Shared: true})
 	p.addFinalizer()
 	p.do(Step{Action: Save}, Step{Action: Create, Parent: p.Parent.ID, Name: name, Settings: settings})
 	if p.Drift {
@@ -43,7 +43,7 @@ func (p *planner) canCreate() bool {
 	switch placed := p.Pool.Status.Placement; {
 	case p.Parent.Problem != nil:
 		p.refuseWith(p.Parent.Problem)
-	case p.Parent.Closing:
+	case p.Parent.Deleting:
 		p.refuse(api.ReasonParentNotReady, "The parent Pool %s is being deleted. Apply it again, or name another parent.",
 			p.spec.ParentRef.Name)
 	case p.spec.Placement != nil && placed != nil && placed.Refusal != "":
@@ -64,11 +64,11 @@ func (p *planner) recreate() {
 		return
 	}
 	p.vanished, p.Drift = id, p.Record.Binding.AppliedGeneration == p.Pool.Generation
-	held := p.Pass.LastVMs
+	vmCount := p.Pass.LastVMs
 	if vms := p.Pool.Status.VMs; vms != nil {
-		held = max(held, *vms)
+		vmCount = max(vmCount, *vms)
 	}
-	p.Record.DisplacedVMs = max(p.Record.DisplacedVMs, held)
+	p.Record.DisplacedVMs = max(p.Record.DisplacedVMs, vmCount)
 	p.Record.ID, p.Record.Binding, p.Record.Managed = "", nil, api.Managed{Scaling: p.Record.Managed.Scaling}
 	p.claim()
 }

@@ -14,7 +14,7 @@ import (
 // Tags, custom attributes and permissions are shared with other tools. A Pool sets those
 // that it lists, and takes off only those that it has claimed in status.managed.
 
-// extras gives their steps, and the claims that hold while those steps are under way.
+// extras gives their steps, and the claims that stand while those steps are under way.
 func (p *planner) extras(pool *Found, managed api.Managed) ([]Step, api.Managed) {
 	steps, conflicts := p.extraSteps(pool, managed)
 	next := p.claims(api.Managed{Scaling: managed.Scaling})
@@ -135,7 +135,10 @@ func hasTag(tags []providers.Tag, id string) bool {
 func (p *planner) permissionSteps(pool *Found, claimed []string) []Step {
 	var steps []Step
 	add := func(action Action, subject providers.Permission, is, want *providers.Permission) {
-		d := Diff{Field: "permissions['" + subject.Principal + "']", Old: describeRole(is), New: describeRole(want), Fix: "no '" + subject.Principal + "' in permissions"}
+		d := Diff{
+			Field: "permissions['" + subject.Principal + "']", Old: describeRole(is), New: describeRole(want),
+			Fix: "no '" + subject.Principal + "' in permissions",
+		}
 		if is != nil {
 			d.Fix = fmt.Sprintf("{principal: %q, group: %t, role: %q, propagate: %t} in permissions", is.Principal, is.Group, is.Role.Name,
 				is.Propagate)
@@ -150,8 +153,8 @@ func (p *planner) permissionSteps(pool *Found, claimed []string) []Step {
 		}
 	}
 	for _, want := range p.Wanted.Permissions {
-		if is := findPermission(pool.Permissions, principalKey(want.Principal, want.Group)); is == nil || is.Role.ID != want.Role.ID ||
-			is.Propagate != want.Propagate {
+		is := findPermission(pool.Permissions, principalKey(want.Principal, want.Group))
+		if is == nil || is.Role.ID != want.Role.ID || is.Propagate != want.Propagate {
 			add(SetPermission, want, is, &want)
 		}
 	}

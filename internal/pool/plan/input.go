@@ -41,8 +41,8 @@ type Pass struct {
 	Unmarkable string
 	// InFlightUntil is the last moment at which an unanswered create may have been on its way.
 	InFlightUntil time.Time
-	// HeldUntil is when corrections may go on, after too many in a row.
-	HeldUntil time.Time
+	// BackoffUntil is when corrections may go on, after too many in a row.
+	BackoffUntil time.Time
 	// LastVMs is how many VMs the pool held when the watch saw it go.
 	LastVMs int32
 }
@@ -66,8 +66,8 @@ type Parent struct {
 	Lineage []providers.ID
 	// PausedAt is the path of the nearest of those that carries the pause attribute.
 	PausedAt string
-	// Closing says that the parent's own Pool is being deleted.
-	Closing bool
+	// Deleting says that the parent's own Pool is being deleted.
+	Deleting bool
 }
 
 // Seen holds every pool that could be this Pool's. Each is nil if there is none.

@@ -27,8 +27,10 @@ func (p *planner) owns(pool *Found) bool {
 // claimant is the other owner of a pool, by its mark or, where it has none, by a record.
 func (p *planner) claimant(pool *Found) string {
 	claimant := cmp.Or(pool.Owner, pool.Rival)
-	if b := p.Record.Binding; claimant == "" && b != nil && !b.Marked && p.Record.ID == string(pool.ID) {
-		claimant = b.Owner
+	// A status that was restored from another cluster still names the owner there.
+	boundByID := p.Record.Binding != nil && !p.Record.Binding.Marked && p.Record.ID == string(pool.ID)
+	if claimant == "" && boundByID {
+		claimant = p.Record.Binding.Owner
 	}
 	if claimant == p.owner {
 		return ""
@@ -43,17 +45,24 @@ func (p *planner) ownWork() *Found {
 		intended = nil
 	}
 	for _, pool := range []*Found{intended, p.Seen.Namesake} {
+		if pool == nil || pool.Kind != providers.KindPool {
+			continue
+		}
 		named := p.spec.Resource.ID
-		if pool != nil && pool.Kind == providers.KindPool && pool.Owner == p.owner &&
-			(pool == intended || named == "" || named == string(pool.ID)) {
+		namesAnother := pool != intended && named != "" && named != string(pool.ID)
+		if pool.Owner == p.owner && !namesAnother {
 			return pool
 		}
 	}
-	if intended != nil && intended.Kind == providers.KindPool && p.claimant(intended) == "" && intended.Empty() &&
-		len(settingsDiffs(intended.Settings, SettingsOf(&p.Record.Intent.Resource))) == 0 {
-		return intended
+	// A create carries no mark. So after a crash ours is the unclaimed pool that is exactly what the intent asked for.
+	if intended == nil || intended.Kind != providers.KindPool || p.claimant(intended) != "" {
+		return nil
 	}
-	return nil
+	asCreated := intended.Empty() && len(settingsDiffs(intended.Settings, SettingsOf(&p.Record.Intent.Resource))) == 0
+	if !asCreated {
+		return nil
+	}
+	return intended
 }
 
 // claim finds, takes over or creates the pool of an unbound Pool.
@@ -61,27 +70,30 @@ func (p *planner) claim() {
 	p.Record.ID = ""
 	if created := p.Seen.Recorded; created != nil && created.ID == p.Pass.Created {
 		p.bind(created)
-		p.converge(created)
+		p.update(created)
 		return
 	}
 	if pool := p.ownWork(); pool != nil {
-		p.hold(Hold{Place: Place{pool.Parent, pool.Name}})
-		// A cached Pool may show an intent that was dropped.
+		p.lock(Lock{Place: Place{pool.Parent, pool.Name}})
+		// Without the mark, only the intent shows that the pool is ours. A cached Pool may show one that was since dropped.
 		if pool.Owner == p.owner || p.fresh(Place{ID: pool.ID}) {
 			p.bind(pool)
 			p.addFinalizer()
 			p.do(Step{Action: Save})
-			p.converge(pool)
+			p.update(pool)
 		}
 		return
 	}
 	// While the intent's name is taken, its create cannot land, and the pool in the way is what matters.
 	inTheWay := p.Seen.Intended != nil && p.Seen.Intended == p.Seen.Namesake &&
 		(p.spec.Resource.ID == "" || p.Seen.Intended == p.Seen.Named)
-	if !p.intentSettled() && (!inTheWay || len(p.Steps) > 0) {
+	settled := p.intentSettled()
+	mustReadFirst := len(p.Steps) > 0
+	if !settled && (!inTheWay || mustReadFirst) {
 		return
 	}
 	if inTheWay {
+		// Drop CreatePending, to report on that pool below.
 		p.Refusal = nil
 	}
 
@@ -148,19 +160,19 @@ func (p *planner) takeOver(pool *Found) {
 	}
 	p.Diffs = p.allDiffs(pool, managed)
 	token := p.token("takeover", string(pool.ID), claimant, Summarize(p.Diffs))
-	asks := claimant != "" || len(p.Diffs) > 0
-	if asks && !p.confirmed(token) {
+	needsConsent := claimant != "" || len(p.Diffs) > 0
+	if needsConsent && !p.confirmed(token) {
 		p.askToTakeOver(pool, claimant, token)
 		return
 	}
 	if !p.mayWrite("taking over "+pool.Path, pool.PausedAt) {
 		return
 	}
-	p.hold(Hold{Place: Place{pool.Parent, pool.Name}})
+	p.lock(Lock{Place: Place{pool.Parent, pool.Name}})
 	if !p.fresh(Place{ID: pool.ID}) {
 		return
 	}
-	if asks {
+	if needsConsent {
 		p.Record.Confirmed = token
 	}
 	p.bind(pool)
@@ -168,7 +180,7 @@ func (p *planner) takeOver(pool *Found) {
 	p.addFinalizer()
 	p.do(Step{Action: Save})
 	p.tell(api.ReasonTakenOver, "Took over %s (%s).", pool.Path, pool.ID)
-	p.converge(pool)
+	p.update(pool)
 }
 
 func (p *planner) askToTakeOver(pool *Found, claimant, token string) {

@@ -48,18 +48,24 @@ func Plan(in Input) Result {
 	return p.Result
 }
 
+// keep deals with a Pool that is not being deleted.
 func (p *planner) keep() {
-	if p.Record.Binding != nil || p.Record.Intent != nil {
+	if p.ownsOrIntends() {
 		p.addFinalizer()
 	}
 	if faults := p.Pool.Validate(); len(faults) > 0 {
 		p.refuse(api.ReasonInvalidSpec, "%v", faults.ToAggregate())
 		return
 	}
-	if p.Refusal = p.Unavailable; p.Refusal != nil || !p.sameVCenter() {
+	if p.Unavailable != nil {
+		p.refuseWith(p.Unavailable)
 		return
 	}
-	if p.Refusal = p.Forbidden; p.Refusal != nil {
+	if !p.sameVCenter() {
+		return
+	}
+	if p.Forbidden != nil {
+		p.refuseWith(p.Forbidden)
 		return
 	}
 	p.noteAccount()
@@ -72,16 +78,19 @@ func (p *planner) keep() {
 	case p.Seen.Recorded == nil:
 		p.recreate()
 	case p.owns(p.Seen.Recorded):
-		p.converge(p.Seen.Recorded)
+		p.update(p.Seen.Recorded)
 	default:
 		p.takeOver(p.Seen.Recorded)
 	}
 }
 
-// sameVCenter says that the record holds on the vCenter that answered. Ids repeat between vCenters.
+// ownsOrIntends says that vCenter may have a pool of this Pool's.
+func (p *planner) ownsOrIntends() bool { return p.Record.Binding != nil || p.Record.Intent != nil }
+
+// sameVCenter says that the record was made on the vCenter that answered. Ids repeat between vCenters.
 func (p *planner) sameVCenter() bool {
 	was := p.Record.VCenterUUID
-	if was == p.Server.UUID || p.Record.Binding == nil && p.Record.Intent == nil {
+	if was == p.Server.UUID || !p.ownsOrIntends() {
 		return true
 	}
 	token := p.token("vcenter", was, p.Record.ID)
@@ -128,7 +137,7 @@ func (p *planner) pause(pausedAt string) string {
 	return ""
 }
 
-// mayWrite says that no pause holds, and otherwise refuses with what is waiting.
+// mayWrite says that nothing is paused, and otherwise refuses with what is waiting.
 func (p *planner) mayWrite(waiting string, pausedAt ...string) bool {
 	for _, at := range pausedAt {
 		if p.Paused == "" {
@@ -160,7 +169,7 @@ func (p *planner) addFinalizer() {
 
 func (p *planner) do(steps ...Step) { p.Steps = append(p.Steps, steps...) }
 
-func (p *planner) hold(holds ...Hold) { p.Holds = append(p.Holds, holds...) }
+func (p *planner) lock(locks ...Lock) { p.Locks = append(p.Locks, locks...) }
 
 // refuse keeps the first reason that it is given.
 func (p *planner) refuse(reason api.Reason, format string, args ...any) {

@@ -8,10 +8,10 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-// Result is a decision. The caller takes the Holds, adopts the Record, carries out the
+// Result is a decision. The caller takes the Locks, adopts the Record, carries out the
 // Steps in order and plans again, until there are none.
 type Result struct {
-	Holds  []Hold
+	Locks  []Lock
 	Record api.Record
 	Steps  []Step
 	// Fallback is what can still be done if vCenter refuses a Move, or has no room for a Configure.
@@ -27,20 +27,20 @@ type Result struct {
 	// Live is the pool that is owned or observed, and Observed is that in a manifest's words.
 	Live     *Found
 	Observed *api.PoolSpecResource
-	// Gone says that no pool is recorded, so what status said of one no longer holds.
+	// Gone says that no pool is recorded, so what status said of one is no longer true.
 	Gone bool
 	// Diffs is every difference between the manifest and Live, or the pool that a takeover would change.
 	Diffs []Diff
 	// Drift says that the manifest had been applied, so the Steps undo someone's edit.
 	Drift bool
-	// Paused, Unmarked and Displaced are the messages of those conditions, where they hold.
+	// Paused, Unmarked and Displaced are the messages of those conditions, where they apply.
 	Paused, Unmarked, Displaced string
 }
 
-// Hold is a lock that must have been held since before the inventory was read.
-type Hold struct {
+// Lock keeps other Pools off a Place. The caller must have had it since before the inventory was read.
+type Lock struct {
 	Place
-	// Shared lets other Pools hold it too. It keeps a parent from being destroyed.
+	// Shared lets other Pools have it too. It keeps a parent from being destroyed.
 	Shared bool
 }
 

@@ -64,8 +64,9 @@ func (p *planner) describe(pool *Found) *api.PoolSpecResource {
 		}
 	}
 	slices.Sort(r.Tags)
-	if last := p.Pool.Status.Observed; last != nil && last.ID == r.ID &&
-		(pool.Unread != nil || p.Wanted.TagsPartial && len(p.Wanted.Tags) == 0) {
+	// Tags that cannot be read just now are not reported as gone.
+	tagsUnknown := pool.Unread != nil || p.Wanted.TagsPartial && len(p.Wanted.Tags) == 0
+	if last := p.Pool.Status.Observed; tagsUnknown && last != nil && last.ID == r.ID {
 		r.Tags = last.Tags
 	}
 	attributes := map[string]string{}

@@ -23,20 +23,20 @@ func (p *planner) terminate() {
 		p.refuse(api.ReasonTerminationBlocked,
 			"spec.terminationPolicy is DoNotTerminate, so the pool stays. "+
 				"Set it to Delete to destroy the pool, or to Orphan to leave it in vCenter.")
-	case Leaves(p.Pool):
+	case OrphansOnDelete(p.Pool):
 		p.orphan()
 	case p.Unavailable != nil:
-		p.terminateBlind(kubeform)
+		p.terminateOffline(kubeform)
 	case p.sameVCenter():
 		p.destroyOwn(kubeform)
 	}
 }
 
-// terminateBlind lets a Pool go that never had credentials to make anything with. Any other waits.
-func (p *planner) terminateBlind(kubeform bool) {
+// terminateOffline lets a Pool go that never had credentials to make anything with. Any other waits.
+func (p *planner) terminateOffline(kubeform bool) {
 	never := []api.Reason{api.ReasonSecretNotFound, api.ReasonInvalidSecret, api.ReasonAccountNotFound, api.ReasonNotGranted}
-	if p.Record.Binding == nil && p.Record.Intent == nil && (!kubeform || NamedID(p.spec) == "") &&
-		slices.Contains(never, p.Unavailable.Reason) {
+	mayHavePool := p.ownsOrIntends() || kubeform && NamedID(p.spec) != ""
+	if !mayHavePool && slices.Contains(never, p.Unavailable.Reason) {
 		p.do(Step{Action: Release})
 		return
 	}
@@ -46,7 +46,8 @@ func (p *planner) terminateBlind(kubeform bool) {
 func (p *planner) destroyOwn(kubeform bool) {
 	pool := p.own()
 	if pool == nil && kubeform {
-		if pool = p.kubeformsOwn(); p.Refusal != nil {
+		pool = p.kubeformsOwn()
+		if p.Refusal != nil {
 			return
 		}
 	}
@@ -61,7 +62,11 @@ func (p *planner) destroyOwn(kubeform bool) {
 				"to Orphan.", pool.Path, contents(pool))
 		return
 	}
-	if p.mayWrite("destroying "+pool.Path, pool.PausedAt) && p.destroy(pool) && p.Record.Binding == nil {
+	if !p.mayWrite("destroying "+pool.Path, pool.PausedAt) {
+		return
+	}
+	// With a binding, the next plan confirms by id that the pool is gone before it lets the Pool go.
+	if planned := p.destroy(pool); planned && p.Record.Binding == nil {
 		p.bind(pool)
 	}
 }
@@ -101,7 +106,7 @@ func (p *planner) kubeformsOwn() *Found {
 
 // destroy destroys an empty pool of ours, once a fresh read has shown it to be both.
 func (p *planner) destroy(pool *Found) bool {
-	p.hold(Hold{Place: Place{ID: pool.ID}})
+	p.lock(Lock{Place: Place{ID: pool.ID}})
 	if !p.fresh(Place{ID: pool.ID}) {
 		return false
 	}
@@ -134,10 +139,12 @@ func (p *planner) leaveBehind(pool *Found) {
 // orphan leaves the pool where it is, and waits for nothing.
 func (p *planner) orphan() {
 	defer p.do(Step{Action: Release})
-	blind := p.Unavailable != nil || p.Record.VCenterUUID != "" && p.Record.VCenterUUID != p.Server.UUID
+	otherVCenter := p.Record.VCenterUUID != "" && p.Record.VCenterUUID != p.Server.UUID
+	offline := p.Unavailable != nil || otherVCenter
 	var pool *Found
-	if !blind {
-		if pool = p.own(); pool == nil && len(p.Seen.Marked) > 0 && p.Seen.Marked[0].Kind == providers.KindPool {
+	if !offline {
+		pool = p.own()
+		if pool == nil && len(p.Seen.Marked) > 0 && p.Seen.Marked[0].Kind == providers.KindPool {
 			pool = p.Seen.Marked[0]
 		}
 	}
@@ -146,7 +153,7 @@ func (p *planner) orphan() {
 	switch status := &p.Pool.Status; {
 	case pool != nil:
 		p.tellOrphaned(pool.Path, string(pool.ID), pool.Settings)
-	case blind && p.Record.Binding != nil && status.Observed != nil:
+	case offline && p.Record.Binding != nil && status.Observed != nil:
 		p.tellOrphaned(status.Path, status.ID, SettingsOf(status.Observed))
 		marked = p.Record.Binding.Marked
 	case p.Record.Intent != nil:
@@ -182,7 +189,7 @@ func contents(pool *Found) string {
 	return list
 }
 
-// Leaves says that deleting the Pool leaves its pool, and so waits for nothing.
-func Leaves(pool *api.Pool) bool {
+// OrphansOnDelete says that deleting the Pool leaves its pool, and so waits for nothing.
+func OrphansOnDelete(pool *api.Pool) bool {
 	return pool.Spec.ManagementPolicy == api.ManagementPolicyObserve || pool.Spec.TerminationPolicy == api.TerminationPolicyOrphan
 }

@@ -36,7 +36,7 @@ func (p *preview) place(ctx context.Context, s *subject, granted access.Access, 
 // explainPlacement says what a preview cannot know of a choice that has yet to be made.
 func (p *preview) explainPlacement(ctx context.Context, s *subject) {
 	item := s.item
-	if s.blind || s.pool.Spec.Placement == nil || s.before.Status.Binding != nil {
+	if s.offline || s.pool.Spec.Placement == nil || s.before.Status.Binding != nil {
 		return
 	}
 	policy, err := scheduler.Policy(ctx, p.env.Objects, s.pool.Namespace, s.pool.Spec.Placement.PolicyRef)

@@ -1,4 +1,4 @@
-// Package plan says what the operator would do, by running its observer and planner on a rehearsal of vCenter.
+// Package plan says what the operator would do, by running its loop on a rehearsal of vCenter.
 package plan
 
 import (
@@ -214,7 +214,7 @@ func (p *preview) observer(ctx context.Context) (observe.Observer, error) {
 	}
 	return observe.Observer{
 		Reader: p.env.Objects, Instance: instance, Settle: settle,
-		Recording: func(_ context.Context, id providers.ID) ([]api.Pool, error) {
+		BoundTo: func(_ context.Context, id providers.ID) ([]api.Pool, error) {
 			holders := slices.Clone(bound[id])
 			for _, s := range p.subjects {
 				if s.pool.Status.ID == string(id) && s.before.Status.Binding == nil {

@@ -12,6 +12,7 @@ import (
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/plan/rehearsal"
+	"github.com/poolwright/poolwright/internal/pool/converge"
 	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/problem"
@@ -21,78 +22,67 @@ import (
 // settle is the operator's default. It only words the wait for a create whose outcome is unknown.
 const settle = 2 * time.Minute
 
-// maxPlans is far more than any Pool needs, replacement and extras included.
-const maxPlans = 32
-
-// subject is one Pool in a preview.
+// subject is one Pool in a preview. It is that Pool's converge.Host, and keeps it in memory.
 type subject struct {
 	// pool changes as the rehearsal goes on, and before does not.
 	pool, before *api.Pool
 	item         *Item
 	session      *rehearsal.Session
-	// did holds the actions that were rehearsed, and last the plan that had no step left.
-	did  []plan.Action
-	last plan.Result
-	// blind says that the user may not read what the plan needs.
-	blind bool
+	attempt      converge.CreateAttempt
+	// writes are those of all its passes, and last is the latest plan.
+	writes []converge.Write
+	last   plan.Result
+	// released says that the Pool is deleted and has been let go.
+	released bool
+	// offline says that the user may not read what the plan needs.
+	offline bool
+	// beforeRound stands in for the other controllers.
+	beforeRound func(context.Context) error
 }
 
-// reconcile is the controller's loop for one Pool. It says whether other Pools may now get further.
+func (s *subject) did(action plan.Action) bool {
+	return slices.ContainsFunc(s.writes, func(w converge.Write) bool { return w.Action == action })
+}
+
+// reconcile rehearses one pass of the controller. It says whether other Pools may now get further.
 func (p *preview) reconcile(ctx context.Context, observer observe.Observer, s *subject) (bool, error) {
-	if s.blind || slices.Contains(s.did, plan.Release) {
+	if s.offline || s.released {
 		return false, nil
 	}
-	id, done := s.pool.Status.ID, len(s.did)
-	err := p.converge(ctx, observer, s)
-	failure := problem.From(err)
-	switch {
-	case apierrors.IsForbidden(err):
-		s.blind = true
-	case failure != nil:
-		s.refuse(failure)
-	case err != nil:
+	id := s.pool.Status.ID
+	loop, err := p.newLoop(ctx, observer, s)
+	if err == nil {
+		err = loop.Run(ctx)
+	}
+	if apierrors.IsForbidden(err) {
+		s.offline = true
+		return false, nil
+	}
+	if err != nil && !errors.Is(err, converge.ErrGone) {
 		return false, err
 	}
-	return s.pool.Status.ID != id || len(s.did) > done, nil
+	s.writes = append(s.writes, loop.Writes...)
+	s.tell(loop.Events)
+	s.refuse(loop.Problem())
+	return s.pool.Status.ID != id || len(loop.Writes) > 0 || s.released, nil
 }
 
-func (p *preview) converge(ctx context.Context, observer observe.Observer, s *subject) error {
-	for range maxPlans {
-		in, err := p.observe(ctx, observer, s)
-		if err != nil {
-			return err
-		}
-		result := plan.Plan(in)
-		s.pool.Status.Record = result.Record
-		s.note(in, result)
-		for _, step := range result.Steps {
-			if err := s.act(ctx, step, &observer.Pass); err != nil {
-				return err
-			}
-		}
-		s.tell(result.Events)
-		if len(result.Steps) == 0 || slices.Contains(s.did, plan.Release) {
-			s.refuse(result.Refusal)
-			return nil
-		}
-	}
-	return errors.New("the plan does not come to an end")
-}
-
-func (p *preview) observe(ctx context.Context, observer observe.Observer, s *subject) (plan.Input, error) {
+func (p *preview) newLoop(ctx context.Context, observer observe.Observer, s *subject) (*converge.Loop, error) {
 	granted, err := access.ForPool(ctx, p.env.Objects, p.env.OperatorNamespace, s.pool)
 	if err == nil {
 		s.session, err = p.connect(ctx, granted)
 	}
-	if unavailable := problem.From(err); unavailable != nil {
-		return observer.Blind(s.pool, unavailable), nil
-	} else if err != nil {
-		return plan.Input{}, err
+	loop := &converge.Loop{Pool: s.pool, Host: s, Observer: observer, Access: granted, Attempt: &s.attempt, Unavailable: problem.From(err)}
+	switch {
+	case loop.Unavailable != nil:
+		s.beforeRound = func(context.Context) error { return nil }
+	case err != nil:
+		return nil, err
+	default:
+		loop.Session = s.session
+		s.beforeRound = func(ctx context.Context) error { return p.place(ctx, s, granted, observer.Instance) }
 	}
-	if err := p.place(ctx, s, granted, observer.Instance); err != nil {
-		return plan.Input{}, err
-	}
-	return observer.Observe(ctx, s.pool, granted, s.session)
+	return loop, nil
 }
 
 func (p *preview) connect(ctx context.Context, granted access.Access) (*rehearsal.Session, error) {
@@ -105,59 +95,34 @@ func (p *preview) connect(ctx context.Context, granted access.Access) (*rehearsa
 		if p.changes[uuid] == nil {
 			p.changes[uuid] = rehearsal.NewChanges()
 		}
-		p.sessions[conn] = rehearsal.New(conn, p.changes[uuid])
+		p.sessions[conn] = rehearsal.New(conn.Session, p.changes[uuid])
 	}
 	return p.sessions[conn], nil
 }
 
-// act carries out a step on the rehearsal, and on the copy of the Pool.
-func (s *subject) act(ctx context.Context, step plan.Step, pass *plan.Pass) (err error) {
-	switch step.Action {
-	case plan.Save:
+// BeforeRound implements converge.Host.
+func (s *subject) BeforeRound(ctx context.Context, _ *plan.Pass) error { return s.beforeRound(ctx) }
+
+// MayAct implements converge.Host. Pools are rehearsed one at a time, so they need no locks.
+func (s *subject) MayAct(in plan.Input, result plan.Result) (bool, error) {
+	s.note(in, result)
+	return true, nil
+}
+
+// Save implements converge.Host. The Pool in memory is the only copy.
+func (s *subject) Save(context.Context) error { return nil }
+
+// Reread implements converge.Host.
+func (s *subject) Reread(context.Context) error { return nil }
+
+// SetFinalizer implements converge.Host. The finalizers of other controllers are taken to come off in their turn.
+func (s *subject) SetFinalizer(_ context.Context, on bool) error {
+	s.pool.Finalizers = converge.Finalizers(s.pool, on)
+	if on {
 		return nil
-	case plan.AddFinalizer:
-		s.pool.Finalizers = []string{api.Finalizer}
-		return nil
-	case plan.ReadFresh:
-		pass.Fresh = append(pass.Fresh, plan.Place{ID: step.ID, Name: step.Name})
-		if pass.Read, err = s.session.Read(ctx, step.ID); providers.FaultOf(err) != providers.NotFound {
-			return err
-		}
-		return nil
-	case plan.Release:
-	case plan.Create:
-		if pass.Created, err = s.session.Create(ctx, step.Parent, step.Name, step.Settings); err != nil {
-			plan.DropIntent(&s.pool.Status.Record)
-		}
-	case plan.Mark, plan.Unmark:
-		err = s.session.Mark(ctx, step.ID, step.Owner)
-		if providers.FaultOf(err) == providers.PermissionDenied && (step.Optional || step.Action == plan.Unmark) {
-			pass.Unmarkable = problem.From(err).Message
-			return nil
-		}
-	case plan.Destroy:
-		err = s.session.Destroy(ctx, step.ID)
-	case plan.Configure:
-		err = s.session.Configure(ctx, step.ID, step.Name, step.Settings, step.Version)
-	case plan.Move:
-		err = s.session.Move(ctx, step.ID, step.Parent)
-	case plan.SetAttribute:
-		err = s.session.SetAttribute(ctx, step.ID, step.Attribute.Key, step.Attribute.Value)
-	case plan.AttachTag:
-		err = s.session.AttachTag(ctx, step.ID, step.Tag.ID)
-	case plan.DetachTag:
-		err = s.session.DetachTag(ctx, step.ID, step.Tag.ID)
-	case plan.SetPermission:
-		err = s.session.SetPermission(ctx, step.ID, step.Permission)
-	case plan.RemovePermission:
-		err = s.session.RemovePermission(ctx, step.ID, step.Permission.Principal, step.Permission.Group)
-	default:
-		err = fmt.Errorf("the step %s cannot be previewed", step.Action)
 	}
-	if err == nil {
-		s.did = append(s.did, step.Action)
-	}
-	return err
+	s.released = true
+	return converge.ErrGone
 }
 
 // note keeps what a plan shows, whether or not its steps then succeed.
@@ -174,7 +139,8 @@ func (s *subject) note(in plan.Input, result plan.Result) {
 	if result.Live == nil || !rehearsal.Planned(result.Live.ID) {
 		s.item.addDiffs(result.Diffs)
 	}
-	if result.Drift && len(result.Steps) > 0 && len(result.Diffs) > 0 && !slices.Contains(s.did, plan.Create) {
+	repairs := result.Drift && len(result.Steps) > 0 && len(result.Diffs) > 0
+	if repairs && result.Live != nil && !rehearsal.Planned(result.Live.ID) {
 		addOnce(&s.item.Notes, "This undoes an edit made in vCenter.")
 	}
 }
@@ -199,26 +165,25 @@ func (s *subject) refuse(refusal *problem.Problem) {
 
 // conclude names what the steps come to.
 func (s *subject) conclude() {
-	if s.blind {
+	if s.offline {
 		return
 	}
-	did := func(action plan.Action) bool { return slices.Contains(s.did, action) }
 	item, was := s.item, s.before.Status
 	switch {
-	case did(plan.Create) && did(plan.Destroy):
+	case s.did(plan.Create) && s.did(plan.Destroy):
 		item.Action = Replace
-	case did(plan.Destroy):
+	case s.did(plan.Destroy):
 		item.Action = Destroy
-	case did(plan.Release):
+	case s.released:
 		item.Action = Release
-	case did(plan.Create):
+	case s.did(plan.Create):
 		item.Action = Create
 		if was.Binding != nil {
 			item.Notes = append(item.Notes, fmt.Sprintf("Its pool %s was removed in vCenter.", was.ID))
 		}
-	case s.pool.Status.Binding != nil && (was.Binding == nil || did(plan.Mark)):
+	case s.pool.Status.Binding != nil && (was.Binding == nil || s.did(plan.Mark)):
 		item.Action = TakeOver
-	case len(s.did) > 0:
+	case len(s.writes) > 0:
 		item.Action = Update
 	}
 	if s.pool.Spec.ManagementPolicy == api.ManagementPolicyObserve && len(item.Diffs) > 0 {
@@ -228,7 +193,7 @@ func (s *subject) conclude() {
 	if item.Action != None {
 		addOnce(&item.Warnings, s.last.Unmarked)
 	}
-	if id := providers.ID(s.pool.Status.ID); s.session != nil && s.last.Live != nil && id != "" && !did(plan.Destroy) {
+	if id := providers.ID(s.pool.Status.ID); s.session != nil && s.last.Live != nil && id != "" && !s.did(plan.Destroy) {
 		item.Path = s.session.Inventory().Path(id)
 	}
 }

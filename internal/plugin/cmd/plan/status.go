@@ -19,12 +19,12 @@ import (
 // fromStatus says what can be said of Pools without their vCenter: the dry run's edits,
 // what the operator last reported, and what the Pools show of each other.
 func (p *preview) fromStatus(ctx context.Context) error {
-	if !slices.ContainsFunc(p.subjects, func(s *subject) bool { return s.blind }) {
+	if !slices.ContainsFunc(p.subjects, func(s *subject) bool { return s.offline }) {
 		return nil
 	}
 	pools, err := p.visiblePools(ctx)
 	for _, s := range p.subjects {
-		if !s.blind {
+		if !s.offline {
 			continue
 		}
 		addOnce(&p.report.Warnings,

@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/poolwright/poolwright/internal/plugin/lookup"
 	"github.com/poolwright/poolwright/internal/plugin/term"
@@ -13,21 +12,21 @@ import (
 
 // warn compares the pool as it is with the pool as it would be, for changes that go through and hurt.
 func (s *subject) warn(ctx context.Context) error {
-	if s.blind || !slices.Contains(s.did, plan.Configure) && !slices.Contains(s.did, plan.Move) {
+	if reshaped := s.did(plan.Configure) || s.did(plan.Move); !reshaped {
 		return nil
 	}
-	id, actual := providers.ID(s.pool.Status.ID), s.session.Session
-	was, existed := actual.Inventory().Pool(id)
+	id, actual := providers.ID(s.pool.Status.ID), s.session.Before()
+	was, existed := actual.Pool(id)
 	will, exists := s.session.Inventory().Pool(id)
 	if !existed || !exists {
 		return nil
 	}
 	if was.Name != will.Name || was.Parent != will.Parent {
 		vms := 0
-		for _, pool := range lookup.Subtree(actual.Inventory(), was) {
+		for _, pool := range lookup.Subtree(actual, was) {
 			vms += len(pool.VMs)
 		}
-		s.warnOfPath(actual.Inventory().Path(id), vms)
+		s.warnOfPath(actual.Path(id), vms)
 	}
 	usage, err := s.session.Usage(ctx, []providers.ID{id})
 	if err != nil {

@@ -21,12 +21,20 @@ type resource struct {
 }
 
 var resources = []resource{
-	{"CPU", "MHz", func(s providers.Settings) providers.Allocation { return s.CPU }, func(u *providers.Usage) *providers.Room { return &u.CPU }},
-	{"memory", "MB", func(s providers.Settings) providers.Allocation { return s.Memory }, func(u *providers.Usage) *providers.Room { return &u.Memory }},
+	{
+		name: "CPU", unit: "MHz",
+		of:   func(s providers.Settings) providers.Allocation { return s.CPU },
+		room: func(u *providers.Usage) *providers.Room { return &u.CPU },
+	},
+	{
+		name: "memory", unit: "MB",
+		of:   func(s providers.Settings) providers.Allocation { return s.Memory },
+		room: func(u *providers.Usage) *providers.Room { return &u.Memory },
+	},
 }
 
-// ledger is the reservations of one resource.
-type ledger struct {
+// reservations does the sums for one resource.
+type reservations struct {
 	resource
 	inventory inventory
 }
@@ -37,12 +45,12 @@ func (s *Session) admit(ctx context.Context, old, pool providers.Pool) error {
 		return err
 	}
 	for _, r := range resources {
-		if err := (ledger{r, s.inventory}).check(old, pool); err != nil {
+		if err := (reservations{r, s.inventory}).check(old, pool); err != nil {
 			return &providers.Error{Fault: providers.InsufficientResources, Err: err}
 		}
 	}
 	for _, r := range resources {
-		l := ledger{r, s.inventory}
+		l := reservations{r, s.inventory}
 		l.book(old.Parent, -l.demand(old))
 		l.book(pool.Parent, l.demand(pool))
 	}
@@ -62,12 +70,12 @@ func (s *Session) load(ctx context.Context, ids ...providers.ID) error {
 	if len(unknown) == 0 {
 		return nil
 	}
-	usage, err := s.Session.Usage(ctx, slices.Sorted(maps.Keys(unknown)))
+	usage, err := s.actual.Usage(ctx, slices.Sorted(maps.Keys(unknown)))
 	maps.Copy(s.inventory.usage, usage)
 	return err
 }
 
-// Usage implements providers.Session.
+// Usage implements providers.actual.
 func (s *Session) Usage(ctx context.Context, ids []providers.ID) (map[providers.ID]providers.Usage, error) {
 	if err := s.load(ctx, ids...); err != nil {
 		return nil, err
@@ -77,7 +85,7 @@ func (s *Session) Usage(ctx context.Context, ids []providers.ID) (map[providers.
 		if _, ok := s.inventory.Pool(id); ok {
 			usage := s.inventory.usage[id]
 			for _, r := range resources {
-				r.room(&usage).Unreserved = ledger{r, s.inventory}.unreserved(id)
+				r.room(&usage).Unreserved = reservations{r, s.inventory}.unreserved(id)
 			}
 			all[id] = usage
 		}
@@ -85,7 +93,7 @@ func (s *Session) Usage(ctx context.Context, ids []providers.ID) (map[providers.
 	return all, nil
 }
 
-func (l ledger) check(old, pool providers.Pool) error {
+func (l reservations) check(old, pool providers.Pool) error {
 	if pool.ID == "" {
 		return nil
 	}
@@ -119,7 +127,7 @@ func ceiling(a providers.Allocation) int64 {
 }
 
 // demand is what a pool takes from its parent.
-func (l ledger) demand(pool providers.Pool) int64 {
+func (l reservations) demand(pool providers.Pool) int64 {
 	a := l.of(pool.Settings)
 	if !a.Expandable {
 		return a.Reservation
@@ -128,7 +136,7 @@ func (l ledger) demand(pool providers.Pool) int64 {
 }
 
 // unreserved is what a new child could reserve.
-func (l ledger) unreserved(id providers.ID) int64 {
+func (l reservations) unreserved(id providers.ID) int64 {
 	pool, _ := l.inventory.Pool(id)
 	a, room := l.of(pool.Settings), l.roomOf(id)
 	if _, ok := l.inventory.Pool(pool.Parent); !ok {
@@ -138,7 +146,7 @@ func (l ledger) unreserved(id providers.ID) int64 {
 }
 
 // book adds to what a pool's contents reserve, and passes on what the pool must borrow for that.
-func (l ledger) book(id providers.ID, amount int64) {
+func (l reservations) book(id providers.ID, amount int64) {
 	for pool, ok := l.inventory.Pool(id); ok && amount != 0; pool, ok = l.inventory.Pool(pool.Parent) {
 		before, usage := l.demand(pool), l.inventory.usage[pool.ID]
 		l.room(&usage).Reserved += amount
@@ -148,7 +156,7 @@ func (l ledger) book(id providers.ID, amount int64) {
 	}
 }
 
-func (l ledger) roomOf(id providers.ID) providers.Room {
+func (l reservations) roomOf(id providers.ID) providers.Room {
 	usage := l.inventory.usage[id]
 	return *l.room(&usage)
 }

@@ -60,22 +60,22 @@ func (s *Session) mayHandOut(ctx context.Context, id providers.ID, role provider
 	if err != nil {
 		return err
 	}
-	missing, err := s.MissingPrivileges(ctx, s.existing(id), privileges)
+	missing, err := s.MissingPrivileges(ctx, id, privileges)
 	if err != nil || len(missing) == 0 {
 		return err
 	}
 	return fmt.Errorf("hand out the role %q: %w", role.Name, s.denied(s.existing(id), missing...))
 }
 
-// AttachedTags implements providers.Session.
+// AttachedTags implements providers.actual.
 func (s *Session) AttachedTags(ctx context.Context, id providers.ID) ([]providers.Tag, error) {
 	if tags, ok := s.inventory.tags[id]; ok || Planned(id) {
 		return tags, nil
 	}
-	return s.Session.AttachedTags(ctx, id)
+	return s.actual.AttachedTags(ctx, id)
 }
 
-// AttachTag implements providers.Session.
+// AttachTag implements providers.actual.
 func (s *Session) AttachTag(ctx context.Context, id providers.ID, tagID string) error {
 	tag, err := s.Tag(ctx, tagID)
 	if err == nil {
@@ -87,7 +87,7 @@ func (s *Session) AttachTag(ctx context.Context, id providers.ID, tagID string) 
 	return err
 }
 
-// DetachTag implements providers.Session.
+// DetachTag implements providers.actual.
 func (s *Session) DetachTag(ctx context.Context, id providers.ID, tagID string) error {
 	if err := s.need(ctx, providers.PrivilegeObjectAttachable, id); err != nil {
 		return err
@@ -99,15 +99,15 @@ func (s *Session) DetachTag(ctx context.Context, id providers.ID, tagID string) 
 	return err
 }
 
-// GrantedPermissions implements providers.Session.
+// GrantedPermissions implements providers.actual.
 func (s *Session) GrantedPermissions(ctx context.Context, id providers.ID) ([]providers.Permission, error) {
 	if permissions, ok := s.inventory.permissions[id]; ok || Planned(id) {
 		return permissions, nil
 	}
-	return s.Session.GrantedPermissions(ctx, id)
+	return s.actual.GrantedPermissions(ctx, id)
 }
 
-// SetPermission implements providers.Session.
+// SetPermission implements providers.actual.
 func (s *Session) SetPermission(ctx context.Context, id providers.ID, permission providers.Permission) error {
 	err := s.mayHandOut(ctx, id, permission.Role)
 	if err == nil {
@@ -119,7 +119,7 @@ func (s *Session) SetPermission(ctx context.Context, id providers.ID, permission
 	return err
 }
 
-// RemovePermission implements providers.Session.
+// RemovePermission implements providers.actual.
 func (s *Session) RemovePermission(ctx context.Context, id providers.ID, principal string, group bool) error {
 	if err := s.need(ctx, modifyPermissions, id); err != nil {
 		return err

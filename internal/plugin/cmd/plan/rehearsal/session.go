@@ -40,14 +40,17 @@ func NewChanges() *Changes {
 
 // Session refuses what vCenter would for lack of room or of a privilege. It is not safe for concurrent use.
 type Session struct {
-	providers.Session
+	// actual is not embedded, and has no method that writes. So a write that Session lacks fails to compile.
+	actual    Reader
 	inventory inventory
 	missing   map[providers.ID][]string
 }
 
+var _ providers.Session = (*Session)(nil)
+
 // New rehearses on top of a session.
-func New(actual providers.Session, changes *Changes) *Session {
-	return &Session{Session: actual, inventory: inventory{actual.Inventory(), changes}, missing: map[providers.ID][]string{}}
+func New(actual Reader, changes *Changes) *Session {
+	return &Session{actual: actual, inventory: inventory{actual.Inventory(), changes}, missing: map[providers.ID][]string{}}
 }
 
 const newPrefix = "planned-"
@@ -55,10 +58,10 @@ const newPrefix = "planned-"
 // Planned says that an id is that of a pool which exists only in the rehearsal.
 func Planned(id providers.ID) bool { return strings.HasPrefix(string(id), newPrefix) }
 
-// Inventory implements providers.Session.
+// Inventory implements providers.actual.
 func (s *Session) Inventory() providers.Inventory { return s.inventory }
 
-// Read implements providers.Session. Only vCenter can tell gone from invisible.
+// Read implements providers.actual. Only vCenter can tell gone from invisible.
 func (s *Session) Read(ctx context.Context, id providers.ID) (providers.Pool, error) {
 	if pool, ok := s.inventory.Pool(id); ok {
 		return pool, nil
@@ -66,18 +69,18 @@ func (s *Session) Read(ctx context.Context, id providers.ID) (providers.Pool, er
 	if _, destroyed := s.inventory.pools[id]; destroyed {
 		return providers.Pool{}, &providers.Error{Fault: providers.NotFound, Object: id}
 	}
-	return s.Session.Read(ctx, id)
+	return s.actual.Read(ctx, id)
 }
 
-// Find implements providers.Session.
+// Find implements providers.actual.
 func (s *Session) Find(_ context.Context, parent providers.ID, name string) (providers.Pool, bool, error) {
 	pool, ok := s.inventory.Child(parent, name)
 	return pool, ok, nil
 }
 
-// Names implements providers.Session.
+// Names implements providers.actual.
 func (s *Session) Names(ctx context.Context, ids []providers.ID) (map[providers.ID]string, error) {
-	names, err := s.Session.Names(ctx, slices.DeleteFunc(slices.Clone(ids), Planned))
+	names, err := s.actual.Names(ctx, slices.DeleteFunc(slices.Clone(ids), Planned))
 	all := map[providers.ID]string{}
 	maps.Copy(all, names)
 	for _, id := range ids {
@@ -88,7 +91,7 @@ func (s *Session) Names(ctx context.Context, ids []providers.ID) (map[providers.
 	return all, err
 }
 
-// Create implements providers.Session.
+// Create implements providers.actual.
 func (s *Session) Create(ctx context.Context, parent providers.ID, name string, settings providers.Settings) (providers.ID, error) {
 	if err := s.need(ctx, createPool, parent); err != nil {
 		return "", err
@@ -106,7 +109,7 @@ func (s *Session) Create(ctx context.Context, parent providers.ID, name string, 
 	return id, nil
 }
 
-// Configure implements providers.Session.
+// Configure implements providers.actual.
 func (s *Session) Configure(ctx context.Context, id providers.ID, name string, settings providers.Settings, _ string) error {
 	old, _ := s.inventory.Pool(id)
 	if err := s.need(ctx, editPool, id, old.Parent); err != nil {
@@ -120,7 +123,7 @@ func (s *Session) Configure(ctx context.Context, id providers.ID, name string, s
 	return s.replace(ctx, old, pool)
 }
 
-// Move implements providers.Session.
+// Move implements providers.actual.
 func (s *Session) Move(ctx context.Context, id, parent providers.ID) error {
 	old, _ := s.inventory.Pool(id)
 	if err := s.need(ctx, movePool, id, old.Parent, parent); err != nil {
@@ -131,7 +134,7 @@ func (s *Session) Move(ctx context.Context, id, parent providers.ID) error {
 	return s.replace(ctx, old, pool)
 }
 
-// Destroy implements providers.Session.
+// Destroy implements providers.actual.
 func (s *Session) Destroy(ctx context.Context, id providers.ID) error {
 	old, _ := s.inventory.Pool(id)
 	if err := s.need(ctx, deletePool, id, old.Parent); err != nil {
@@ -140,7 +143,7 @@ func (s *Session) Destroy(ctx context.Context, id providers.ID) error {
 	return s.replace(ctx, old, providers.Pool{})
 }
 
-// Mark implements providers.Session.
+// Mark implements providers.actual.
 func (s *Session) Mark(ctx context.Context, id providers.ID, owner string) error {
 	// One question a cluster, not one a pool: a takeover of thousands would ask about each.
 	pool, _ := s.inventory.Pool(id)
@@ -154,7 +157,7 @@ func (s *Session) Mark(ctx context.Context, id providers.ID, owner string) error
 	return nil
 }
 
-// SetAttribute implements providers.Session.
+// SetAttribute implements providers.actual.
 func (s *Session) SetAttribute(ctx context.Context, id providers.ID, key providers.AttributeKey, value string) error {
 	if err := s.need(ctx, setAttribute, id); err != nil {
 		return err
@@ -162,7 +165,8 @@ func (s *Session) SetAttribute(ctx context.Context, id providers.ID, key provide
 	s.edit(id, func(pool *providers.Pool) {
 		attributes := map[providers.AttributeKey]string{}
 		maps.Copy(attributes, pool.Attributes)
-		if attributes[key] = value; value == "" {
+		attributes[key] = value
+		if value == "" {
 			delete(attributes, key)
 		}
 		pool.Attributes = attributes

@@ -12,8 +12,8 @@ import (
 const HowToPause = "To keep an edit made in vCenter, first pause: set the custom attribute " + providers.PausedAttribute +
 	" on the pool, or the annotation " + api.PausedAnnotation + " on the Pool."
 
-// converge makes an owned pool match the manifest, as far as it can.
-func (p *planner) converge(pool *Found) {
+// update makes an owned pool match the manifest, as far as it can.
+func (p *planner) update(pool *Found) {
 	binding := p.Record.Binding
 	p.Live, p.Paused, p.Diffs = pool, p.pause(pool.PausedAt), p.allDiffs(pool, p.Record.Managed)
 	p.Drift = binding.AppliedGeneration == p.Pool.Generation
@@ -28,7 +28,8 @@ func (p *planner) converge(pool *Found) {
 	steps := p.reshape(pool)
 	extras, managed := p.extras(pool, p.Record.Managed)
 	p.refuseWith(cmp.Or(p.Wanted.Problem, pool.Unread))
-	if steps = append(steps, extras...); len(steps) == 0 {
+	steps = append(steps, extras...)
+	if len(steps) == 0 {
 		p.Record.Managed = managed
 		if p.Refusal == nil || len(p.Diffs) == 0 {
 			binding.AppliedGeneration = p.Pool.Generation
@@ -40,7 +41,7 @@ func (p *planner) converge(pool *Found) {
 	if slices.ContainsFunc(steps, func(s Step) bool { return s.Action == Move }) {
 		pausedAt = append(pausedAt, p.Parent.PausedAt)
 	}
-	if !p.mayWrite(waiting, pausedAt...) || p.held(waiting) {
+	if !p.mayWrite(waiting, pausedAt...) || p.backingOff(waiting) {
 		return
 	}
 	// A claim is saved before the thing is set, or a crash would leave it there for good.
@@ -70,9 +71,9 @@ func (p *planner) mark(pool *Found) bool {
 	return true
 }
 
-// held says that corrections are backing off, and refuses if so.
-func (p *planner) held(waiting string) bool {
-	wait := p.Pass.HeldUntil.Sub(p.Now)
+// backingOff says that corrections are backing off, and refuses if so.
+func (p *planner) backingOff(waiting string) bool {
+	wait := p.Pass.BackoffUntil.Sub(p.Now)
 	if wait <= 0 {
 		return false
 	}
@@ -112,7 +113,9 @@ func (p *planner) reshape(pool *Found) []Step {
 	}
 
 	var steps []Step
-	if step := configure(pool, name, first); step != nil && (!moving || shrinks || name != pool.Name) {
+	// What neither shrinks nor renames can wait until after a move, when the next plan applies it.
+	configureNow := !moving || shrinks || name != pool.Name
+	if step := configure(pool, name, first); step != nil && configureNow {
 		steps = append(steps, *step)
 	}
 	settings.CPU, settings.Memory = needingNoRoom(pool.Settings.CPU, settings.CPU), needingNoRoom(pool.Settings.Memory, settings.Memory)
@@ -120,7 +123,7 @@ func (p *planner) reshape(pool *Found) []Step {
 		p.Fallback = configure(pool, name, settings)
 	}
 	if moving {
-		p.hold(Hold{Place: Place{ID: p.Parent.ID}, Shared: true})
+		p.lock(Lock{Place: Place{ID: p.Parent.ID}, Shared: true})
 		steps = append(steps, Step{Action: Move, ID: pool.ID, Parent: p.Parent.ID, Diffs: p.parentDiffs(pool)})
 	}
 	return steps

@@ -65,7 +65,7 @@ var _ = Describe("A bound Pool", func() {
 		Entry("for the annotation", all(limited, paused), api.ReasonPaused, "cpuLimit 500 -> -1"),
 		Entry("for the attribute", all(limited, live(func(p *plan.Found) { p.PausedAt = "/above" })), api.ReasonPaused, "/above"),
 		Entry("for --read-only", all(limited, func(in *plan.Input) { in.ReadOnly = true }), api.ReasonPaused, "--read-only"),
-		Entry("while corrections back off", all(limited, func(in *plan.Input) { in.Pass.HeldUntil = now.Add(time.Second) }),
+		Entry("while corrections back off", all(limited, func(in *plan.Input) { in.Pass.BackoffUntil = now.Add(time.Second) }),
 			api.ReasonDriftBackoff, "keeps changing"),
 	)
 

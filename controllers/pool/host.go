@@ -1,0 +1,84 @@
+package pool
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/converge"
+	"github.com/poolwright/poolwright/internal/pool/plan"
+)
+
+// BeforeRound implements converge.Host.
+func (p *pass) BeforeRound(_ context.Context, known *plan.Pass) error {
+	p.index.beginRound(p.name)
+	known.InFlightUntil, known.BackoffUntil = p.started, p.memory.backoff.repairAt
+	known.LastVMs = p.index.lastVMs(p.name, p.pool.Status.ID)
+	return nil
+}
+
+// MayAct implements converge.Host. What was read before a subscription or a lock began may have changed unseen, so a plan
+// is acted on only if it needs no new one of either.
+func (p *pass) MayAct(_ plan.Input, result plan.Result) (bool, error) {
+	if p.index.subscribe(p.name, p.dependencies()) {
+		return false, nil
+	}
+	gained, err := p.lock(result.Locks)
+	return !gained, err
+}
+
+// Save implements converge.Host.
+func (p *pass) Save(ctx context.Context) error {
+	p.withdrawReady()
+	return p.writeStatus(ctx)
+}
+
+// writeStatus writes status if it has changed, under optimistic lock.
+func (p *pass) writeStatus(ctx context.Context) error {
+	if equality.Semantic.DeepEqual(&p.stored, &p.pool.Status) {
+		return nil
+	}
+	if err := p.client.Status().Update(ctx, p.pool); err != nil {
+		return err
+	}
+	p.stored = *p.pool.Status.DeepCopy()
+	p.memory.cacheBarrier.awaitVersion(p.pool.ResourceVersion)
+	return nil
+}
+
+// SetFinalizer implements converge.Host, under optimistic lock. Kubeform's finalizer comes off either way.
+func (p *pass) SetFinalizer(ctx context.Context, on bool) error {
+	meta := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+		Namespace: p.pool.Namespace, Name: p.pool.Name, ResourceVersion: p.pool.ResourceVersion, Finalizers: p.pool.Finalizers,
+	}}
+	meta.SetGroupVersionKind(api.SchemeGroupVersion.WithKind("Pool"))
+	patch := client.MergeFromWithOptions(meta.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	finalizers := converge.Finalizers(p.pool, on)
+	meta.Finalizers = slices.Clone(finalizers)
+	if err := p.client.Patch(ctx, meta, patch); err != nil {
+		return err
+	}
+	if len(finalizers) == 0 {
+		return converge.ErrGone
+	}
+	p.pool.Finalizers, p.pool.ResourceVersion = finalizers, meta.ResourceVersion
+	p.memory.cacheBarrier.awaitVersion(meta.ResourceVersion)
+	return nil
+}
+
+// Reread implements converge.Host. If the Pool has changed, the next pass starts once the cache has that version.
+func (p *pass) Reread(ctx context.Context) error {
+	current := &api.Pool{}
+	if err := p.api.Get(ctx, p.name, current); err != nil {
+		return err
+	}
+	if current.ResourceVersion != p.pool.ResourceVersion {
+		p.memory.cacheBarrier.awaitVersion(current.ResourceVersion)
+		return requeueAfter(soon)
+	}
+	return nil
+}

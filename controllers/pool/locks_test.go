@@ -1,0 +1,27 @@
+package pool
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/poolwright/poolwright/internal/pool/plan"
+)
+
+func TestAParentIsNotDestroyedWhileAChildIsMade(t *testing.T) {
+	g, h := NewWithT(t), newLocks()
+	destroy, create := plan.Lock{Place: plan.Place{ID: "resgroup-1"}}, plan.Lock{Place: plan.Place{ID: "resgroup-1"}, Shared: true}
+	g.Expect([]bool{h.try("a", create), h.try("a", create), h.try("a", destroy), h.try("b", destroy)}).
+		To(Equal([]bool{true, true, false, true}))
+	h.release("a", create)
+	g.Expect(h.try("a", destroy)).To(BeFalse())
+	h.release("a", create)
+	g.Expect([]bool{h.try("a", destroy), h.try("a", create)}).To(Equal([]bool{true, false}))
+}
+
+func TestDoublingStopsAtItsLimit(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(doubled(firstRepairDelay, 2, longestRepairDelay)).To(Equal(8 * time.Second))
+	g.Expect(doubled(firstRepairDelay, 1000, longestRepairDelay)).To(Equal(longestRepairDelay))
+}
