@@ -83,7 +83,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 	if meta.IsNoMatchError(err) {
 		err = fmt.Errorf("%w; install Poolwright in this cluster, or check --context", err)
 	}
-	env.Err.Block(term.Red, "", "error: "+err.Error())
+	env.Err.Block(term.Red, "", "error: "+cli.Reword(err).Error())
 	if _, ok := ran.Annotations[cli.LikeDiff]; ok {
 		return 2
 	}

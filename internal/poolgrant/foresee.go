@@ -30,7 +30,7 @@ func Refusal(grant *api.PoolGrant, spec *api.PoolSpec, parentPath string) *probl
 	}
 	outside := func(field string) *problem.Problem { return access.FieldNotGranted(field, grant.Name, grant.Namespace) }
 	if Current(grant) && parentPath != "" {
-		covering := Covering(grant, parentPath)
+		covering := coveringOf(grant, PoolPath(grant, parentPath))
 		if len(covering) == 0 && spec.ParentPath != "" {
 			return outside("spec.parentPath")
 		}
@@ -47,20 +47,26 @@ func Refusal(grant *api.PoolGrant, spec *api.PoolSpec, parentPath string) *probl
 // Current says that every budget has a path, and that the operator is logged in and keeps the figures up to date.
 func Current(grant *api.PoolGrant) bool { return grant.Status.Phase == status.CurrentStatus }
 
-// Covering gives the budgets at or above a parent, the nearest first.
-func Covering(grant *api.PoolGrant, parentPath string) []api.Budget {
+// coveringOf gives the budgets at or above a parent.
+func coveringOf(grant *api.PoolGrant, parentPath string) []api.Budget {
 	var covering []api.Budget
 	for _, budget := range grant.Status.Budgets {
-		if budget.Path != "" && (atOrBelow(parentPath, budget.Path) || providers.CleanPath(parentPath)+rootSuffix == budget.Path) {
+		if budget.Path != "" && atOrBelow(parentPath, budget.Path) {
 			covering = append(covering, budget)
 		}
 	}
-	slices.SortStableFunc(covering, func(a, b api.Budget) int { return len(b.Path) - len(a.Path) })
 	return covering
 }
 
-// rootSuffix leads from a cluster's path, which a manifest may give as its parent, to that of the cluster's root pool.
-const rootSuffix = "/Resources"
+// PoolPath spells a parentPath as status does. A manifest may give a granted cluster's path for that of its root pool.
+func PoolPath(grant *api.PoolGrant, parentPath string) string {
+	clean := providers.CleanPath(parentPath)
+	root := clean + "/Resources"
+	if slices.ContainsFunc(grant.Status.Budgets, func(b api.Budget) bool { return b.Path == root }) {
+		return root
+	}
+	return clean
+}
 
 func atOrBelow(path, top string) bool {
 	return strings.HasPrefix(providers.CleanPath(path)+"/", providers.CleanPath(top)+"/")

@@ -28,10 +28,11 @@ var _ = Describe("a tenant who cannot read the Secret", func() {
 		e.Sim.ResetStats()
 		says := haveLine("you may not read the credentials of VSphereAccount " + account.Name)
 
+		e.awaitLeft(account.Name, 1000)
 		tree := runAs(tenant, 0, "", "tree")
-		Expect(tree.Stdout).
-			To(And(haveLine(root0+"/budget/shop", "3000", "0+2"), haveLine("└─ web", "1000", "?", "2000/81920"),
-				Not(ContainSubstring("neighbour"))))
+		Expect(tree.Stdout).To(And(
+			haveLine(root0+"/budget", "4000", "75%", "(budget from "+account.Name+")"), haveLine("└─ shop", "3000", "0+2"),
+			haveLine("└─ web", "1000", "?", "2000/81920"), Not(ContainSubstring("neighbour"))))
 		top := runAs(tenant, 0, "", "top")
 		Expect(top.Stdout).To(MatchRegexp(`web +\? +1000 +none`))
 		export := runAs(tenant, 0, "", "export")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/plugin/cli"
@@ -42,6 +43,9 @@ files' Pools are judged one by one, under the files' policies. Extenders are not
 		var report Report
 		for i := range pools {
 			item, err := Pool(ctx, env, &pools[i], *instance)
+			if apierrors.IsForbidden(err) {
+				item, err = fromGrant(ctx, env, &pools[i])
+			}
 			if err != nil {
 				return fmt.Errorf("explain Pool %s: %w", pools[i].Name, err)
 			}

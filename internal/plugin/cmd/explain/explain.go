@@ -38,6 +38,8 @@ type Item struct {
 	Waiting string `json:"waiting,omitempty"`
 	// SkippedExtenders have a say that is not shown.
 	SkippedExtenders []string `json:"skippedExtenders,omitempty"`
+	// FromGrant says that the user may not ask vCenter. Targets are then the namespace's budgets, judged by their room alone.
+	FromGrant bool `json:"fromGrant,omitempty"`
 	// Targets has those that fit, best first, and then the rest.
 	Targets []Target `json:"targets"`
 }

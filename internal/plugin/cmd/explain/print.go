@@ -22,6 +22,10 @@ func Print(out *term.Printer, report Report) {
 		out.Linef(term.Bold, "Pool %s/%s asks for %s, at priority %d, under %s.", item.Namespace, item.Name, item.Request, item.Priority,
 			policy)
 		out.Linef(term.Plain, "%s.", strings.TrimSuffix(item.Summary, "."))
+		if item.FromGrant {
+			printFromGrant(out, item)
+			continue
+		}
 		printTargets(out, item)
 		printOutcome(out, item)
 	}

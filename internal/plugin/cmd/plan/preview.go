@@ -66,9 +66,9 @@ func Files(ctx context.Context, env *cli.Env, documents []objects.Document, opti
 	p := newPreview(env, options)
 	for _, o := range outcomes {
 		item := newItem(o.GetKind(), client.ObjectKeyFromObject(o))
-		item.Source, item.New, item.Edits, item.Warnings = o.Source, o.New, o.Edits, o.Warnings
+		item.Source, item.New, item.Edits, item.Warnings = o.Source, o.New, o.Edits, withoutForeseen(o.Warnings)
 		if o.Refusal != nil {
-			item.Refusal = &Refusal{rejected, o.Refusal.Error()}
+			item.Refusal = &Refusal{rejected, cli.Reword(o.Refusal).Error()}
 			if o.GetKind() == "Pool" {
 				p.planned[client.ObjectKeyFromObject(o)] = true
 			}

@@ -36,7 +36,8 @@ func (p *preview) addMembers(ctx context.Context, s plannedSet, instance string)
 	case apierrors.IsForbidden(err):
 		s.item.FromStatus = true
 		s.item.Notes = append(s.item.Notes, "Its members are not previewed, as you may not read its credentials.")
-		return nil
+		s.item.Refusal, err = p.setRefusal(ctx, s.set)
+		return err
 	case err != nil:
 		return fmt.Errorf("plan PoolSet %s/%s: %w", s.set.Namespace, s.set.Name, err)
 	case outlook.Shortfall != nil:

@@ -23,15 +23,17 @@ func (p *preview) fromStatus(ctx context.Context) error {
 		return nil
 	}
 	pools, err := p.visiblePools(ctx)
+	if err != nil {
+		return err
+	}
 	for _, s := range p.subjects {
 		if !s.offline {
 			continue
 		}
 		addOnce(&p.report.Warnings,
-			"vCenter was not asked, as "+lookup.WhyForbidden(s.pool)+". Its Pools are compared with the stored objects only: "+
-				"this cannot show drift, whether a name is free or granted, whether a reservation fits a pool that is not yours, or "+
-				"a limit "+
-				"below present use.")
+			"vCenter was not asked, as "+lookup.WhyForbidden(s.pool)+". Its Pools are compared with the stored objects, and with "+
+				"their PoolGrant if they have one. That cannot show drift, whether a name is free, whether what is granted exists, "+
+				"what VMs reserve, or a limit below present use.")
 		item, status := s.item, s.before.Status
 		item.FromStatus, item.Path = true, status.Path
 		if slices.ContainsFunc(item.Edits, changesPath) && status.Path != "" {
@@ -45,7 +47,7 @@ func (p *preview) fromStatus(ctx context.Context) error {
 			item.Refusal = &Refusal{api.Reason(ready.Reason), ready.Message}
 		}
 	}
-	return err
+	return p.fromGrants(ctx, pools)
 }
 
 func changesPath(edit dryrun.Edit) bool {

@@ -41,25 +41,34 @@ a sibling with fewer shares.`,
 		if key == nil {
 			if pools, err = (&cli.Selection{Scope: scope}).Pools(ctx, env, nil); err != nil {
 				return err
-			} else if len(pools) == 0 {
-				return errors.New("no Pool here names a vCenter; give its credentials with --secret NAME, or try -n or -A")
 			}
 		}
 		vcenters, offline, err := lookup.Connect(ctx, env, pools, key)
 		if err != nil {
 			return err
 		}
+		var grants []api.PoolGrant
+		if len(offline) > 0 || len(vcenters) == 0 {
+			if grants, err = grantsIn(ctx, env, scope, vcenters); err != nil {
+				return err
+			}
+		}
+		if len(vcenters)+len(offline)+len(grants) == 0 {
+			return errors.New("no Pool here names a vCenter; give its credentials with --secret NAME, or try -n or -A")
+		}
 		trees, err := liveTrees(ctx, env, vcenters, paths)
 		if err != nil {
 			return err
 		}
-		if len(offline) > 0 {
-			trees = append(trees, FromStatus(lookup.OfflinePools(offline), paths))
+		if len(offline)+len(grants) > 0 {
+			fromStatus := FromStatus(lookup.OfflinePools(offline), paths)
+			fromStatus.addBudgets(grants, paths)
+			trees = append(trees, fromStatus)
 		}
 		err = output.Print(env.Out, struct {
 			Trees []Tree `json:"trees"`
 		}{trees}, func() { Print(env.Out, trees, output.Value == "wide") })
-		return cmp.Or(err, lookup.WarnOffline(env, offline, "capacity, present use and all other pools"))
+		return cmp.Or(err, lookup.WarnOffline(env, offline, "present use, the room in each pool, and all other pools"))
 	}
 	return cmd
 }

@@ -31,9 +31,11 @@ type Node struct {
 	ID   providers.ID   `json:"id"`
 	Kind providers.Kind `json:"kind"`
 	// Owner is nil for what no Pool can own.
-	Owner  *lookup.Owner `json:"owner,omitempty"`
-	CPU    Resource      `json:"cpuMHz"`
-	Memory Resource      `json:"memoryMB"`
+	Owner *lookup.Owner `json:"owner,omitempty"`
+	// GrantedBy is the account of a budget that is known only from its PoolGrant, which has neither its shares nor its own VMs.
+	GrantedBy string   `json:"grantedBy,omitempty"`
+	CPU       Resource `json:"cpuMHz"`
+	Memory    Resource `json:"memoryMB"`
 	// VMs are those directly in the pool, and TotalVMs includes those below.
 	VMs      int `json:"vms"`
 	TotalVMs int `json:"totalVMs"`

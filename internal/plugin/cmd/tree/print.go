@@ -58,6 +58,9 @@ func (t Tree) print(out *term.Printer, wide bool) {
 }
 
 func (n *Node) ownership() (term.Color, string) {
+	if n.GrantedBy != "" {
+		return term.Bold, "(budget from " + n.GrantedBy + ")"
+	}
 	if n.Kind == providers.KindRoot {
 		return term.Bold, ""
 	} else if n.Owner == nil {
@@ -81,6 +84,9 @@ func (n *Node) ownership() (term.Color, string) {
 }
 
 func (n *Node) vms() string {
+	if n.GrantedBy != "" {
+		return "?"
+	}
 	if n.TotalVMs == n.VMs {
 		return strconv.Itoa(n.VMs)
 	}
