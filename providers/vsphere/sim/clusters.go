@@ -96,9 +96,10 @@ func (v *VCenter) mustCompute(ref Ref) *mo.ComputeResource {
 
 // SetLoad spreads this much use over a cluster's hosts. Like all statistics, it does not notify.
 func (v *VCenter) SetLoad(cluster Ref, cpuMHz, memoryMB int64) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	compute := v.mustCompute(cluster)
+	v.locked(func() { v.setLoad(v.mustCompute(cluster), cpuMHz, memoryMB) })
+}
+
+func (v *VCenter) setLoad(compute *mo.ComputeResource, cpuMHz, memoryMB int64) {
 	if summary, ok := compute.Summary.(*types.ClusterComputeResourceSummary); ok {
 		summary.UsageSummary.CpuDemandMhz, summary.UsageSummary.MemDemandMB = int32(cpuMHz), int32(memoryMB)
 	}

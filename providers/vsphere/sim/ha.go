@@ -38,23 +38,41 @@ func (v *VCenter) setHA(cluster *simulator.ClusterComputeResource, change types.
 
 // holdFailoverReserve counts HA's reserve as reserved in the root pool, in place of the one that was held before.
 func (v *VCenter) holdFailoverReserve(cluster *simulator.ClusterComputeResource) {
-	ha := configOf(cluster).DasConfig
-	var reserve [resources]int64
-	policy, byPercent := ha.AdmissionControlPolicy.(*types.ClusterFailoverResourcesAdmissionControlPolicy)
+	policy, byPercent := configOf(cluster).DasConfig.AdmissionControlPolicy.(*types.ClusterFailoverResourcesAdmissionControlPolicy)
 	if byPercent && isTrue(policy.AutoComputePercentages) {
 		policy.CpuFailoverResourcesPercent = v.percentInLargestHosts(cluster, cpu, int(policy.FailoverLevel))
 		policy.MemoryFailoverResourcesPercent = v.percentInLargestHosts(cluster, memory, int(policy.FailoverLevel))
 	}
-	if byPercent && isTrue(ha.Enabled) && isTrue(ha.AdmissionControlEnabled) {
-		summary := cluster.Summary.GetComputeResourceSummary()
-		reserve[cpu] = int64(summary.EffectiveCpu) * int64(policy.CpuFailoverResourcesPercent) / 100
-		reserve[memory] = summary.EffectiveMemory * int64(policy.MemoryFailoverResourcesPercent) / 100
+	if v.capacities.clusters[cluster.Self] == nil {
+		v.capacities.clusters[cluster.Self] = &clusterBooks{}
 	}
-	root := v.pools[*cluster.ResourcePool]
+	books, reserve := v.capacities.clusters[cluster.Self], failoverReserve(cluster)
 	for r := range resources {
-		root.take(r, reserve[r]-v.capacities.failover[cluster.Self][r])
+		v.pools[*cluster.ResourcePool].take(r, reserve[r]-books.failover[r])
 	}
-	v.capacities.failover[cluster.Self] = reserve
+	books.failover = reserve
+}
+
+func failoverReserve(cluster *simulator.ClusterComputeResource) amounts {
+	ha, summary := configOf(cluster).DasConfig, cluster.Summary.GetComputeResourceSummary()
+	policy, byPercent := ha.AdmissionControlPolicy.(*types.ClusterFailoverResourcesAdmissionControlPolicy)
+	if !byPercent || !isTrue(ha.Enabled) || !isTrue(ha.AdmissionControlEnabled) {
+		return amounts{}
+	}
+	return amounts{
+		int64(summary.EffectiveCpu) * int64(policy.CpuFailoverResourcesPercent) / 100,
+		summary.EffectiveMemory * int64(policy.MemoryFailoverResourcesPercent) / 100,
+	}
+}
+
+// openRecordedBooks takes a recorded root pool to hold HA's reserve already, and its cluster's usageSummary to be right.
+func (v *VCenter) openRecordedBooks(root *pool) {
+	if cluster, ok := v.objects.Get(root.Owner).(*simulator.ClusterComputeResource); ok {
+		reserve := failoverReserve(cluster)
+		v.capacities.clusters[cluster.Self] = &clusterBooks{
+			failover: reserve, summed: amounts{root.used[cpu] - reserve[cpu], root.used[memory] - reserve[memory]},
+		}
+	}
 }
 
 func (v *VCenter) percentInLargestHosts(cluster *simulator.ClusterComputeResource, resource, hosts int) int32 {

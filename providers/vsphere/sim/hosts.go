@@ -11,7 +11,11 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 )
 
-const coresPerHost = 8
+// A host has as many sockets as keep its cores at about this speed, and at least one.
+const (
+	coresPerSocket = 8
+	usualCoreMHz   = 2600
+)
 
 // Raw is the hardware behind a capacity that pools can reserve. The hypervisor keeps the
 // difference, a ninth of the hardware. On the recorded vCenter 8.0.1 it keeps 10% of CPU and 12% of memory.
@@ -20,13 +24,21 @@ func Raw(reservable int64) int64 { return reservable * 9 / 8 }
 // capacities is what the simulator must remember to work out a cluster's capacity again when its hosts change.
 type capacities struct {
 	// reservable is what each host gives to its cluster while it is usable.
-	reservable map[Ref][resources]int64
-	// failover is what HA holds back in each cluster's root pool.
-	failover map[Ref][resources]int64
+	reservable map[Ref]amounts
+	clusters   map[Ref]*clusterBooks
+	// demand is what VMs ask for, and busyRoots are the root pools that have had such a VM.
+	demand    map[Ref]amounts
+	busyRoots map[Ref]bool
+}
+
+// clusterBooks splits what is reserved in a cluster's root pool.
+type clusterBooks struct {
+	// failover is what HA holds back, and summed is the rest, as the cluster's usageSummary last had it.
+	failover, summed amounts
 }
 
 func newCapacities() capacities {
-	return capacities{reservable: map[Ref][resources]int64{}, failover: map[Ref][resources]int64{}}
+	return capacities{reservable: map[Ref]amounts{}, clusters: map[Ref]*clusterBooks{}, demand: map[Ref]amounts{}, busyRoots: map[Ref]bool{}}
 }
 
 // addHost shares vcsim's recorded host configuration. Copying it, as vcsim does, is most of its start-up time.
@@ -90,10 +102,11 @@ func (v *VCenter) setCapacity(compute *mo.ComputeResource, cpuMHz, memoryMB int6
 }
 
 func (v *VCenter) sizeHost(host *simulator.HostSystem, cpuMHz, memoryMB int64) {
-	v.capacities.reservable[host.Self] = [resources]int64{cpuMHz, memoryMB}
+	v.capacities.reservable[host.Self] = amounts{cpuMHz, memoryMB}
 	hardware := host.Summary.Hardware
-	hardware.NumCpuCores, hardware.NumCpuThreads = coresPerHost, coresPerHost
-	hardware.CpuMhz, hardware.MemorySize = int32(Raw(cpuMHz)/coresPerHost), Raw(memoryMB)*megabyte
+	cores := coresPerSocket * max(Raw(cpuMHz)/usualCoreMHz/coresPerSocket, 1)
+	hardware.NumCpuCores, hardware.NumCpuThreads = int16(cores), int16(cores)
+	hardware.CpuMhz, hardware.MemorySize = int32(Raw(cpuMHz)/cores), Raw(memoryMB)*megabyte
 }
 
 // SetMaintenance puts a host in maintenance mode, or takes it out. Such a host stays connected,
@@ -160,22 +173,22 @@ func (v *VCenter) usableHosts(compute *mo.ComputeResource) (usable []*simulator.
 	return usable
 }
 
-func rawCapacity(host *simulator.HostSystem) [resources]int64 {
+func rawCapacity(host *simulator.HostSystem) amounts {
 	hardware := host.Summary.Hardware
 	if hardware == nil {
-		return [resources]int64{}
+		return amounts{}
 	}
-	return [resources]int64{int64(hardware.CpuMhz) * int64(hardware.NumCpuCores), hardware.MemorySize / megabyte}
+	return amounts{int64(hardware.CpuMhz) * int64(hardware.NumCpuCores), hardware.MemorySize / megabyte}
 }
 
 // learnHosts sizes the hosts that came from a dump or through vcsim, by the overhead that their cluster reports.
 func (v *VCenter) learnHosts(compute *mo.ComputeResource) {
-	var raw [resources]int64
+	var raw amounts
 	for _, host := range v.usableHosts(compute) {
 		raw[cpu], raw[memory] = raw[cpu]+rawCapacity(host)[cpu], raw[memory]+rawCapacity(host)[memory]
 	}
 	summary := compute.Summary.GetComputeResourceSummary()
-	effective := [resources]int64{int64(summary.EffectiveCpu), summary.EffectiveMemory}
+	effective := amounts{int64(summary.EffectiveCpu), summary.EffectiveMemory}
 	for _, ref := range compute.Host {
 		host, exists := v.objects.Get(ref).(*simulator.HostSystem)
 		if _, known := v.capacities.reservable[ref]; known || !exists {
@@ -210,7 +223,7 @@ func (v *VCenter) sumHosts(compute *mo.ComputeResource) {
 	*compute.Summary.GetComputeResourceSummary() = sum
 	v.changed(compute.Self, "summary")
 	root := v.pools[*compute.ResourcePool]
-	for r, capacity := range [resources]int64{int64(sum.EffectiveCpu), sum.EffectiveMemory} {
+	for r, capacity := range (amounts{int64(sum.EffectiveCpu), sum.EffectiveMemory}) {
 		a := allocation(&root.Config, r)
 		a.Reservation, a.Limit = new(capacity), new(capacity)
 	}

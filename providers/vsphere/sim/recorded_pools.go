@@ -98,6 +98,7 @@ func (v *VCenter) recordPools() {
 	for _, p := range v.pools {
 		if p.parent == nil {
 			v.fillAsRecorded(p)
+			v.openRecordedBooks(p)
 		}
 	}
 	for _, p := range v.pools {

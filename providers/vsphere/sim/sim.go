@@ -69,6 +69,7 @@ type VCenter struct {
 	tagging     tagging
 	events      eventLog
 	capacities  capacities
+	histories   histories
 	injections  []*Injection
 	traffic     traffic
 	latency     time.Duration
@@ -104,6 +105,7 @@ func Start(o Options) (*VCenter, error) {
 		quirks:      quirks{unreadable: map[edge]types.BaseMethodFault{}},
 		tagging:     newTagging(),
 		capacities:  newCapacities(),
+		histories:   newHistories(),
 		connections: map[net.Conn]struct{}{},
 		serial:      100,
 	}

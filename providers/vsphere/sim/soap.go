@@ -100,6 +100,7 @@ func targetOf(method *simulator.Method) Ref {
 // dispatch offers a call to each service in turn, and last to vcsim.
 // A service returns nil, nil for a call that is not its own.
 func (v *VCenter) dispatch(r *request) (response, types.BaseMethodFault) {
+	v.refreshStatistics(r)
 	if res, fault := v.anonymousCall(r); res != nil || fault != nil {
 		return res, fault
 	}
@@ -112,7 +113,7 @@ func (v *VCenter) dispatch(r *request) (response, types.BaseMethodFault) {
 	for _, service := range []func(*request) (response, types.BaseMethodFault){
 		v.collectorCall, v.viewCall, v.logged(v.poolCall), v.attributeCall, v.permissionCall, v.sessionCall,
 		v.logged(v.clusterCall), v.logged(v.vmCall), v.eventCall,
-		v.hostCall,
+		v.hostCall, v.historyCall,
 		v.folderCall,
 	} {
 		if res, fault := service(r); res != nil || fault != nil {
@@ -134,13 +135,14 @@ func soapFault(fault types.BaseMethodFault) reply {
 
 // faultStrings say little, as vCenter's do: the cause is in the fault's own fields.
 var faultStrings = map[string]string{
-	"InvalidArgument":       "A specified parameter was not correct: ",
-	"SystemError":           "A general system error occurred: ",
-	"InvalidLogin":          "Cannot complete login due to an incorrect user name or password.",
-	"NotAuthenticated":      "The session is not authenticated.",
-	"NoPermission":          "Permission to perform this operation was denied.",
-	"NotSupported":          "The operation is not supported on the object.",
-	"ManagedObjectNotFound": "The object has already been deleted or has not been completely created",
+	"InvalidArgument":           "A specified parameter was not correct: ",
+	"SystemError":               "A general system error occurred: ",
+	"InvalidLogin":              "Cannot complete login due to an incorrect user name or password.",
+	"NotAuthenticated":          "The session is not authenticated.",
+	"NoPermission":              "Permission to perform this operation was denied.",
+	"RestrictedByAdministrator": queryLimitMessage,
+	"NotSupported":              "The operation is not supported on the object.",
+	"ManagedObjectNotFound":     "The object has already been deleted or has not been completely created",
 }
 
 func envelope(before string, start xml.StartElement, value types.AnyType, after string) []byte {
