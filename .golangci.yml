@@ -98,11 +98,12 @@ linters:
               desc: problem only maps provider errors to reasons
         decisions:
           list-mode: lax
-          files: ["**/internal/{compute,poolset/division,scheduler/framework,pool/plan,pool/owner,vms,audit,usage}/**", "!$test"]
+          files: ["**/internal/{compute,poolset/division,scheduler/framework,pool/plan,pool/owner,vms,audit,capacity,usage}/**", "!$test"]
           allow:
             - github.com/poolwright/poolwright/apis
             - github.com/poolwright/poolwright/providers$
             - github.com/poolwright/poolwright/internal/audit
+            - github.com/poolwright/poolwright/internal/capacity
             - github.com/poolwright/poolwright/internal/compute
             - github.com/poolwright/poolwright/internal/pool/owner
             - github.com/poolwright/poolwright/internal/pool/plan
