@@ -1,0 +1,31 @@
+package audit
+
+import (
+	"fmt"
+
+	"github.com/poolwright/poolwright/internal/capacity"
+	"github.com/poolwright/poolwright/providers"
+)
+
+var poolAsFolder = Rule{Name: "pool-as-folder", Title: "A pool is used as a folder", check: eachPool(checkPoolAsFolder)}
+
+func checkPoolAsFolder(p *capacity.Pool) *Finding {
+	if p.Kind != providers.KindPool || p.Settings.Scaling == providers.ScalingEnabled {
+		return nil
+	}
+	var lines []string
+	for _, r := range capacity.Resources {
+		a := p.Allocation(r)
+		if a.Reservation != 0 || a.Limit != providers.Unlimited || !a.Expandable || a.Level != providers.SharesNormal {
+			return nil
+		}
+		if demand := r.RoundUp(float64(p.Demand(r))); demand > 0 {
+			lines = append(lines, linesToReserve(p, r, max(demand, p.Reserved(r)))...)
+		}
+	}
+	return &Finding{
+		Severity: Info, Edit: p.Edit(lines...),
+		Message: fmt.Sprintf("It has only default settings, and holds %s.", count(p.RunningVMs, "running VM")),
+		Fix:     "Give the pool a reservation, a limit or shares, or use a VM folder. Even with defaults it changes what its VMs get.",
+	}
+}
