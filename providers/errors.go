@@ -25,6 +25,10 @@ const (
 	NotSupported Fault = "NotSupported"
 	// Invalid means that vCenter will never accept this name or these values.
 	Invalid Fault = "Invalid"
+	// Unreadable means that vCenter answers with a fault for part of this one object. Nothing is written to it.
+	Unreadable Fault = "Unreadable"
+	// LockOut means that a change of permissions would take access from the Session's own account.
+	LockOut Fault = "LockOut"
 )
 
 // Error is how every call fails. Its text holds no credential, and nothing that differs between retries.

@@ -53,7 +53,23 @@ type Options struct {
 	OnChange func(Change)
 	// OnRequest is told of each request. The method is the API's name for it, and holds no id.
 	OnRequest func(method string, took time.Duration, err error)
+	// OnTask is told how each turn of a Task ended, as no caller is there to be told. It must not block.
+	OnTask func(Task, error)
 }
+
+// Task is work that a Session does of its own accord.
+type Task string
+
+// The tasks.
+const (
+	// TaskWatch fails each time that the watch breaks, and succeeds each time that it has loaded the inventory again.
+	TaskWatch Task = "watch"
+	// TaskUnreadable reads again the objects that vCenter could not describe in full, and fails while there is one.
+	TaskUnreadable  Task = "unreadable"
+	TaskTags        Task = "tags"
+	TaskPermissions Task = "permissions"
+	TaskKeepAlive   Task = "keepalive"
+)
 
 // Change is news from vCenter.
 type Change struct {

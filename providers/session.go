@@ -89,9 +89,12 @@ type Pools interface {
 // Tags reads and writes tags. Nothing is asked of vCenter, not even a login,
 // before the first call. From then on one batched poll keeps the answers current.
 type Tags interface {
-	// Tag finds a tag by id or as "category/name". It fails with NotFound.
+	// Tag finds a tag by id or as "category/name". It fails with NotFound, or with
+	// PermissionDenied if the tag may be among those that vCenter lists but will not describe.
 	Tag(ctx context.Context, ref string) (Tag, error)
 	// AttachedTags gives the tags on a pool, cluster or datastore, as of the last poll and our own writes.
+	// If one cannot be read it fails with PermissionDenied, and still gives them all, that one with only its ID.
+	// Once three polls in a row have failed it fails too, until one succeeds.
 	AttachedTags(context.Context, ID) ([]Tag, error)
 	AttachTag(ctx context.Context, id ID, tagID string) error
 	DetachTag(ctx context.Context, id ID, tagID string) error
@@ -100,11 +103,12 @@ type Tags interface {
 // Permissions reads and writes who may use a pool. Like Tags, it costs nothing
 // before the first call, and one batched poll after it.
 type Permissions interface {
-	// Role finds a role by name. It fails with NotFound.
+	// Role finds a role by name or else by its label, if only one has that. It fails with NotFound.
 	Role(ctx context.Context, name string) (Role, error)
 	// RolePrivileges gives the privileges of a role, all of which an account must hold to hand it out.
 	RolePrivileges(ctx context.Context, name string) ([]string, error)
 	// GrantedPermissions gives the entries set on the pool itself, as of the last poll and our own writes.
+	// Once three polls in a row have failed it fails too, until one succeeds.
 	GrantedPermissions(context.Context, ID) ([]Permission, error)
 	// SetPermission adds or replaces one principal's entry, and leaves the others.
 	SetPermission(context.Context, ID, Permission) error

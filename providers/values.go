@@ -9,9 +9,10 @@ type Kind string
 
 // The kinds of object that can stand where a pool is expected.
 const (
-	KindPool      Kind = "resource pool"
-	KindRoot      Kind = "root resource pool"
-	KindVApp      Kind = "vApp"
+	KindPool Kind = "resource pool"
+	KindRoot Kind = "root resource pool"
+	KindVApp Kind = "vApp"
+	// KindNamespace is any pool of a Supervisor: a vSphere Namespace's, those below it, and "Namespaces" above it.
 	KindNamespace Kind = "vSphere Namespace pool"
 	// KindOther is anything else, such as a VM. Only Read returns it, with no field set but ID and Kind.
 	KindOther Kind = "object that is not a resource pool"
@@ -77,6 +78,9 @@ type Pool struct {
 	Paused bool
 	// Attributes holds the other custom attributes whose value is not empty.
 	Attributes map[AttributeKey]string
+	// Unreadable, if set, says which properties vCenter cannot give now, and why. Their fields are as
+	// last seen, or zero if they never were, so nothing may be concluded from them.
+	Unreadable string
 }
 
 // Empty says that destroying the pool would displace nothing.
@@ -91,6 +95,8 @@ type Cluster struct {
 	Standalone             bool
 	// DRS says that pools can be created; it is true of every standalone host.
 	DRS bool
+	// Unreadable is as for a Pool, and covers the folders above too. A name that was never seen is given as the id.
+	Unreadable string
 }
 
 // The custom attributes that Poolwright defines for itself.
@@ -124,7 +130,7 @@ type Role struct {
 	Name string
 }
 
-// Permission gives a user or a group a role on one object. Principals match in any letter case.
+// Permission gives a user or a group a role on one object. Principals match as SamePrincipal says.
 type Permission struct {
 	Principal string
 	Group     bool
@@ -145,6 +151,9 @@ type Usage struct {
 	CPU, Memory                          Room
 	CPUUsedMHz                           int64
 	MemoryUsedMB, BalloonedMB, SwappedMB int64
+	// Overcommitted says that vCenter shows the pool yellow or red: more is reserved than there is,
+	// as after the loss of a host. vCenter may then accept a reservation that it cannot honour.
+	Overcommitted bool
 }
 
 // Load is how busy a cluster's connected hosts are, and what storage they reach.

@@ -26,6 +26,9 @@ type Conn struct {
 	Address string
 }
 
+// Unwrap lets providers.As find what else the Session can do.
+func (c *Conn) Unwrap() providers.Session { return c.Session }
+
 // Dialer dials through the guard, and reports its refusals as EndpointNotAllowed.
 func Dialer(guard *netguard.Guard) providers.DialFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
