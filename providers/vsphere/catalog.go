@@ -1,8 +1,8 @@
 package vsphere
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,26 +15,21 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-// The REST API reads one definition a request, and announces no rename. So each poll reads again
-// at most rereadsPerPoll of those that are older than staleAfterPolls.
-const (
-	rereadsPerPoll  = 10
-	staleAfterPolls = 10
-)
-
-// missLifetime keeps the typos of manifests that are long gone from being searched for ever.
-const missLifetime = time.Hour
-
 // tagIDPattern keeps an id one segment of a URL. Given anything else, govmomi searches by name.
 var tagIDPattern = regexp.MustCompile(`^urn:[\w:-]+$`)
 
 func noSuchTag(ref string) error { return failure(providers.NotFound, "there is no tag %q", ref) }
+
+func tagUnreadable(ref string) error {
+	return failure(providers.PermissionDenied, "the account may not read the tag %q or its category, which takes a global permission", ref)
+}
 
 // catalog caches the definitions of the tags and categories that were asked for.
 type catalog struct {
 	*tagging
 	// answers holds what find said for each reference, misses included. The poll keeps them true.
 	answers sync.Map
+	health  pollHealth
 
 	// busy guards the rest, and is held across requests.
 	busy        *semaphore.Weighted
@@ -47,6 +42,8 @@ type answer struct {
 	tag providers.Tag
 	err error
 	at  time.Time
+	// lastID is the tag that the reference last led to, even if it now leads to none.
+	lastID string
 }
 
 // definition is a tag, or with no category, a category.
@@ -68,7 +65,11 @@ func (c *catalog) answered(ref string) (answer, bool) {
 
 func (c *catalog) find(ctx context.Context, ref string) (providers.Tag, error) {
 	if a, ok := c.answered(ref); ok {
-		return a.tag, a.err
+		if a.err != nil {
+			// While the polls fail, the tag may have been made without our knowing.
+			return a.tag, cmp.Or(c.health.doubt(time.Time{}), a.err)
+		}
+		return a.tag, nil
 	}
 	if err := c.busy.Acquire(ctx, 1); err != nil {
 		return providers.Tag{}, classify(err, false)
@@ -87,6 +88,9 @@ func (c *catalog) find(ctx context.Context, ref string) (providers.Tag, error) {
 
 func (a answer) lasts() bool { return a.err == nil || isHidden(a.err) }
 
+func isDenied(err error) bool { return providers.FaultOf(err) == providers.PermissionDenied }
+
+// isHidden says that vCenter has answered, and has nothing to show.
 func isHidden(err error) bool {
 	fault := providers.FaultOf(err)
 	return fault == providers.NotFound || fault == providers.PermissionDenied
@@ -104,16 +108,19 @@ func (c *catalog) search(ctx context.Context, ref string) answer {
 	if err == nil {
 		category, err = c.definition(ctx, tag.category, c.readCategory)
 	}
-	if providers.FaultOf(err) == providers.NotFound {
-		err = noSuchTag(ref)
-	}
-	if err != nil {
+	switch {
+	case providers.FaultOf(err) == providers.NotFound:
+		return answer{err: noSuchTag(ref)}
+	case isDenied(err):
+		return answer{err: tagUnreadable(ref)}
+	case err != nil:
 		return answer{err: err}
 	}
-	return answer{tag: providers.Tag{ID: id, Name: tag.name, Category: category.name, Single: category.single}}
+	return answer{lastID: id, tag: providers.Tag{ID: id, Name: tag.name, Category: category.name, Single: category.single}}
 }
 
 // idByName tries each category that fits, since a slash may stand in either name.
+// A tag counts as missing only if each category and tag that it could have been was read.
 func (c *catalog) idByName(ctx context.Context, ref string) (string, error) {
 	for id, d := range c.definitions {
 		if d.category != "" && c.definitions[d.category].name+"/"+d.name == ref {
@@ -124,34 +131,39 @@ func (c *catalog) idByName(ctx context.Context, ref string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	miss := noSuchTag(ref)
 	for _, categoryID := range categories {
+		var id string
 		category, err := c.definition(ctx, categoryID, c.readCategory)
-		if err != nil && !isHidden(err) {
-			return "", err
-		}
 		if name, fits := strings.CutPrefix(ref, category.name+"/"); fits && err == nil {
-			if id, err := c.idInCategory(ctx, categoryID, name); id != "" || err != nil {
-				return id, err
-			}
+			id, err = c.idInCategory(ctx, categoryID, name)
+		}
+		switch {
+		case id != "", err != nil && !isHidden(err):
+			return id, err
+		case isDenied(err):
+			miss = err
 		}
 	}
-	return "", noSuchTag(ref)
+	return "", miss
 }
 
 func (c *catalog) idInCategory(ctx context.Context, categoryID, name string) (string, error) {
-	ids, err := c.list(ctx, "ListTagsForCategory", func(m *tags.Manager, ctx context.Context) ([]string, error) {
+	ids, miss := c.list(ctx, "ListTagsForCategory", func(m *tags.Manager, ctx context.Context) ([]string, error) {
 		return m.ListTagsForCategory(ctx, categoryID)
 	})
 	for _, id := range ids {
 		tag, err := c.definition(ctx, id, c.readTag)
-		if err != nil && !isHidden(err) {
+		switch {
+		case err == nil && tag.name == name:
+			return id, nil
+		case isDenied(err):
+			miss = err
+		case err != nil && !isHidden(err):
 			return "", err
 		}
-		if err == nil && tag.name == name {
-			return id, nil
-		}
 	}
-	return "", err
+	return "", miss
 }
 
 func (c *catalog) list(
@@ -175,93 +187,21 @@ func (c *catalog) definition(ctx context.Context, id string, read func(context.C
 }
 
 func (c *catalog) readTag(ctx context.Context, id string) error {
-	return c.call(ctx, "GetTag", reads, func(ctx context.Context, m *tags.Manager) error {
-		tag, err := m.GetTag(ctx, id)
-		if err == nil {
-			c.definitions[id] = definition{name: tag.Name, category: tag.CategoryID, read: time.Now()}
-		}
-		return err
-	})
-}
-
-func (c *catalog) readCategory(ctx context.Context, id string) error {
-	return c.call(ctx, "GetCategory", reads, func(ctx context.Context, m *tags.Manager) error {
-		category, err := m.GetCategory(ctx, id)
-		if err == nil {
-			c.definitions[id] = definition{name: category.Name, single: category.Cardinality == "SINGLE", read: time.Now()}
-		}
-		return err
-	})
-}
-
-// poll notices tags that came or went, and in time those that were renamed.
-func (c *catalog) poll(ctx context.Context) error {
-	var asked bool
-	for ref, cached := range c.answers.Range {
-		if a, _ := cached.(answer); a.err != nil && time.Since(a.at) > missLifetime {
-			c.answers.Delete(ref)
-		}
-		asked = true
-	}
-	if !asked {
-		return nil
-	}
-	if err := c.busy.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	changed, err := c.refresh(ctx)
-	c.busy.Release(1)
-	if changed {
-		c.session.inventory.onChange(providers.Change{All: true})
+	sent := time.Now()
+	tag, err := c.getTag(ctx, id)
+	if err == nil {
+		c.definitions[id] = definition{name: tag.Name, category: tag.CategoryID, read: sent}
 	}
 	return err
 }
 
-func (c *catalog) refresh(ctx context.Context) (changed bool, err error) {
-	listed, err := c.list(ctx, "ListTags", (*tags.Manager).ListTags)
-	if err != nil {
-		return false, err
-	}
-	maps.DeleteFunc(c.definitions, func(id string, d definition) bool {
-		_, exists := slices.BinarySearch(listed, id)
-		return d.category != "" && !exists
+func (c *catalog) readCategory(ctx context.Context, id string) error {
+	return c.call(ctx, "GetCategory", reads, func(ctx context.Context, m *tags.Manager) error {
+		sent := time.Now()
+		category, err := m.GetCategory(ctx, id)
+		if err == nil {
+			c.definitions[id] = definition{name: category.Name, single: category.Cardinality == "SINGLE", read: sent}
+		}
+		return err
 	})
-	if renamed := c.reread(ctx); !renamed && c.listed != nil && slices.Equal(listed, c.listed) {
-		return false, nil
-	}
-	c.listed = append([]string{}, listed...)
-	for ref := range c.answers.Range {
-		ref, _ := ref.(string)
-		old, _ := c.answered(ref)
-		fresh := c.search(ctx, ref)
-		if !fresh.lasts() {
-			c.listed = nil // so that the next poll finishes the job
-			return changed, fresh.err
-		}
-		fresh.at = old.at
-		c.answers.Store(ref, fresh)
-		changed = changed || fresh.tag != old.tag
-	}
-	return changed, nil
-}
-
-// reread says whether one of the stalest definitions has changed.
-func (c *catalog) reread(ctx context.Context) (changed bool) {
-	ids := slices.SortedFunc(maps.Keys(c.definitions), func(a, b string) int {
-		return c.definitions[a].read.Compare(c.definitions[b].read)
-	})
-	for _, id := range ids[:min(len(ids), rereadsPerPoll)] {
-		old, read := c.definitions[id], c.readTag
-		if time.Since(old.read) < staleAfterPolls*c.session.options.Poll {
-			break
-		}
-		if old.category == "" {
-			read = c.readCategory
-		}
-		if isHidden(read(ctx, id)) {
-			delete(c.definitions, id)
-		}
-		changed = changed || c.definitions[id].name != old.name || c.definitions[id].single != old.single
-	}
-	return changed
 }

@@ -150,8 +150,11 @@ func (r *renewable[L]) close(ctx context.Context, logOut func(context.Context, *
 	return nil
 }
 
-// lockoutPause is how long a rejected password rests when the caller brings no guard.
-const lockoutPause = 5 * time.Minute
+// When the caller brings no guard, a rejected password rests for a pause that doubles from the first to the last.
+const (
+	firstLoginPause = 5 * time.Minute
+	lastLoginPause  = 8 * time.Hour
+)
 
 // defaultGuard keeps a Session's own retries from locking the account.
 func defaultGuard() func(context.Context, func() error) error {
@@ -159,16 +162,19 @@ func defaultGuard() func(context.Context, func() error) error {
 		mu       sync.Mutex
 		rejected error
 		at       time.Time
+		pause    time.Duration
 	)
 	return func(_ context.Context, login func() error) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if rejected != nil && time.Since(at) < lockoutPause {
+		if rejected != nil && time.Since(at) < pause {
 			return rejected
 		}
 		err := login()
-		if providers.FaultOf(err) == providers.LoginFailed {
-			rejected, at = err, time.Now()
+		if err == nil {
+			pause = 0
+		} else if providers.FaultOf(err) == providers.LoginFailed {
+			rejected, at, pause = err, time.Now(), min(max(2*pause, firstLoginPause), lastLoginPause)
 		}
 		return err
 	}

@@ -1,7 +1,6 @@
 package vsphere
 
 import (
-	"slices"
 	"time"
 
 	"github.com/vmware/govmomi/vim25/types"
@@ -10,15 +9,16 @@ import (
 )
 
 // The watch lags behind our own calls, and a late reply must not undo what they showed. So a pool
-// is shown as the watch last reported it, with a patch on top for each call since. A round of the
-// watch that began after a call ended has seen what the call did or saw, and retires its patch.
+// is shown as the watch last reported it, with a patch on top for each call since. A patch is
+// retired when the watch echoes it, when the watch reports someone else's later edit, or after echoPatience.
 
 // tick orders events within one session.
 type tick uint64
 
 type node struct {
-	watched state
-	patches []patch
+	watched  state
+	patches  []patch
+	reported reportTimes
 	// touched is when the watch or a patch last changed it.
 	touched tick
 	// born is when we created it, if we did.
@@ -35,11 +35,6 @@ func (n *node) patched() state {
 	return s
 }
 
-type patch struct {
-	at    tick
-	apply func(*state)
-}
-
 // ledger tracks the calls that the watch has yet to catch up with.
 type ledger struct {
 	now tick
@@ -47,6 +42,9 @@ type ledger struct {
 	settled  tick
 	inFlight int
 	patched  map[providers.ID]struct{}
+	// lastPatch is when the newest patch was made.
+	lastPatch tick
+	patience  time.Duration
 }
 
 func (l *ledger) next() tick {
@@ -65,12 +63,17 @@ func (inv *inventory) begin() (started tick, end func()) {
 
 // wrote shows the effect of a write that succeeded.
 func (inv *inventory) wrote(id providers.ID, apply func(*state)) {
-	inv.edit(func() { inv.patch(id, apply) })
+	inv.edit(func() { inv.patch(inv.ledger.now, id, apply) })
 }
 
-func (inv *inventory) created(id providers.ID, s state) {
+// wroteSince is wrote for a call whose beginning is known. An edit that the watch reported during the call is then shown sooner.
+func (inv *inventory) wroteSince(began tick, id providers.ID, apply func(*state)) {
+	inv.edit(func() { inv.patch(began, id, apply) })
+}
+
+func (inv *inventory) created(began tick, id providers.ID, s state) {
 	inv.edit(func() {
-		inv.patch(id, func(current *state) {
+		inv.patch(began, id, func(current *state) {
 			if !current.exists {
 				*current = s
 			}
@@ -83,15 +86,18 @@ func (inv *inventory) created(id providers.ID, s state) {
 // while the read was under way and differs: there is no telling which is newer.
 func (inv *inventory) read(id providers.ID, started tick, s state) (pool providers.Pool, shown bool) {
 	inv.edit(func() {
-		pool = s.pool(id, &inv.attributes)
+		pool = inv.poolOf(id, s)
 		crossed := inv.ledger.settled > started
 		if n := inv.nodes[id]; n != nil {
 			crossed = n.touched > started
 		}
 		before := inv.shown(id)
 		same := before != nil && sameExceptVersion(before, &pool)
-		if shown = same || !crossed; !crossed && (!same || before.Version != pool.Version) {
-			inv.patch(id, func(current *state) { *current = s })
+		shown = same || !crossed
+		isNews := !same || before.Version != pool.Version
+		if isNews && !crossed {
+			inv.patch(started, id, func(current *state) { *current = s })
+			inv.findSupervised()
 		}
 	})
 	return pool, shown
@@ -104,10 +110,12 @@ func (inv *inventory) bornWithin(id providers.ID, age time.Duration) bool {
 	return n != nil && time.Since(n.born) < age
 }
 
-func (inv *inventory) patch(id providers.ID, apply func(*state)) {
+func (inv *inventory) patch(began tick, id providers.ID, apply func(*state)) {
 	n := inv.touched(id)
-	n.patches = append(n.patches, patch{n.touched, apply})
-	inv.ledger.patched[id] = struct{}{}
+	p := patch{apply: apply, began: began, ended: n.touched, madeAt: time.Now()}
+	p.changes = p.effectOn(n.patched())
+	n.patches = append(n.patches, p)
+	inv.ledger.patched[id], inv.ledger.lastPatch = struct{}{}, p.ended
 	inv.refresh(id)
 }
 
@@ -124,8 +132,11 @@ func (inv *inventory) touched(id providers.ID) *node {
 // refresh works out how a pool looks now.
 func (inv *inventory) refresh(id providers.ID) {
 	n := inv.nodes[id]
-	if s := n.patched(); s.exists {
-		inv.show(id, n, new(s.pool(id, &inv.attributes)))
+	s := n.patched()
+	include(inv.withGaps, id, len(n.watched.gaps) > 0)
+	include(inv.namespaces, id, s.exists && s.namespace)
+	if s.exists {
+		inv.show(id, n, new(inv.poolOf(id, s)))
 		return
 	}
 	inv.show(id, n, nil)
@@ -134,15 +145,23 @@ func (inv *inventory) refresh(id providers.ID) {
 	}
 }
 
+func include(set map[providers.ID]bool, id providers.ID, member bool) {
+	if member {
+		set[id] = true
+	} else {
+		delete(set, id)
+	}
+}
+
 // startRound says when a round begins, and how long it may wait for news. A patch can hide
-// someone else's later edit, so the round that would retire it does not wait.
+// someone else's later edit, so the first round that could retire it does not wait, and later ones not long.
 func (inv *inventory) startRound() (started tick, wait time.Duration) {
 	inv.edit(func() {
 		started, wait = inv.ledger.next(), longPoll
-		if len(inv.ledger.patched) > 0 {
+		if len(inv.ledger.patched) > 0 && inv.ledger.lastPatch > inv.ledger.settled {
 			wait = 0
-		} else if inv.ledger.inFlight > 0 {
-			wait = time.Second
+		} else if len(inv.ledger.patched)+inv.ledger.inFlight > 0 {
+			wait = shortestPoll
 		}
 	})
 	return started, wait
@@ -156,10 +175,10 @@ func (inv *inventory) apply(updates []types.ObjectUpdate, started tick, last boo
 		for _, update := range updates {
 			switch id := idOf(update.Obj); {
 			case isPool(update.Obj):
-				inv.touched(id).watched.update(update)
+				inv.touched(id).take(update)
 				pools = append(pools, id)
 			case update.Obj.Type == fieldsType:
-				inv.define(fieldsOf(update), started)
+				inv.takeFields(update, started)
 			default:
 				inv.topology.containers.update(update)
 				moved = true
@@ -169,26 +188,50 @@ func (inv *inventory) apply(updates []types.ObjectUpdate, started tick, last boo
 			inv.news = append(inv.news, providers.Change{All: true})
 		}
 		if last {
-			pools = append(pools, inv.settle(started)...)
+			pools = append(pools, inv.settle(started, inv.ledger.patience)...)
 		}
 		inv.refreshEach(pools)
+		inv.findSupervised()
 	})
 }
 
-func (inv *inventory) settle(started tick) (pools []providers.ID) {
+// take applies a report of the watch, and notes which parts it was about.
+func (n *node) take(update types.ObjectUpdate) {
+	n.watched.update(update)
+	if update.Kind != types.ObjectUpdateKindModify {
+		n.reported.set(existencePart, n.touched)
+		return
+	}
+	for _, change := range update.ChangeSet {
+		n.reported.set(partByProperty[change.Name], n.touched)
+	}
+}
+
+// takeFields keeps the last definitions while they cannot be read. Without them no pool would show its mark.
+func (inv *inventory) takeFields(update types.ObjectUpdate, started tick) {
+	inv.fieldsManager, inv.fieldGaps = idOf(update.Obj), inv.fieldGaps.after(update)
+	if len(inv.fieldGaps) == 0 {
+		inv.define(fieldsOf(update), started)
+	}
+}
+
+// settle ends a round, and gives the pools that have lost a patch.
+func (inv *inventory) settle(started tick, patience time.Duration) (pools []providers.ID) {
 	inv.ledger.settled = started
 	for id := range inv.ledger.patched {
 		n := inv.nodes[id]
+		before := len(n.patches)
 		// Every later round begins after these calls ended, so once the watch agrees with them it cannot go back.
-		echoed := inv.alike(n.watched, n.patched())
-		if !echoed && n.patches[0].at > started {
-			continue
+		if inv.alike(n.watched, n.patched()) {
+			n.patches, n.reported = nil, reportTimes{}
 		}
-		if n.patches = slices.DeleteFunc(n.patches, func(p patch) bool { return echoed || p.at < started }); len(n.patches) == 0 {
-			n.patches = nil
+		n.retirePatches(started, patience)
+		if len(n.patches) == 0 {
 			delete(inv.ledger.patched, id)
 		}
-		pools = append(pools, id)
+		if len(n.patches) < before {
+			pools = append(pools, id)
+		}
 	}
 	return pools
 }
@@ -203,77 +246,4 @@ func (inv *inventory) refreshEach(pools []providers.ID) {
 			inv.refresh(id)
 		}
 	}
-}
-
-// snapshot gathers the first round of a watch, which reports everything.
-type snapshot struct {
-	pools      map[providers.ID]*state
-	order      []providers.ID
-	containers containers
-	fields     []types.CustomFieldDef
-}
-
-func (s *snapshot) add(updates []types.ObjectUpdate) {
-	for _, update := range updates {
-		switch id := idOf(update.Obj); {
-		case isPool(update.Obj):
-			if s.pools[id] == nil {
-				s.pools[id], s.order = &state{}, append(s.order, id)
-			}
-			s.pools[id].update(update)
-		case update.Obj.Type == fieldsType:
-			s.fields = fieldsOf(update)
-		default:
-			s.containers.update(update)
-		}
-	}
-}
-
-// replace swaps in a snapshot at one stroke. What it lacks went while nobody watched.
-func (inv *inventory) replace(s *snapshot, l *login, started tick) {
-	inv.edit(func() {
-		first, other := inv.ledger.settled == 0, inv.server.UUID != l.server.UUID
-		inv.server = l.server
-		inv.define(s.fields, started)
-		inv.topology.containers, inv.topology.top = s.containers, idOf(l.content.RootFolder)
-		if inv.topology.rebuild() || other {
-			inv.news = append(inv.news, providers.Change{All: true})
-		}
-		pools := s.order
-		for id := range inv.nodes {
-			if s.pools[id] == nil {
-				inv.touched(id).watched = state{}
-				pools = append(pools, id)
-			}
-		}
-		for id, pool := range s.pools {
-			inv.touched(id).watched = *pool
-		}
-		inv.settle(started)
-		for _, id := range pools {
-			inv.refresh(id)
-			if first {
-				inv.news = inv.news[:0]
-			}
-		}
-		if first {
-			inv.news = nil
-		}
-	})
-}
-
-// update takes one report of the watch. A pool that the account may not read is left out.
-func (s *state) update(update types.ObjectUpdate) {
-	if update.Kind == types.ObjectUpdateKindLeave || len(update.MissingSet) > 0 {
-		*s = state{}
-		return
-	}
-	if update.Kind == types.ObjectUpdateKindEnter {
-		*s = state{}
-	}
-	s.vApp = update.Obj.Type == vAppType
-	for _, change := range update.ChangeSet {
-		s.assign(change.Name, change.Val)
-	}
-	s.exists = s.name != "" && s.cluster != ""
 }

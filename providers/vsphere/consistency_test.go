@@ -77,6 +77,7 @@ func TestTheInventoryNeverFallsBehindOurWritesAndAlwaysCatchesUp(t *testing.T) {
 				t.Fatalf("shows %d after our write of %d", shown(), written)
 			}
 		}
+		inv.ledger.patience = 0
 		for _, remaining := range append(steps, round()) {
 			for _, step := range remaining {
 				step()
@@ -105,7 +106,7 @@ func BenchmarkInventory(b *testing.B) {
 				inv.define([]types.CustomFieldDef{{Name: providers.OwnerAttribute}}, 0)
 				for i := range pools {
 					id := providers.ID(fmt.Sprint("resgroup-", i))
-					inv.created(id, state{exists: true, name: string(id), parent: "root", cluster: "cluster"})
+					inv.created(0, id, state{exists: true, name: string(id), parent: "root", cluster: "cluster"})
 					echo := report(id, types.ObjectUpdateKindEnter, string(id))
 					echo.ChangeSet = append(echo.ChangeSet, types.PropertyChange{Name: "customValue", Val: types.ArrayOfCustomFieldValue{
 						CustomFieldValue: []types.BaseCustomFieldValue{&types.CustomFieldStringValue{Value: "instance/shop/" + string(id)}},

@@ -20,7 +20,11 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-const maxMessageRunes = 300
+// These keep what a server says to the length of a condition's message.
+const (
+	maxMessageRunes = 300
+	maxCauses       = 6
+)
 
 var (
 	// errExpired marks the one refusal that a new login cures.
@@ -63,6 +67,7 @@ func (e *statusError) Error() string {
 
 func restError(res *http.Response) *statusError {
 	var body struct {
+		Type  string `json:"type"`
 		Value struct {
 			Messages []struct {
 				Text string `json:"default_message"`
@@ -72,6 +77,10 @@ func restError(res *http.Response) *statusError {
 	err := &statusError{code: res.StatusCode, rest: true}
 	if json.NewDecoder(res.Body).Decode(&body) == nil && len(body.Value.Messages) > 0 {
 		err.message = body.Value.Messages[0].Text
+	}
+	// A proxy, or a tagging service that is not running, also answers 404. Only the API's own error says that a thing is absent.
+	if res.StatusCode == http.StatusNotFound && !strings.HasSuffix(body.Type, "not_found") {
+		err.rest = false
 	}
 	return err
 }
@@ -113,7 +122,7 @@ func fromFault(fault types.BaseMethodFault, message string, written bool) *provi
 	if fault != nil {
 		name = reflect.Indirect(reflect.ValueOf(fault)).Type().Name()
 	}
-	err := &providers.Error{Err: errors.New(cmp.Or(oneLine(message), name))}
+	err := &providers.Error{Err: errors.New(withCauses(cmp.Or(oneLine(message), name), fault))}
 	// Subtypes come before the types that they embed.
 	switch f := fault.(type) {
 	case *types.NotAuthenticated:
@@ -151,6 +160,31 @@ func fromFault(fault types.BaseMethodFault, message string, written bool) *provi
 		err.Fault, err.OutcomeUnknown = providers.Unreachable, written
 	}
 	return err
+}
+
+// withCauses adds what a fault's own fields say. Its text is often no more than "A specified parameter was not correct".
+func withCauses(text string, fault types.BaseMethodFault) string {
+	var causes []string
+	for fault != nil && len(causes) < maxCauses {
+		// Dozens of unrelated faults have one of these two fields.
+		for _, name := range []string{"InvalidProperty", "Reason"} {
+			if field := reflect.Indirect(reflect.ValueOf(fault)).FieldByName(name); field.Kind() == reflect.String {
+				causes = append(causes, field.String())
+			}
+		}
+		details := fault.GetMethodFault()
+		for _, message := range details.FaultMessage {
+			causes = append(causes, cmp.Or(message.Message, message.Key))
+		}
+		cause := orElse(details.FaultCause, types.LocalizedMethodFault{})
+		fault, causes = cause.Fault, append(causes, cause.LocalizedMessage)
+	}
+	for _, cause := range causes[:min(len(causes), maxCauses)] {
+		if cause = oneLine(cause); !strings.Contains(text, cause) {
+			text = strings.TrimRight(text, ".: ") + ": " + cause
+		}
+	}
+	return strings.TrimRight(text, ": ")
 }
 
 func fromNoPermission(f *types.NoPermission) *providers.Error {

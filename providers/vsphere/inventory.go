@@ -22,6 +22,13 @@ type inventory struct {
 	topology   topology
 	attributes definitions
 	ledger     ledger
+	// fieldsManager holds the attributes' definitions, and fieldGaps says that they cannot be read now.
+	fieldsManager providers.ID
+	fieldGaps     gaps
+	// withGaps are the pools that the watch could not report in full.
+	withGaps map[providers.ID]bool
+	// namespaces are the pools that name a vSphere Namespace, and supervised are all that a Supervisor owns.
+	namespaces, supervised map[providers.ID]bool
 	// departures has a channel for each pool whose end someone awaits.
 	departures map[providers.ID]chan struct{}
 	// news gathers the changes made under the lock, to be told after it.
@@ -72,7 +79,9 @@ func newInventory(onChange func(providers.Change)) *inventory {
 		named:      index[childName]{},
 		marked:     index[string]{},
 		departures: map[providers.ID]chan struct{}{},
-		ledger:     ledger{patched: map[providers.ID]struct{}{}},
+		ledger:     ledger{patched: map[providers.ID]struct{}{}, patience: echoPatience},
+		withGaps:   map[providers.ID]bool{},
+		namespaces: map[providers.ID]bool{},
 	}
 }
 

@@ -17,6 +17,9 @@ func (s *session) Usage(ctx context.Context, pools []providers.ID) (map[provider
 	err := s.retrieveEach(ctx, pools, func(refs ...reference) types.PropertyFilterSpec {
 		return query(poolType, []string{"runtime", "summary.quickStats"}, refs...)
 	}, func(pool types.ObjectContent) {
+		if len(pool.MissingSet) > 0 {
+			return // Zeros would pass for a pool that is idle and has no room.
+		}
 		runtime := valueOf[types.ResourcePoolRuntimeInfo](pool, "runtime")
 		stats := valueOf[types.ResourcePoolQuickStats](pool, "summary.quickStats")
 		usage[idOf(pool.Obj)] = providers.Usage{

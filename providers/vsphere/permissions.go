@@ -3,7 +3,6 @@ package vsphere
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,77 +18,56 @@ import (
 // access knows the roles, and who holds them on each pool.
 type access struct {
 	*session
-	granted *polled[providers.Permission]
+	granted   *polled[providers.Permission]
+	directory *directory
 	// roles is nil until first used.
 	roles   atomic.Pointer[map[int32]role]
 	loading singleflight.Group
 }
 
-type role struct {
-	providers.Role
-	privileges []string
-}
-
-func (r role) equal(other role) bool {
-	return r.Role == other.Role && slices.Equal(r.privileges, other.privileges)
-}
-
 func newAccess(s *session) *access {
-	a := &access{session: s}
-	a.granted = newPolled(s, func(x, y providers.Permission) bool {
-		return byPrincipal(x, y) == 0 && x.Role.ID == y.Role.ID && x.Propagate == y.Propagate
-	}, a.fetch)
+	a := &access{session: s, directory: &directory{session: s}}
+	a.granted = newPolled(s, sameEntry, a.fetch)
 	return a
 }
 
 func byPrincipal(a, b providers.Permission) int {
 	return cmp.Or(
-		strings.Compare(strings.ToLower(a.Principal), strings.ToLower(b.Principal)),
+		strings.Compare(keyOf(a.Principal, a.Group).name, keyOf(b.Principal, b.Group).name),
 		strings.Compare(strconv.FormatBool(a.Group), strconv.FormatBool(b.Group)))
 }
 
-func (a *access) poll(ctx context.Context) error {
+func sameEntry(a, b providers.Permission) bool {
+	return byPrincipal(a, b) == 0 && a.Role.ID == b.Role.ID && a.Propagate == b.Propagate
+}
+
+func containsEntry(entries []providers.Permission, p providers.Permission) bool {
+	return slices.ContainsFunc(entries, func(each providers.Permission) bool { return sameEntry(each, p) })
+}
+
+// without gives the entries of all other principals.
+func without(entries []providers.Permission, of providers.Permission) []providers.Permission {
+	return slices.DeleteFunc(slices.Clone(entries), func(p providers.Permission) bool { return byPrincipal(p, of) == 0 })
+}
+
+// with gives the entries as they are once one has been added or replaced.
+func with(entries []providers.Permission, p providers.Permission) []providers.Permission {
+	return slices.SortedFunc(slices.Values(append(without(entries, p), p)), byPrincipal)
+}
+
+func (a *access) poll(ctx context.Context) (err error) {
 	if a.roles.Load() != nil {
-		if err := a.loadRoles(ctx); err != nil {
-			return err
-		}
+		err = a.loadRoles(ctx)
 	}
-	if !a.granted.used.Load() {
-		return nil
+	if err == nil && a.granted.used.Load() {
+		err = a.granted.poll(ctx)
 	}
-	return a.granted.poll(ctx)
+	a.granted.health.note(a.inventory, err)
+	return err
 }
 
-func (a *access) knownRoles(ctx context.Context) (map[int32]role, error) {
-	_, err, _ := a.loading.Do("", func() (any, error) {
-		if a.roles.Load() != nil {
-			return nil, nil
-		}
-		return nil, a.loadRoles(ctx)
-	})
-	return orElse(a.roles.Load(), nil), err
-}
-
-func (a *access) loadRoles(ctx context.Context) error {
-	objects, err := a.retrieve(ctx, func(l *login) types.PropertyFilterSpec {
-		return query("AuthorizationManager", []string{"roleList"}, *l.content.AuthorizationManager)
-	})
-	if err != nil {
-		return err
-	}
-	roles := map[int32]role{}
-	for _, object := range objects {
-		if err := unreadable(object.MissingSet); err != nil {
-			return err
-		}
-		for _, r := range valueOf[types.ArrayOfAuthorizationRole](object, "roleList").AuthorizationRole {
-			roles[r.RoleId] = role{providers.Role{ID: r.RoleId, Name: r.Name}, r.Privilege}
-		}
-	}
-	if old := a.roles.Swap(&roles); old != nil && !maps.EqualFunc(*old, roles, role.equal) {
-		a.inventory.onChange(providers.Change{All: true})
-	}
-	return nil
+func permissionOf(p types.Permission) providers.Permission {
+	return providers.Permission{Principal: p.Principal, Group: p.Group, Role: providers.Role{ID: p.RoleId}, Propagate: p.Propagate}
 }
 
 // fetch gets every permission of the vCenter in one call, whichever objects are asked for.
@@ -102,8 +80,7 @@ func (a *access) fetch(ctx context.Context, _ []providers.ID) (map[providers.ID]
 		}
 		for _, p := range res.Returnval {
 			id := idOf(orElse(p.Entity, reference{}))
-			granted[id] = append(granted[id],
-				providers.Permission{Principal: p.Principal, Group: p.Group, Role: providers.Role{ID: p.RoleId}, Propagate: p.Propagate})
+			granted[id] = append(granted[id], permissionOf(p))
 		}
 		return nil
 	})
@@ -113,27 +90,21 @@ func (a *access) fetch(ctx context.Context, _ []providers.ID) (map[providers.ID]
 	return granted, err
 }
 
-func (a *access) role(ctx context.Context, name string) (role, error) {
-	roles, err := a.knownRoles(ctx)
-	if err != nil {
-		return role{}, err
-	}
-	for _, r := range roles {
-		if r.Name == name {
-			return r, nil
+// readEntries asks vCenter for the entries of one object.
+func (a *access) readEntries(ctx context.Context, id providers.ID) (entries []providers.Permission, err error) {
+	err = a.call(ctx, "RetrieveEntityPermissions", reads, func(ctx context.Context, l *login) error {
+		res, err := methods.RetrieveEntityPermissions(ctx, l.soap,
+			&types.RetrieveEntityPermissions{This: *l.content.AuthorizationManager, Entity: a.referenceTo(id)})
+		if err != nil {
+			return err
 		}
-	}
-	return role{}, failure(providers.NotFound, "there is no role %q", name)
-}
-
-func (s *session) Role(ctx context.Context, name string) (providers.Role, error) {
-	r, err := s.access.role(ctx, name)
-	return r.Role, err
-}
-
-func (s *session) RolePrivileges(ctx context.Context, name string) ([]string, error) {
-	r, err := s.access.role(ctx, name)
-	return slices.Clone(r.privileges), err
+		for _, p := range res.Returnval {
+			entries = append(entries, permissionOf(p))
+		}
+		return nil
+	})
+	slices.SortFunc(entries, byPrincipal)
+	return entries, err
 }
 
 func (s *session) GrantedPermissions(ctx context.Context, id providers.ID) ([]providers.Permission, error) {
@@ -154,63 +125,132 @@ func (s *session) GrantedPermissions(ctx context.Context, id providers.ID) ([]pr
 }
 
 func (s *session) SetPermission(ctx context.Context, id providers.ID, p providers.Permission) error {
-	return s.access.granted.write(ctx, id, func() error {
-		return s.call(ctx, "SetEntityPermissions", writes, func(ctx context.Context, l *login) error {
-			_, err := methods.SetEntityPermissions(ctx, l.soap, &types.SetEntityPermissions{
-				This: *l.content.AuthorizationManager, Entity: poolReference(id),
-				Permission: []types.Permission{{Principal: p.Principal, Group: p.Group, RoleId: p.Role.ID, Propagate: p.Propagate}},
-			})
-			return err
-		})
-	}, func(permissions []providers.Permission) []providers.Permission {
-		permissions = append(without(permissions, p), p)
-		slices.SortFunc(permissions, byPrincipal)
-		return permissions
-	})
+	if _, err := s.writable(ctx, id); err != nil {
+		return err
+	}
+	return s.access.set(ctx, id, p)
 }
 
 func (s *session) RemovePermission(ctx context.Context, id providers.ID, principal string, group bool) error {
-	return s.access.granted.write(ctx, id, func() error {
-		err := s.call(ctx, "RemoveEntityPermission", writes, func(ctx context.Context, l *login) error {
-			_, err := methods.RemoveEntityPermission(ctx, l.soap, &types.RemoveEntityPermission{
-				This: *l.content.AuthorizationManager, Entity: poolReference(id), User: principal, IsGroup: group,
-			})
-			return err
-		})
-		if providers.FaultOf(err) == providers.NotFound && !isGone(err, id) {
-			return nil
-		}
+	if _, err := s.writable(ctx, id); err != nil {
 		return err
-	}, func(permissions []providers.Permission) []providers.Permission {
-		return without(permissions, providers.Permission{Principal: principal, Group: group})
-	})
-}
-
-func without(permissions []providers.Permission, of providers.Permission) []providers.Permission {
-	return slices.DeleteFunc(permissions, func(p providers.Permission) bool { return byPrincipal(p, of) == 0 })
-}
-
-func (s *session) MissingPrivileges(ctx context.Context, id providers.ID, privileges []string) ([]string, error) {
-	if len(privileges) == 0 {
-		return nil, nil
 	}
-	var missing []string
-	err := s.call(ctx, "HasPrivilegeOnEntity", reads, func(ctx context.Context, l *login) error {
-		entity := l.content.RootFolder
-		if id != "" {
-			entity = s.referenceTo(id)
-		}
-		res, err := methods.HasPrivilegeOnEntity(ctx, l.soap,
-			&types.HasPrivilegeOnEntity{This: *l.content.AuthorizationManager, Entity: entity, SessionId: l.key, PrivId: privileges})
-		if err != nil {
+	return s.access.remove(ctx, id, providers.Permission{Principal: principal, Group: group})
+}
+
+// set adds or replaces an entry on any kind of object. The caller has checked that it may be written to.
+func (a *access) set(ctx context.Context, id providers.ID, p providers.Permission) error {
+	listed := p
+	spelling, spellingKnown := a.directory.listedAs(p)
+	if spellingKnown {
+		listed.Principal = spelling
+	}
+	before, err := a.checkChange(ctx, id, listed,
+		func(entries []providers.Permission) []providers.Permission { return with(entries, listed) })
+	if err != nil {
+		return err
+	}
+	var held []string
+	if p.Group {
+		if held, err = a.heldOn(ctx, id); err != nil {
 			return err
 		}
-		for i, privilege := range privileges {
-			if i >= len(res.Returnval) || !res.Returnval[i] {
-				missing = append(missing, privilege)
-			}
+	}
+	if err := a.sendSet(ctx, id, p); err != nil {
+		return err
+	}
+
+	if !spellingKnown {
+		// If this read fails, the next poll shows the entry as it is listed, and the next write learns the spelling.
+		if after, err := a.readEntries(ctx, id); err == nil {
+			a.directory.learnSpelling(p, before, after)
 		}
+		spelling, _ = a.directory.listedAs(p)
+		listed.Principal = cmp.Or(spelling, domainFirst(p.Principal))
+	}
+	a.granted.wrote(id, func(entries []providers.Permission) []providers.Permission { return with(entries, listed) })
+	if !p.Group {
 		return nil
+	}
+	return a.confirmOwnAccess(ctx, id, listed.Principal, held, func() error { return a.restore(ctx, id, listed, before) })
+}
+
+// restore gives a principal the entry that it had before, or none.
+func (a *access) restore(ctx context.Context, id providers.ID, p providers.Permission, before []providers.Permission) (err error) {
+	if i := slices.IndexFunc(before, func(old providers.Permission) bool { return byPrincipal(old, p) == 0 }); i >= 0 {
+		err = a.sendSet(ctx, id, before[i])
+	} else {
+		err = a.sendRemove(ctx, id, p)
+	}
+	if err == nil {
+		a.granted.wrote(id, func([]providers.Permission) []providers.Permission { return before })
+	}
+	return err
+}
+
+// remove takes an entry off any kind of object. The caller has checked that it may be written to.
+func (a *access) remove(ctx context.Context, id providers.ID, p providers.Permission) error {
+	entries, err := a.granted.lastRead(ctx, id)
+	if err != nil {
+		return err
+	}
+	// vCenter may find an entry only by the spelling that it lists.
+	if i := slices.IndexFunc(entries.items, func(each providers.Permission) bool { return byPrincipal(each, p) == 0 }); i >= 0 {
+		p = entries.items[i]
+	} else if p.Principal, err = a.Spelling(ctx, p.Principal, p.Group); providers.FaultOf(err) == providers.Unreachable {
+		return err
+	}
+	change := func(entries []providers.Permission) []providers.Permission { return without(entries, p) }
+	if _, err := a.checkChange(ctx, id, p, change); err != nil {
+		return err
+	}
+	if err := a.sendRemove(ctx, id, p); err != nil {
+		return err
+	}
+	a.granted.wrote(id, change)
+	return nil
+}
+
+// checkChange refuses a change of one principal's entry that would lock the account out, and gives the entries before it.
+func (a *access) checkChange(ctx context.Context, id providers.ID, subject providers.Permission,
+	change func([]providers.Permission) []providers.Permission,
+) ([]providers.Permission, error) {
+	polled, err := a.granted.lastRead(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	own, err := a.ownEntries(ctx, subject)
+	if err != nil || len(own) == 0 {
+		return polled.items, err
+	}
+	// The answer rests on the object's other entries, and the last poll is too old for that.
+	before, err := a.readEntries(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return before, a.CheckOwnAccess(ctx, id, before, change(before))
+}
+
+func (a *access) sendSet(ctx context.Context, id providers.ID, p providers.Permission) error {
+	return a.call(ctx, "SetEntityPermissions", writes, func(ctx context.Context, l *login) error {
+		_, err := methods.SetEntityPermissions(ctx, l.soap, &types.SetEntityPermissions{
+			This: *l.content.AuthorizationManager, Entity: a.referenceTo(id),
+			Permission: []types.Permission{{Principal: p.Principal, Group: p.Group, RoleId: p.Role.ID, Propagate: p.Propagate}},
+		})
+		return err
 	})
-	return missing, err
+}
+
+// sendRemove succeeds if there was no such entry.
+func (a *access) sendRemove(ctx context.Context, id providers.ID, p providers.Permission) error {
+	err := a.call(ctx, "RemoveEntityPermission", writes, func(ctx context.Context, l *login) error {
+		_, err := methods.RemoveEntityPermission(ctx, l.soap, &types.RemoveEntityPermission{
+			This: *l.content.AuthorizationManager, Entity: a.referenceTo(id), User: p.Principal, IsGroup: p.Group,
+		})
+		return err
+	})
+	if providers.FaultOf(err) == providers.NotFound && !isGone(err, id) {
+		return nil
+	}
+	return err
 }

@@ -22,6 +22,7 @@ type polled[T any] struct {
 	// used is set by the first call. Until then there is no poll.
 	used    atomic.Bool
 	loading *semaphore.Weighted
+	health  pollHealth
 
 	mu      sync.Mutex
 	entries map[providers.ID]entry[T]
@@ -33,6 +34,8 @@ type polled[T any] struct {
 
 type entry[T any] struct {
 	items []T
+	// read is when the request that brought the items was sent.
+	read time.Time
 	// wrote is the time of our last write, which a poll that began earlier must not undo.
 	wrote time.Time
 }
@@ -43,37 +46,72 @@ func newPolled[T any](s *session, equal func(a, b T) bool,
 	return &polled[T]{session: s, fetch: fetch, equal: equal, loading: semaphore.NewWeighted(1)}
 }
 
-// get loads every object that it lacks at once, so that a restart costs a batch and not a request a pool.
+// get gives an object's list. It fails, and gives none, while the polls keep failing.
 func (p *polled[T]) get(ctx context.Context, id providers.ID) ([]T, error) {
+	e, err := p.lastRead(ctx, id)
+	if err == nil {
+		err = p.health.doubt(e.read)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e.items, nil
+}
+
+// lastRead gives an object's entry, however old. If there is none it loads every object
+// that lacks one, so that a restart costs a batch and not a request for each pool.
+func (p *polled[T]) lastRead(ctx context.Context, id providers.ID) (entry[T], error) {
 	p.used.Store(true)
-	if items, ok := p.cached(id); ok {
-		return items, nil
+	if e, ok := p.cached(id); ok {
+		return e, nil
 	}
 	if err := p.loading.Acquire(ctx, 1); err != nil {
-		return nil, classify(err, false)
+		return entry[T]{}, classify(err, false)
 	}
 	defer p.loading.Release(1)
-	if items, ok := p.cached(id); ok {
-		return items, nil
+	if e, ok := p.cached(id); ok {
+		return e, nil
 	}
 	ids := p.session.inventory.ids()
 	p.mu.Lock()
 	if !slices.Contains(ids, id) {
 		ids = append(ids, id)
-		if !isPool(p.session.referenceTo(id)) {
-			p.others[id] = struct{}{}
-		}
+		p.keepPolling(id)
 	}
 	ids = slices.DeleteFunc(ids, func(id providers.ID) bool { _, known := p.entries[id]; return known })
 	p.mu.Unlock()
 	if err := p.load(ctx, ids); err != nil {
-		return nil, err
+		return entry[T]{}, err
 	}
-	items, _ := p.cached(id)
-	return items, nil
+	e, _ := p.cached(id)
+	return e, nil
 }
 
-func (p *polled[T]) cached(id providers.ID) ([]T, bool) {
+// keepPolling adds an object to the polls if it is neither a pool nor a cluster, which are always in them. The caller holds mu.
+func (p *polled[T]) keepPolling(id providers.ID) {
+	if _, isCluster := p.session.inventory.Cluster(id); !isCluster && !isPool(p.session.referenceTo(id)) {
+		p.others[id] = struct{}{}
+	}
+}
+
+// refresh reads those of these objects that have not been read since that time.
+func (p *polled[T]) refresh(ctx context.Context, ids []providers.ID, since time.Time) error {
+	p.used.Store(true)
+	if err := p.loading.Acquire(ctx, 1); err != nil {
+		return classify(err, false)
+	}
+	defer p.loading.Release(1)
+	p.cached("")
+	p.mu.Lock()
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id providers.ID) bool { return p.entries[id].read.After(since) })
+	for _, id := range ids {
+		p.keepPolling(id)
+	}
+	p.mu.Unlock()
+	return p.load(ctx, ids)
+}
+
+func (p *polled[T]) cached(id providers.ID) (entry[T], bool) {
 	uuid, isNew := p.session.Server().UUID, p.session.inventory.bornWithin(id, p.session.options.Poll)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -84,29 +122,19 @@ func (p *polled[T]) cached(id providers.ID) ([]T, bool) {
 	if !known && isNew {
 		p.entries[id] = e
 	}
-	return e.items, known || isNew
+	return e, known || isNew
 }
 
-// write sends a request, and then shows its effect on the list.
-func (p *polled[T]) write(ctx context.Context, id providers.ID, request func() error, effect func([]T) []T) error {
-	if _, err := p.session.writable(ctx, id); err != nil {
-		return err
-	}
-	if _, err := p.get(ctx, id); err != nil {
-		return err
-	}
-	if err := request(); err != nil {
-		return err
-	}
+// wrote shows the effect of a write on an object's list, which must have been read before.
+func (p *polled[T]) wrote(id providers.ID, effect func([]T) []T) {
 	p.mu.Lock()
-	before := p.entries[id].items
-	after := effect(slices.Clone(before))
-	p.entries[id] = entry[T]{after, time.Now()}
+	before := p.entries[id]
+	after := effect(slices.Clone(before.items))
+	p.entries[id] = entry[T]{items: after, read: before.read, wrote: time.Now()}
 	p.mu.Unlock()
-	if !slices.EqualFunc(before, after, p.equal) {
+	if !slices.EqualFunc(before.items, after, p.equal) {
 		p.session.inventory.touch(id)
 	}
-	return nil
 }
 
 // poll reads every pool and cluster again, and drops the entries of those that are gone.
@@ -142,7 +170,7 @@ func (p *polled[T]) load(ctx context.Context, ids []providers.ID) error {
 		if !old.wrote.Before(started) {
 			continue
 		}
-		p.entries[id] = entry[T]{items: found[id]}
+		p.entries[id] = entry[T]{items: found[id], read: started}
 		if known && !slices.EqualFunc(old.items, found[id], p.equal) {
 			changed = append(changed, id)
 		}

@@ -54,7 +54,7 @@ func (s *session) Find(ctx context.Context, parent providers.ID, name string) (p
 		}
 		for _, object := range objects {
 			if idOf(object.Obj) != parent && providers.UnescapeName(valueOf[string](object, "name")) == name {
-				return &object, unreadable(object.MissingSet)
+				return &object, incompleteRead(object)
 			}
 		}
 		return nil, nil
@@ -70,10 +70,19 @@ func poolQuery(l *login, ref reference) types.PropertyFilterSpec {
 func objectIn(objects []types.ObjectContent, id providers.ID) (*types.ObjectContent, error) {
 	for _, object := range objects {
 		if idOf(object.Obj) == id {
-			return &object, unreadable(object.MissingSet)
+			return &object, incompleteRead(object)
 		}
 	}
 	return nil, notFound(id)
+}
+
+// incompleteRead says why a read cannot be relied on, and is nil if it gave every property.
+func incompleteRead(object types.ObjectContent) error {
+	err := unreadable(object.MissingSet)
+	if providers.FaultOf(err) == providers.Unreachable {
+		return setAside(idOf(object.Obj), gaps{}.after(entering(object)).describe(idOf(object.Obj)))
+	}
+	return err
 }
 
 // readPool brings the inventory up to date with the object that ask gives, if any.
@@ -112,7 +121,7 @@ func (s *session) Create(ctx context.Context, parent providers.ID, name string, 
 	if err != nil {
 		return "", err
 	}
-	_, end := s.inventory.begin()
+	began, end := s.inventory.begin()
 	defer end()
 	var id providers.ID
 	err = s.call(ctx, "CreateResourcePool", writes, func(ctx context.Context, l *login) error {
@@ -129,7 +138,7 @@ func (s *session) Create(ctx context.Context, parent providers.ID, name string, 
 	}
 	pool := state{exists: true, parent: parent, cluster: above.Cluster}
 	pool.configure(name, settings)
-	s.inventory.created(id, pool)
+	s.inventory.created(began, id, pool)
 	return id, nil
 }
 
@@ -185,6 +194,9 @@ func (s *session) writable(ctx context.Context, id providers.ID, also ...provide
 			return pool, err
 		}
 	}
+	if pool.Unreadable != "" {
+		return pool, setAside(id, pool.Unreadable)
+	}
 	if pool.Kind != providers.KindPool && !slices.Contains(also, pool.Kind) {
 		return pool, notManageable(id, pool.Kind)
 	}
@@ -195,13 +207,13 @@ func (s *session) writable(ctx context.Context, id providers.ID, also ...provide
 func (s *session) write(ctx context.Context, method string, id providers.ID,
 	request func(context.Context, *login) error, effect func(*state),
 ) error {
-	_, end := s.inventory.begin()
+	began, end := s.inventory.begin()
 	defer end()
 	if err := s.call(ctx, method, writes, request); err != nil {
 		s.forgetIfGone(err, id)
 		return err
 	}
-	s.inventory.wrote(id, effect)
+	s.inventory.wroteSince(began, id, effect)
 	return nil
 }
 

@@ -20,12 +20,13 @@ var keepAlive = 10 * time.Minute
 
 type session struct {
 	*client
-	logins    *renewable[login]
-	inventory *inventory
-	health    atomic.Pointer[error]
-	own       ownAttributes
-	tagging   *tagging
-	access    *access
+	logins     *renewable[login]
+	inventory  *inventory
+	health     atomic.Pointer[error]
+	own        ownAttributes
+	tagging    *tagging
+	access     *access
+	pollLength pollLength
 
 	// life ends when the session is closed.
 	life    context.Context
@@ -51,9 +52,9 @@ func Open(ctx context.Context, creds providers.Credentials, options providers.Op
 	life, stop := context.WithCancel(context.Background())
 	s.life, s.stop = life, stop
 	s.running.Go(func() { w.run(life) })
-	s.every(life, keepAlive, s.ping)
-	s.every(life, s.options.Poll, s.tagging.poll)
-	s.every(life, s.options.Poll, s.access.poll)
+	s.every(life, providers.TaskKeepAlive, keepAlive, s.ping)
+	s.every(life, providers.TaskTags, s.options.Poll, s.tagging.poll)
+	s.every(life, providers.TaskPermissions, s.options.Poll, s.access.poll)
 	return s, nil
 }
 
@@ -69,6 +70,9 @@ func newSession(creds providers.Credentials, options providers.Options) (*sessio
 	if options.OnChange == nil {
 		options.OnChange = func(providers.Change) {}
 	}
+	if options.OnTask == nil {
+		options.OnTask = func(providers.Task, error) {}
+	}
 	transport, err := newTransport(creds, options.Dial)
 	if err != nil {
 		return nil, err
@@ -83,13 +87,20 @@ func newSession(creds providers.Credentials, options providers.Options) (*sessio
 	return s, nil
 }
 
-// every repeats a chore. One that fails is reported through OnRequest, and waits for its next turn.
-func (s *session) every(ctx context.Context, interval time.Duration, chore func(context.Context) error) {
+// every repeats a task. One that fails waits for its next turn.
+func (s *session) every(ctx context.Context, task providers.Task, interval time.Duration, turn func(context.Context) error) {
 	s.running.Go(func() {
 		for sleep(ctx, interval) {
-			_ = chore(ctx)
+			s.report(ctx, task, turn(ctx))
 		}
 	})
+}
+
+// report tells how a turn of a task ended, unless we ourselves cut it short.
+func (s *session) report(ctx context.Context, task providers.Task, err error) {
+	if ctx.Err() == nil {
+		s.options.OnTask(task, err)
+	}
 }
 
 func (s *session) ping(ctx context.Context) error {

@@ -21,6 +21,7 @@ type state struct {
 	version                 string
 	vms                     []providers.ID
 	values                  []attributeValue
+	gaps                    gaps
 }
 
 type attributeValue struct {
@@ -43,6 +44,24 @@ func stateOf(object types.ObjectContent) state {
 		s.assign(property.Name, property.Val)
 	}
 	return s
+}
+
+// update takes one report of the watch.
+func (s *state) update(update types.ObjectUpdate) {
+	old := *s
+	if leaves(update) {
+		*s = state{}
+		return
+	}
+	if update.Kind == types.ObjectUpdateKindEnter {
+		*s = state{}
+	}
+	s.vApp, s.gaps = update.Obj.Type == vAppType, old.gaps.after(update)
+	for _, change := range update.ChangeSet {
+		s.assign(change.Name, change.Val)
+	}
+	s.inherit(old)
+	s.exists = s.name != "" && s.cluster != "" || len(s.gaps) > 0
 }
 
 // assign takes one property as vCenter sends it. A nil value means that it is unset.
@@ -117,7 +136,7 @@ func (s *state) kind() providers.Kind {
 	switch {
 	case s.vApp:
 		return providers.KindVApp
-	case s.parent == "":
+	case s.parent == "" && !s.gaps.has("parent"):
 		return providers.KindRoot
 	case s.namespace:
 		return providers.KindNamespace
@@ -129,7 +148,7 @@ func (s *state) kind() providers.Kind {
 func (s *state) pool(id providers.ID, attributes *definitions) providers.Pool {
 	pool := providers.Pool{
 		ID: id, Kind: s.kind(), Name: s.name, Parent: s.parent, Cluster: s.cluster,
-		Settings: s.settings, Version: s.version, VMs: s.vms,
+		Settings: s.settings, Version: s.version, VMs: s.vms, Unreadable: s.gaps.describe(id),
 	}
 	for _, v := range s.values {
 		switch attributes.names[v.key] {
@@ -150,7 +169,7 @@ func (s *state) pool(id providers.ID, attributes *definitions) providers.Pool {
 // sameExceptVersion leaves out the children too, which change only by their own parent.
 func sameExceptVersion(a, b *providers.Pool) bool {
 	return a.Kind == b.Kind && a.Name == b.Name && a.Parent == b.Parent && a.Cluster == b.Cluster &&
-		a.Settings == b.Settings && a.Owner == b.Owner && a.Paused == b.Paused &&
+		a.Settings == b.Settings && a.Owner == b.Owner && a.Paused == b.Paused && a.Unreadable == b.Unreadable &&
 		slices.Equal(a.VMs, b.VMs) && maps.Equal(a.Attributes, b.Attributes)
 }
 

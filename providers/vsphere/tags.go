@@ -1,10 +1,12 @@
 package vsphere
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/vmware/govmomi/vapi/rest"
 	"github.com/vmware/govmomi/vapi/tags"
@@ -68,11 +70,64 @@ func (t *tagging) poll(ctx context.Context) error {
 	var err error
 	if t.attached.used.Load() {
 		err = t.attached.poll(ctx)
+		t.attached.health.note(t.session.inventory, err)
 	}
-	return errors.Join(err, t.catalog.poll(ctx))
+	return cmp.Or(err, t.catalog.poll(ctx))
 }
 
+// fetch lists the tags on objects. vCenter leaves out a tag that the account may no longer read, just as if it
+// had been taken off. So each tag that has vanished is asked for, and stays in its lists if vCenter refuses.
 func (t *tagging) fetch(ctx context.Context, ids []providers.ID) (map[providers.ID][]string, error) {
+	attached, err := t.list(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	vanishedFrom := map[string][]providers.ID{}
+	for _, id := range ids {
+		before, _ := t.attached.cached(id)
+		for _, tagID := range except(before.items, attached[id]) {
+			vanishedFrom[tagID] = append(vanishedFrom[tagID], id)
+		}
+	}
+	if len(vanishedFrom) == 0 {
+		return attached, nil
+	}
+	var hidden []string
+	for tagID := range vanishedFrom {
+		_, err := t.getTag(ctx, tagID)
+		if providers.FaultOf(err) == providers.PermissionDenied {
+			hidden = append(hidden, tagID)
+		} else if err != nil && !isHidden(err) {
+			return nil, err
+		}
+	}
+	// A tag that can be read now may have been hidden a moment ago, when the lists were made.
+	if len(hidden) < len(vanishedFrom) {
+		if attached, err = t.list(ctx, ids); err != nil {
+			return nil, err
+		}
+	}
+	for _, tagID := range hidden {
+		for _, id := range vanishedFrom[tagID] {
+			attached[id] = withTag(attached[id], tagID)
+		}
+	}
+	return attached, nil
+}
+
+func withTag(tagIDs []string, tagID string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(append(tagIDs, tagID))))
+}
+
+func (t *tagging) getTag(ctx context.Context, id string) (tag *tags.Tag, err error) {
+	err = t.call(ctx, "GetTag", reads, func(ctx context.Context, m *tags.Manager) (err error) {
+		tag, err = m.GetTag(ctx, id)
+		return err
+	})
+	return tag, err
+}
+
+func (t *tagging) list(ctx context.Context, ids []providers.ID) (map[providers.ID][]string, error) {
 	attached := map[providers.ID][]string{}
 	for batch := range slices.Chunk(ids, batchSize) {
 		refs := make([]mo.Reference, len(batch))
@@ -109,26 +164,46 @@ func (s *session) AttachedTags(ctx context.Context, id providers.ID) ([]provider
 	if err != nil {
 		return nil, err
 	}
+	if err := s.tagging.catalog.health.doubt(time.Time{}); err != nil && len(ids) > 0 {
+		return nil, err
+	}
 	var attached []providers.Tag
+	var denied error
 	for _, tagID := range ids {
-		// Someone else's tag may be hidden from this account, or deleted since the poll.
 		switch tag, err := s.Tag(ctx, tagID); providers.FaultOf(err) {
 		case "":
 			attached = append(attached, tag)
-		case providers.NotFound, providers.PermissionDenied:
+		case providers.NotFound: // It was deleted since the poll.
+		case providers.PermissionDenied:
+			attached, denied = append(attached, providers.Tag{ID: tagID}), cmp.Or(denied, err)
 		default:
 			return nil, err
 		}
 	}
-	return attached, nil
+	return attached, denied
+}
+
+var _ providers.TagRefresher = (*session)(nil)
+
+func (s *session) RefreshTags(ctx context.Context, ids []providers.ID) error {
+	if err := s.needVCenter("tags"); err != nil {
+		return err
+	}
+	called := time.Now()
+	if err := s.tagging.attached.refresh(ctx, ids, called); err != nil {
+		return err
+	}
+	var tagIDs []string
+	for _, id := range ids {
+		attached, _ := s.tagging.attached.cached(id)
+		tagIDs = append(tagIDs, attached.items...)
+	}
+	return s.tagging.catalog.update(ctx, func() []string { return s.tagging.catalog.readBefore(called, tagIDs) })
 }
 
 func (s *session) AttachTag(ctx context.Context, id providers.ID, tagID string) error {
-	return s.tagging.write(ctx, "AttachTag", (*tags.Manager).AttachTag, id, tagID, func(ids []string) []string {
-		ids = append(ids, tagID)
-		slices.Sort(ids)
-		return slices.Compact(ids)
-	})
+	return s.tagging.write(ctx, "AttachTag", (*tags.Manager).AttachTag, id, tagID,
+		func(ids []string) []string { return withTag(ids, tagID) })
 }
 
 func (s *session) DetachTag(ctx context.Context, id providers.ID, tagID string) error {
@@ -146,11 +221,18 @@ func (t *tagging) write(ctx context.Context, method string, request func(*tags.M
 	if !tagIDPattern.MatchString(tagID) {
 		return noSuchTag(tagID)
 	}
-	err := t.attached.write(ctx, id, func() error {
-		return t.call(ctx, method, writes, func(ctx context.Context, m *tags.Manager) error {
-			return request(m, ctx, tagID, poolReference(id))
-		})
-	}, effect)
+	if _, err := t.session.writable(ctx, id); err != nil {
+		return err
+	}
+	if _, err := t.attached.lastRead(ctx, id); err != nil {
+		return err
+	}
+	err := t.call(ctx, method, writes, func(ctx context.Context, m *tags.Manager) error {
+		return request(m, ctx, tagID, poolReference(id))
+	})
+	if err == nil {
+		t.attached.wrote(id, effect)
+	}
 	if status, ok := errors.AsType[*statusError](err); ok && providers.FaultOf(err) == providers.PermissionDenied {
 		// The REST API never says which of the two it missed.
 		denied := failure(providers.PermissionDenied, "the account lacks %s on the tag or %s on %s: %w",

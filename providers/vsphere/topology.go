@@ -1,6 +1,7 @@
 package vsphere
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,23 +10,28 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
+// drsProperty says whether a cluster has DRS on. Its successor configurationEx can only be watched
+// whole, with an entry for each VM that has an override, and is sent again whole at each change.
+const drsProperty = "configuration.drsConfig.enabled"
+
 // container is a folder, a datacenter, a cluster or a standalone host.
 type container struct {
 	kind, name   string
 	parent, root providers.ID
 	drsOff       bool
+	gaps         gaps
 }
 
 type containers map[providers.ID]container
 
 func (cs containers) update(update types.ObjectUpdate) {
 	id := idOf(update.Obj)
-	if update.Kind == types.ObjectUpdateKindLeave {
+	if leaves(update) {
 		delete(cs, id)
 		return
 	}
 	c := cs[id]
-	c.kind = shared(update.Obj.Type)
+	c.kind, c.gaps = shared(update.Obj.Type), c.gaps.after(update)
 	for _, change := range update.ChangeSet {
 		ref, _ := change.Val.(reference)
 		switch change.Name {
@@ -36,9 +42,9 @@ func (cs containers) update(update types.ObjectUpdate) {
 			c.parent = idOf(ref)
 		case "resourcePool":
 			c.root = idOf(ref)
-		case "configurationEx":
-			config, _ := change.Val.(types.ClusterConfigInfoEx)
-			c.drsOff = !orElse(config.DrsConfig.Enabled, false)
+		case drsProperty:
+			enabled, _ := change.Val.(bool)
+			c.drsOff = !enabled
 		}
 	}
 	cs[id] = c
@@ -77,8 +83,12 @@ func (t *topology) rebuild() bool {
 }
 
 func (t *topology) cluster(id providers.ID, c container) providers.Cluster {
-	cluster := providers.Cluster{ID: id, Name: c.name, Root: c.root, Standalone: c.kind != clusterType, DRS: !c.drsOff}
-	for depth := 0; depth < maxDepth && id != t.top && c.name != ""; depth++ {
+	cluster := providers.Cluster{
+		ID: id, Name: cmp.Or(c.name, string(id)), Root: c.root, Standalone: c.kind != clusterType, DRS: !c.drsOff,
+	}
+	for depth := 0; depth < maxDepth && id != t.top && c.kind != ""; depth++ {
+		cluster.Unreadable = cmp.Or(cluster.Unreadable, c.gaps.describe(id))
+		c.name = cmp.Or(c.name, string(id))
 		cluster.Path = "/" + providers.EscapeName(c.name) + cluster.Path
 		if c.kind == "Datacenter" {
 			cluster.Datacenter = c.name

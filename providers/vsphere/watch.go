@@ -3,6 +3,7 @@ package vsphere
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/vmware/govmomi/vim25/methods"
@@ -12,8 +13,6 @@ import (
 )
 
 const (
-	// longPoll is below the idle limit of common proxies.
-	longPoll = 30 * time.Second
 	// The pause between attempts to mend the watch doubles from the first to the last.
 	firstMendPause = 100 * time.Millisecond
 	lastMendPause  = 10 * time.Second
@@ -26,6 +25,8 @@ type watch struct {
 	login           *login
 	view, collector reference
 	version         string
+	// retryAt is when the objects that were set aside are next read.
+	retryAt time.Time
 }
 
 // run follows vCenter until the context ends, and starts afresh after any break.
@@ -49,6 +50,7 @@ func (w *watch) run(ctx context.Context) {
 				return
 			}
 			w.setHealth(err)
+			w.report(ctx, providers.TaskWatch, err)
 			if err == nil {
 				break
 			}
@@ -65,10 +67,10 @@ func (w *watch) start(ctx context.Context) error {
 		started, _ := w.inventory.startRound()
 		all := &snapshot{pools: map[providers.ID]*state{}, containers: containers{}}
 		err := w.pages(ctx, 0, func(updates []types.ObjectUpdate, _ bool) { all.add(updates) })
-		if err == nil {
-			w.inventory.replace(all, l, started)
+		if err != nil {
+			return err
 		}
-		return err
+		return w.inventory.replace(all, l, started)
 	})
 }
 
@@ -120,7 +122,7 @@ func (w *watch) filter() types.PropertyFilterSpec {
 		PropSet: []types.PropertySpec{
 			{Type: poolType, PathSet: poolProperties(w.login)},
 			{Type: computeType, PathSet: []string{"name", "parent", "resourcePool"}},
-			{Type: clusterType, PathSet: []string{"configurationEx"}},
+			{Type: clusterType, PathSet: []string{drsProperty}},
 			{Type: "Folder", PathSet: []string{"name", "parent"}},
 			{Type: "Datacenter", PathSet: []string{"name", "parent"}},
 		},
@@ -137,13 +139,23 @@ func (w *watch) round(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(w.login.replaced, cancel)()
+	incomplete, _ := w.inventory.incomplete()
+	if len(incomplete) > 0 && time.Now().After(w.retryAt) {
+		w.report(ctx, providers.TaskUnreadable, w.readIncomplete(ctx, incomplete))
+		w.retryAt = time.Now().Add(w.options.Poll)
+	}
 	started, wait := w.inventory.startRound()
+	if len(incomplete) > 0 {
+		wait = min(wait, max(w.options.Poll, shortestPoll))
+	}
 	return w.pages(ctx, wait, func(updates []types.ObjectUpdate, last bool) { w.inventory.apply(updates, started, last) })
 }
 
 func (w *watch) pages(ctx context.Context, wait time.Duration, take func(updates []types.ObjectUpdate, last bool)) error {
+	wait = w.pollLength.fit(wait)
 	for last := false; !last; wait = 0 {
 		var updates []types.ObjectUpdate
+		sent := time.Now()
 		err := w.send(ctx, "WaitForUpdatesEx", waits, func(ctx context.Context) error {
 			res, err := methods.WaitForUpdatesEx(ctx, w.login.soap, &types.WaitForUpdatesEx{
 				This: w.collector, Version: w.version,
@@ -158,22 +170,32 @@ func (w *watch) pages(ctx context.Context, wait time.Duration, take func(updates
 			updates, err = updatesOf(set)
 			return err
 		})
+		waited := min(time.Since(sent), wait)
 		if err != nil {
+			w.broke(ctx, waited, err)
 			return err
 		}
+		w.pollLength.answered(waited)
 		take(updates, last)
 	}
 	return nil
 }
 
-// updatesOf fails if a property is missing for any cause but the object's being hidden or gone,
-// so that a passing fault is never taken for a removal.
+// broke tells of a poll that failed, and learns from one that the network cut.
+func (w *watch) broke(ctx context.Context, waited time.Duration, err error) {
+	cutOff := providers.FaultOf(err) == providers.Unreachable && !errors.Is(err, errExpired) && ctx.Err() == nil
+	if cutOff {
+		w.pollLength.cut(waited)
+	}
+	w.report(ctx, providers.TaskWatch, fmt.Errorf("the watch broke after waiting %s for news: %w", waited.Round(time.Second), err))
+}
+
+// updatesOf fails for an expired login, which leaves every property missing but says nothing about the objects.
 func updatesOf(set types.UpdateSet) ([]types.ObjectUpdate, error) {
 	var updates []types.ObjectUpdate
 	for _, filter := range set.FilterSet {
 		for _, update := range filter.ObjectSet {
-			err := unreadable(update.MissingSet)
-			if fault := providers.FaultOf(err); err != nil && fault != providers.PermissionDenied && fault != providers.NotFound {
+			if err := unreadable(update.MissingSet); errors.Is(err, errExpired) {
 				return nil, err
 			}
 		}

@@ -44,6 +44,11 @@ func (v *VCenter) SetAnnounceDelay(delay time.Duration) {
 	})
 }
 
+// AnnounceNow tells watchers an object's top-level properties, ahead of whatever SetAnnounceDelay holds back.
+func (v *VCenter) AnnounceNow(ref Ref, properties ...string) {
+	v.locked(func() { v.announce(ref, properties) })
+}
+
 func (v *VCenter) announceLater(ref Ref, properties []string) {
 	delay := v.quirks.announceDelay
 	v.quirks.unannounced = append(v.quirks.unannounced, announcement{time.Now().Add(delay), ref, properties})

@@ -1,0 +1,133 @@
+package vsphere_test
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/poolwright/poolwright/providers"
+	"github.com/poolwright/poolwright/providers/providertest"
+	"github.com/poolwright/poolwright/providers/vsphere"
+	"github.com/poolwright/poolwright/providers/vsphere/sim"
+)
+
+var _ = providertest.DescribeTagRefresher(vsphere.Open, func() providertest.Fixture {
+	v := startVCenter(sim.Options{})
+	v.id(v.sim.MustFind(cluster0))
+	return v
+})
+
+// taskLog records the failures that Options.OnTask is told of.
+type taskLog struct {
+	mu       sync.Mutex
+	failures map[providers.Task][]error
+}
+
+func (l *taskLog) record(task providers.Task, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.failures == nil {
+		l.failures = map[providers.Task][]error{}
+	}
+	if err != nil {
+		l.failures[task] = append(l.failures[task], err)
+	}
+}
+
+func (l *taskLog) of(task providers.Task) []error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.failures[task]
+}
+
+var _ = Describe("what cannot be read never looks absent", func() {
+	var (
+		v       *vCenter
+		s       providers.Session
+		tasks   *taskLog
+		changes *providertest.Changes
+		cluster providers.ID
+		tag     string
+	)
+	BeforeEach(func(ctx context.Context) {
+		v, tasks, changes = startVCenter(sim.Options{}), &taskLog{}, &providertest.Changes{}
+		cluster, tag = v.id(v.sim.MustFind(cluster0)), v.AddTag("env", "prod", true)
+		v.AttachTag(cluster, tag)
+		s = v.open(ctx, providers.Options{Poll: 10 * time.Millisecond, OnTask: tasks.record, OnChange: changes.Record})
+	})
+	// attached fails the spec at once if the tag is ever missing from an answer that has no error.
+	attached := func(ctx context.Context) error {
+		tags, err := s.AttachedTags(ctx, cluster)
+		if err == nil && len(tags) == 0 {
+			return StopTrying("the tag looks absent")
+		}
+		return err
+	}
+	byName := func(ctx context.Context) error { return errorOf(s.Tag(ctx, "env/prod")) }
+
+	DescribeTable("when a tag that was known", func(ctx context.Context, hide func() (undo func())) {
+		Expect(attached(ctx)).To(Succeed())
+		Expect(byName(ctx)).To(Succeed())
+		undo := hide()
+		Eventually(attached).WithArguments(ctx).Should(And(failWith(providers.PermissionDenied), MatchError(ContainSubstring(tag))))
+		Eventually(byName).WithArguments(ctx).Should(failWith(providers.PermissionDenied))
+		tags, _ := s.AttachedTags(ctx, cluster)
+		Expect(tags).To(ConsistOf(providers.Tag{ID: tag}))
+		Eventually(changes.All).Should(ContainElement(HaveField("All", true)))
+
+		undo()
+		Eventually(attached).WithArguments(ctx).Should(Succeed())
+		Eventually(byName).WithArguments(ctx).Should(Succeed())
+	},
+		Entry("answers 403", func() func() { return v.sim.Inject(sim.Fault{Method: "GetTag", Fail: &types.NoPermission{}}).Release }),
+		Entry("has a category that answers 403", func() func() {
+			return v.sim.Inject(sim.Fault{Method: "GetCategory", Fail: &types.NoPermission{}}).Release
+		}),
+		Entry("is left out of every list", func() func() {
+			v.sim.HideTags(account, tag)
+			return func() { v.sim.HideTags(account) }
+		}),
+	)
+
+	It("when a tag answers 403 from the start", func(ctx context.Context) {
+		v.sim.Inject(sim.Fault{Method: "GetTag", Fail: &types.NoPermission{}})
+		Expect(attached(ctx)).To(failWith(providers.PermissionDenied))
+		Expect(byName(ctx)).To(failWith(providers.PermissionDenied))
+	})
+
+	It("when a proxy answers 404 for the tagging service", func(ctx context.Context) {
+		v.sim.Inject(sim.Fault{Method: "GetTag", Status: http.StatusNotFound})
+		Expect(attached(ctx)).To(failWith(providers.Unreachable))
+		Expect(byName(ctx)).To(failWith(providers.Unreachable))
+	})
+
+	It("but a tag that is taken off is absent", func(ctx context.Context) {
+		Expect(attached(ctx)).To(Succeed())
+		Expect(v.sim.DetachTag(v.ref(cluster), tag)).To(Succeed())
+		Eventually(s.AttachedTags).WithArguments(ctx, cluster).Should(BeEmpty())
+	})
+
+	DescribeTable("when a poll keeps failing", func(ctx context.Context, method string, task providers.Task) {
+		read := attached
+		if task == providers.TaskPermissions {
+			read = func(ctx context.Context) error { return errorOf(s.GrantedPermissions(ctx, v.root())) }
+		}
+		Expect(read(ctx)).To(Succeed())
+		outage := v.sim.Inject(sim.Fault{Method: method, Status: http.StatusServiceUnavailable})
+		Eventually(read).WithArguments(ctx).Should(And(failWith(providers.Unreachable), MatchError(ContainSubstring("503"))))
+		Eventually(tasks.of).WithArguments(task).Should(ContainElement(MatchError(ContainSubstring("503"))))
+		Eventually(changes.All).Should(HaveLen(1))
+		outage.Release()
+		Eventually(read).WithArguments(ctx).Should(Succeed())
+		Eventually(changes.All).Should(And(HaveLen(2), HaveEach(HaveField("All", true))))
+	},
+		Entry("of attached tags", "ListAttachedTagsOnObjects", providers.TaskTags),
+		Entry("of the tags' names", "GetTag", providers.TaskTags),
+		Entry("of permissions", "RetrieveAllPermissions", providers.TaskPermissions),
+	)
+})
