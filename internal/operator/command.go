@@ -1,16 +1,20 @@
 package operator
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"runtime"
+	"syscall"
 
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/poolwright/poolwright/internal/verify"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -21,8 +25,25 @@ type command struct {
 	printVersion         bool
 }
 
+const helpText = `Poolwright keeps vSphere resource pools as their Pools say.
+
+Usage:
+  poolwright [FLAGS]          run the operator
+  poolwright verify --help    try all that it relies on against a live vCenter
+
+Flags:
+%s`
+
 // Main runs the operator until a signal ends it, and gives the exit code: 2 for a wrong command line.
 func Main(args []string, version string, open providers.Opener) int {
+	if len(args) > 0 && args[0] == "verify" {
+		// Neither a closed terminal or pipe, nor a second Ctrl-C, may end it before it has removed its pools.
+		signal.Ignore(syscall.SIGPIPE)
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		return verify.Command{Version: version, Open: open, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}.Run(ctx, args[1:])
+	}
+
 	c, err := parse(args, os.Stdout)
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
@@ -56,7 +77,7 @@ func parse(args []string, help io.Writer) (*command, error) {
 	c := &command{Options: Defaults()}
 	flags := pflag.NewFlagSet("poolwright", pflag.ContinueOnError)
 	flags.Usage = func() {
-		_, _ = fmt.Fprintf(help, "Poolwright keeps vSphere resource pools as their Pools say.\n\nFlags:\n%s", flags.FlagUsagesWrapped(110))
+		_, _ = fmt.Fprintf(help, helpText, flags.FlagUsagesWrapped(110))
 	}
 	c.AddFlags(flags)
 	flags.StringVar(&c.kubeconfig, "kubeconfig", "",

@@ -131,6 +131,9 @@ func (v *VCenter) setField(by *account, ref Ref, key int32, value string) types.
 	if !slices.ContainsFunc(v.fields().Field, func(f types.CustomFieldDef) bool { return f.Key == key && appliesTo(f, ref.Type) }) {
 		return &types.InvalidArgument{InvalidProperty: "key"}
 	}
+	if v.defects.DropAttributes {
+		return nil
+	}
 	v.storeValue(ref, key, &types.CustomFieldStringValue{CustomFieldValue: types.CustomFieldValue{Key: key}, Value: value})
 	return nil
 }

@@ -21,6 +21,7 @@ type filter struct {
 // changed tells every filter that an object's top-level properties have changed.
 // With none named, only whether it is in a filter may have.
 func (v *VCenter) changed(ref Ref, properties ...string) {
+	properties = v.defects.announced(properties)
 	if slices.Contains(properties, "configurationEx") {
 		properties = append(slices.Clone(properties), "configuration")
 	}

@@ -71,6 +71,7 @@ type VCenter struct {
 	capacities  capacities
 	histories   histories
 	injections  []*Injection
+	defects     Defects
 	traffic     traffic
 	latency     time.Duration
 	down        bool
