@@ -51,13 +51,14 @@ func (p *pool) take(resource int, amount int64) {
 
 // unreserved is what a new child could reserve. An overcommitted root puts no bound on it.
 func (p *pool) unreserved(resource int) int64 {
-	room := ceiling(allocation(&p.Config, resource)) - p.used[resource]
 	if p.parent == nil {
-		if room < 0 {
-			return math.MaxInt64
+		// A root has nobody to borrow from, though that of a cluster without hosts is expandable and has no limit.
+		if room := *allocation(&p.Config, resource).Reservation - p.used[resource]; room >= 0 {
+			return room
 		}
-		return room
+		return math.MaxInt64
 	}
+	room := ceiling(allocation(&p.Config, resource)) - p.used[resource]
 	own := p.demand(resource) - p.used[resource]
 	return own + min(room-own, p.parent.unreserved(resource))
 }
@@ -173,7 +174,7 @@ func (p *pool) compute(property string) {
 }
 
 func (p *pool) usageOf(resource int, unit, overall int64) types.ResourcePoolResourceUsage {
-	most := int64(math.MaxInt64)
+	most := *allocation(&p.root().Config, resource).Reservation
 	for q := p; q != nil; q = q.parent {
 		if limit := *allocation(&q.Config, resource).Limit; limit >= 0 {
 			most = min(most, limit)

@@ -143,7 +143,9 @@ func (v *VCenter) Save(dir string) error {
 		}
 		content := types.ObjectContent{Obj: ref}
 		for _, name := range keptTops(ref.Type) {
-			if value := v.property(nil, ref, name); value != nil {
+			if missing, unreadable := v.missing(ref, name); unreadable {
+				content.MissingSet = append(content.MissingSet, missing)
+			} else if value := v.property(nil, ref, name); value != nil {
 				content.PropSet = append(content.PropSet, types.DynamicProperty{Name: name, Val: value})
 			}
 		}

@@ -161,16 +161,41 @@ var _ = Describe("a dump", func() {
 		Expect(l.read(l.root, "vm").Vm).To(ContainElement(vm))
 	})
 
-	It("leaves out, and names, what has no settings or no place", func() {
-		child := create(original.pool(web), "child").Reference()
+	It("serves as unreadable what the server or the dump did not give", func() {
+		original.SetUnreadable(web, "customValue", &types.SystemError{Reason: "as recorded"})
 		dump = saved(original)
 		dump.replace(web, `<name>config</name>`, "<name>somethingNew</name>")
+		l := dump.start()
+		Expect(l.Gaps()).To(ConsistOf(MatchRegexp(web.Value + ".* lacks its settings")))
+		Expect(l.read(web, "vm").Vm).To(ConsistOf(vm))
+		Expect(l.client.RetrieveOne(ctx, web, []string{"config"}, &mo.ResourcePool{})).To(failWith(&types.SystemError{}))
+		Expect(l.client.RetrieveOne(ctx, web, []string{"customValue"}, &mo.ResourcePool{})).
+			To(failWith(&types.SystemError{Reason: "as recorded"}))
+	})
+
+	It("admits no reservation in a cluster without hosts", func() {
+		Expect(original.Destroy(web)).To(Succeed())
+		dump = saved(original)
+		for _, host := range original.Hosts(original.MustFind(cluster0)) {
+			dump.remove(host)
+		}
+		dump.replace(original.root.Reference(), `<reservation>48000<.*?</limit>`,
+			"<reservation>0</reservation><expandableReservation>true</expandableReservation><limit>-1</limit>")
+		l := dump.start()
+		create(l.root, "empty")
+		Expect(tryCreate(l.root, "some", cpu(1))).To(failWith(&types.InsufficientCpuResourcesFault{}))
+	})
+
+	It("leaves out, and names, what has no place", func() {
+		child := create(original.pool(web), "child").Reference()
+		dump = saved(original)
+		dump.remove(web)
 		for _, path := range []string{cluster0 + "/DC0_C0_H0", "/DC0/vm", "/DC0/datastore/LocalDS_0"} {
 			dump.remove(original.MustFind(path))
 		}
 		l := dump.start()
 		Expect(l.Gaps()).To(ContainElements(
-			MatchRegexp(web.Value+".* lacks its settings"), MatchRegexp(child.Value+".* lacks what lies above it"),
+			MatchRegexp(web.Value+", which is left out"), MatchRegexp(child.Value+".* lacks what lies above it"),
 			MatchRegexp(vm.Value+".* lacks its folder")))
 		Expect(l.Pools()).To(BeEmpty())
 		Expect(l.MustFind("/DC0/vm/web-1")).To(Equal(vm))

@@ -56,6 +56,11 @@ func (v *VCenter) loadInventory(d *dump) error {
 	}
 	v.catchUp()
 	v.recordPools()
+	for _, o := range loaded {
+		for _, missing := range o.unreadable {
+			v.quirks.unreadable[edge{o.entity().Self, missing.Path}] = missing.Fault.Fault
+		}
+	}
 	return nil
 }
 
@@ -112,51 +117,38 @@ func (v *VCenter) registerTree(d *dump) {
 	root := d.byRef[d.content.RootFolder]
 	root.entity().Parent = nil
 	for queue := []*recordedObject{root}; len(queue) > 0; queue = queue[1:] {
-		if o := queue[0]; d.lacks(o) == "" {
+		if o := queue[0]; !d.lacksRoot(o) {
 			v.register(o.object.(mo.Entity))
 			queue = append(queue, children[o.entity().Self]...)
 		}
 	}
 	for _, o := range d.objects {
-		if e := o.entity(); e != nil && e.Self.Type != "VirtualMachine" && v.entity(e.Self) == nil {
-			v.noteGap("%s %q is left out: the dump lacks %s.", e.Self, e.Name, cmp.Or(d.lacks(o), "what lies above it"))
+		switch e := o.entity(); {
+		case e == nil, e.Self.Type == "VirtualMachine", v.entity(e.Self) != nil:
+		case d.lacksRoot(o):
+			v.noteGap("%s %q is left out: the dump lacks its root pool.", e.Self, e.Name)
+		default:
+			v.noteGap("%s %q is left out: the dump lacks what lies above it.", e.Self, e.Name)
 		}
 	}
 }
 
-// lacks names what an entity cannot be served without, if the dump does not have it.
-func (d *dump) lacks(o *recordedObject) string {
-	switch e := managedObject(o.object).Addr().Interface().(type) {
-	case *mo.ClusterComputeResource:
-		return d.lacksRoot(&e.ComputeResource)
+// lacksRoot says that this is a cluster or host whose root pool is not in the dump.
+func (d *dump) lacksRoot(o *recordedObject) bool {
+	var compute *mo.ComputeResource
+	switch e := o.object.(type) {
+	case *simulator.ClusterComputeResource:
+		compute = &e.ComputeResource
 	case *mo.ComputeResource:
-		return d.lacksRoot(e)
-	case *mo.VirtualApp:
-		return d.lacksSettings(&e.ResourcePool)
-	case *mo.ResourcePool:
-		return d.lacksSettings(e)
+		compute = e
+	default:
+		return false
 	}
-	return ""
-}
-
-func (d *dump) lacksRoot(compute *mo.ComputeResource) string {
 	if compute.ResourcePool == nil || compute.ResourcePool.Type != "ResourcePool" {
-		return "its root pool"
+		return true
 	}
 	root := d.byRef[*compute.ResourcePool]
-	if root == nil || !isRef(root.entity().Parent, compute.Self) || d.lacks(root) != "" {
-		return "its root pool"
-	}
-	return ""
-}
-
-func (d *dump) lacksSettings(p *mo.ResourcePool) string {
-	for r := range resources {
-		if a := allocation(&p.Config, r); a.Reservation == nil || a.Limit == nil || a.ExpandableReservation == nil || a.Shares == nil {
-			return "its settings"
-		}
-	}
-	return ""
+	return root == nil || !isRef(root.entity().Parent, compute.Self)
 }
 
 func isRef(ref *Ref, want Ref) bool { return ref != nil && *ref == want }

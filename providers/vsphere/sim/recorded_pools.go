@@ -46,6 +46,12 @@ func (v *VCenter) loadPool(ref Ref, parent *pool, children map[Ref][]Ref) {
 		p.ResourcePool, object.VAppConfig = &object.ResourcePool, &types.VAppConfigInfo{}
 	}
 	p.recorded = &recordedPool{recorded: figuresOf(p.ResourcePool)}
+	if !hasSettings(p.ResourcePool) {
+		// govc drops what it could not read. Admission needs some settings, but no client must take them for the real ones.
+		p.Config = types.DefaultResourceConfigSpec()
+		v.quirks.unreadable[edge{ref, "config"}] = &types.SystemError{Reason: "the dump lacks this property"}
+		v.noteGap("%s %q cannot be read: the dump lacks its settings.", ref, p.Name)
+	}
 	if p.Summary != nil && p.Summary.GetResourcePoolSummary().QuickStats != nil {
 		p.stats = *p.Summary.GetResourcePoolSummary().QuickStats
 	}
@@ -69,6 +75,15 @@ func (v *VCenter) loadPool(ref Ref, parent *pool, children map[Ref][]Ref) {
 	for _, vm := range listedVMs {
 		v.loadMember(p, vm)
 	}
+}
+
+func hasSettings(p *mo.ResourcePool) bool {
+	for r := range resources {
+		if a := allocation(&p.Config, r); a.Reservation == nil || a.Limit == nil || a.ExpandableReservation == nil || a.Shares == nil {
+			return false
+		}
+	}
+	return true
 }
 
 // loadMember files a VM that a pool lists. One that the dump lacks gets a stand-in,
