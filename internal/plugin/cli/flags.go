@@ -79,7 +79,12 @@ func AddFiles(cmd *cobra.Command) *Files {
 
 // Read gives the objects in the files.
 func (f *Files) Read(e *Env) ([]objects.Document, error) {
-	return objects.Read(f.Paths, f.recursive, e.In)
+	return f.ReadWith(objects.Parse, e)
+}
+
+// ReadWith is Read with another parser.
+func (f *Files) ReadWith(parse objects.Parser, e *Env) ([]objects.Document, error) {
+	return objects.ReadWith(parse, f.Paths, f.recursive, e.In)
 }
 
 // Load puts the objects that bear on pools into e.Objects, as they are written, and gives them.

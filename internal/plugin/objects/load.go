@@ -41,9 +41,13 @@ func (r *Reader) Load(documents []Document, namespace string) ([]client.Object, 
 	return loaded, nil
 }
 
+// coreKinds are those of Kubernetes' own that bear on pools.
+var coreKinds = []string{"Secret", "Namespace"}
+
 // Concerns says that a document bears on pools.
 func Concerns(d Document) bool {
-	return Ours(d) || d.GetAPIVersion() == "v1" && slices.Contains([]string{"Secret", "Namespace"}, d.GetKind())
+	isCore := d.GetAPIVersion() == "v1" && slices.Contains(coreKinds, d.GetKind())
+	return Ours(d) || isCore
 }
 
 // Ours says that a document is in Poolwright's API group.

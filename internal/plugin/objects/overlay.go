@@ -24,10 +24,10 @@ type Reader struct {
 	kinds   map[string]*known
 }
 
-// known is what has been learnt of one kind.
+// known is the objects of one kind that were read or Put, and the requests for it that were already made.
 type known struct {
 	objects map[client.ObjectKey]client.Object
-	// failed holds the errors of Gets, and listed the outcome of Lists by namespace.
+	// failed holds the error of each Get that failed. listed holds the outcome of each List by its namespace: nil for success.
 	failed map[client.ObjectKey]error
 	listed map[string]error
 }
@@ -89,8 +89,9 @@ func (r *Reader) List(ctx context.Context, list client.ObjectList, opts ...clien
 	var items []runtime.Object
 	for _, key := range slices.SortedFunc(maps.Keys(k.objects), compareKeys) {
 		obj := k.objects[key]
-		if (options.Namespace == "" || key.Namespace == options.Namespace) &&
-			(options.LabelSelector == nil || options.LabelSelector.Matches(labels.Set(obj.GetLabels()))) {
+		inNamespace := options.Namespace == "" || key.Namespace == options.Namespace
+		selected := options.LabelSelector == nil || options.LabelSelector.Matches(labels.Set(obj.GetLabels()))
+		if inNamespace && selected {
 			items = append(items, obj.DeepCopyObject())
 		}
 	}
@@ -125,6 +126,7 @@ func (r *Reader) of(obj runtime.Object) *known {
 	return r.kinds[kind]
 }
 
+// complete says that a List has brought every object of the namespace, so one that is not here does not exist.
 func (k *known) complete(namespace string) bool {
 	return slices.ContainsFunc([]string{namespace, ""}, func(scope string) bool {
 		err, tried := k.listed[scope]

@@ -21,6 +21,11 @@ const MaxSize = 64 << 20
 // Read gives the objects in files and folders, in order. "-" is stdin. Of a folder it reads
 // the .yaml, .yml and .json files, and those of the folders inside if recursive is set.
 func Read(paths []string, recursive bool, stdin io.Reader) ([]Document, error) {
+	return ReadWith(Parse, paths, recursive, stdin)
+}
+
+// ReadWith is Read with another parser.
+func ReadWith(parse Parser, paths []string, recursive bool, stdin io.Reader) ([]Document, error) {
 	var documents []Document
 	for _, path := range paths {
 		files, err := expand(path, recursive)
@@ -32,7 +37,7 @@ func Read(paths []string, recursive bool, stdin io.Reader) ([]Document, error) {
 			if err != nil {
 				return nil, err
 			}
-			found, err := Parse(SourceName(file), data)
+			found, err := parse(SourceName(file), data)
 			if err != nil {
 				return nil, err
 			}
@@ -49,11 +54,12 @@ func ReadFile(path string, stdin io.Reader) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(text.NewReader(io.LimitReader(file, MaxSize+1)))
+	limited := &io.LimitedReader{R: file, N: MaxSize + 1}
+	data, err := io.ReadAll(text.NewReader(limited))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", SourceName(path), err)
 	}
-	if n, _ := file.Read(make([]byte, 1)); n > 0 || len(data) > MaxSize {
+	if limited.N == 0 {
 		return nil, fmt.Errorf("%s is over %d MiB; split it", SourceName(path), MaxSize>>20)
 	}
 	return data, nil

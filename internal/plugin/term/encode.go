@@ -22,7 +22,10 @@ func (p *Printer) JSON(value any) error {
 }
 
 // YAML writes a value as one YAML document, under its JSON names.
-func (p *Printer) YAML(value any) error {
+func (p *Printer) YAML(value any) error { return p.CommentedYAML(value, nil) }
+
+// CommentedYAML is YAML with comments at the ends of lines. It asks comment about each value, by the keys that lead to it.
+func (p *Printer) CommentedYAML(value any, comment func(keys []string) string) error {
 	data, err := marshal(value)
 	if err != nil {
 		return err
@@ -33,6 +36,9 @@ func (p *Printer) YAML(value any) error {
 		return err
 	}
 	restyle(&document)
+	if comment != nil {
+		annotate(document.Content[0], nil, comment)
+	}
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
@@ -43,19 +49,31 @@ func (p *Printer) YAML(value any) error {
 	return p.err
 }
 
-// bare matches text that every YAML parser reads as that text without quotes, but for the words.
-var (
-	bare  = regexp.MustCompile(`^[\pL/][\pL\pN/\\_.%()+-]*( [\pL\pN/\\_.%()+-]+)*$`)
-	words = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
-)
-
-// restyle turns JSON's braces into blocks, and takes off the quotes that are not needed.
+// restyle turns JSON's braces into blocks, and leaves it to the encoder which text needs quotes.
 func restyle(node *yaml.Node) {
-	if node.Kind != yaml.ScalarNode || bare.MatchString(node.Value) && !words.MatchString(node.Value) {
+	switch {
+	case node.Kind != yaml.ScalarNode:
 		node.Style = 0
+	case node.Tag != "!!str":
+	case strings.ContainsFunc(node.Value, IsControl): // Only in double quotes can escape spell a control out.
+	default:
+		// The tag differs for "<<", which the encoder would leave bare although it then means a merge.
+		var encoded yaml.Node
+		if encoded.Encode(node.Value) == nil && encoded.Tag == node.Tag {
+			node.Style = encoded.Style
+		}
 	}
 	for _, child := range node.Content {
 		restyle(child)
+	}
+}
+
+func annotate(node *yaml.Node, keys []string, comment func(keys []string) string) {
+	if node.Kind == yaml.ScalarNode {
+		node.LineComment = Safe(comment(keys))
+	}
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		annotate(node.Content[i+1], append(keys, node.Content[i].Value), comment)
 	}
 }
 
@@ -74,7 +92,8 @@ func marshal(value any) ([]byte, error) {
 func escape(encoded string) string {
 	var safe strings.Builder
 	for _, r := range encoded {
-		if r != '\n' && IsControl(r) || r == 0xfffe || r == 0xffff {
+		isNoCharacter := r == 0xfffe || r == 0xffff
+		if isNoCharacter || (IsControl(r) && r != '\n') {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)
@@ -94,7 +113,8 @@ func (p *Printer) CSV(rows [][]string) error {
 }
 
 // computed matches what a spreadsheet would take for a formula, a number, a truth value or a date.
-var computed = regexp.MustCompile(`^\s*(?i:[=+\-@＝＋－＠'(.\pN]|(true|false)\s*$|(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)[-/. ]?\d+$)`)
+var computed = regexp.MustCompile(`^\s*(?i:[=+\-@＝＋－＠'(.\pN]|(true|false)\s*$|` +
+	`(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)[-/. ]?\d+$)`)
 
 // Text gives a CSV cell that a spreadsheet keeps as text, with an apostrophe in front if it needs one.
 func Text(cell string) string {

@@ -46,7 +46,8 @@ func TestTextKeepsACellFromBeingComputed(t *testing.T) {
 
 func TestAnyTextSurvivesJSONAndYAMLWithNoControlInThem(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		tricky := rapid.StringMatching(`(\x1b|\x7f|\x{85}|\x{9b}|\x{2028}|\x{202e}|\x{feff}|\x{ffff}|\n|\t| |y|no|1|e|_|:|#|-|~|<<|=|'|"|\\|é|🚀){0,5}`)
+		tricky := rapid.StringMatching(`(\x1b|\x7f|\x{85}|\x{9b}|\x{2028}|\x{202e}|\x{feff}|\x{ffff}|` +
+			`\n|\t| |y|no|1|e|_|:|#|-|~|<<|=|'|"|\\|é|🚀){0,5}`)
 		text := rapid.OneOf(tricky, rapid.String()).Draw(t, "text")
 		value := map[string]string{text: text}
 		g := NewWithT(t)

@@ -32,7 +32,7 @@ It needs neither a cluster nor a vCenter.`,
 		if len(validation.IsDNS1123Subdomain(*name)) > 0 {
 			return fmt.Errorf("--name %q: use lower-case letters, digits, - and dots", *name)
 		}
-		documents, err := files.Read(env)
+		documents, err := files.ReadWith(Parse, env)
 		if err != nil {
 			return err
 		}

@@ -7,8 +7,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
-
-	"github.com/poolwright/poolwright/internal/plugin/objects"
 )
 
 func TestConvert(t *testing.T) {
@@ -18,7 +16,7 @@ func TestConvert(t *testing.T) {
 
 // run gives the converted spec in YAML, and the notes.
 func run(file string) (spec, notes string, err error) {
-	documents, err := objects.Parse("policy", []byte(file))
+	documents, err := Parse("policy", []byte(file))
 	if err != nil {
 		return "", "", err
 	}
@@ -34,6 +32,17 @@ func run(file string) (spec, notes string, err error) {
 	return string(out), strings.Join(lines, "\n"), err
 }
 
+var _ = It("takes a file with no kind for a Policy, bare or in a ConfigMap", func() {
+	const policy = `{"priorities": [{"name": "MostRequestedPriority", "weight": 2}]}`
+	for _, file := range []string{policy, "apiVersion: v1\nkind: ConfigMap\ndata: {policy.cfg: '" + policy + "'}"} {
+		spec, _, err := run(file)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(spec).To(MatchYAML("plugins: [{name: MostAllocated, weight: 2}]"))
+	}
+	_, _, err := run(`{"profiles": []}`)
+	Expect(err).To(MatchError(ContainSubstring(`unknown field "profiles"`)))
+})
+
 const head = "kind: Policy\napiVersion: v1\n"
 
 var _ = DescribeTable("a Policy becomes",
@@ -48,7 +57,8 @@ var _ = DescribeTable("a Policy becomes",
 	},
 	Entry("its built-in priorities", `
 predicates: [{name: PodFitsResources}, {name: NoDiskConflict}, {name: Homemade}]
-priorities: [{name: MostRequestedPriority, weight: 3}, {name: ImageLocalityPriority, weight: 1}, {name: InterPodAffinityPriority, weight: 2}]
+priorities: [{name: MostRequestedPriority, weight: 3}, {name: ImageLocalityPriority, weight: 1},
+  {name: InterPodAffinityPriority, weight: 2}]
 hardPodAffinitySymmetricWeight: 0`,
 		"plugins: [{name: MostAllocated, weight: 3}, {name: InterPodAffinity, weight: 2, args: {hardPodAffinityWeight: 0}}]",
 		"predicate NoDiskConflict is left out: a pool mounts no volumes", "Homemade is left out: it is not one of",

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -76,6 +77,9 @@ const policyKey = "policy.cfg"
 // capital is where a Go field's name differs from the key that people write.
 var capital = regexp.MustCompile(`\b[A-Z]`)
 
+// Parse reads a file as kube-scheduler did, which took one with no kind for a Policy.
+var Parse = objects.ParserOf(metav1.TypeMeta{APIVersion: "v1", Kind: "Policy"})
+
 // Read finds the one Policy among documents, be it bare or in a ConfigMap.
 func Read(documents []objects.Document) (*Policy, error) {
 	var found []objects.Document
@@ -86,7 +90,7 @@ func Read(documents []objects.Document) (*Policy, error) {
 		case d.GetKind() == "Policy":
 			found = append(found, d)
 		case d.GetKind() == "ConfigMap" && wrapped:
-			inside, err := objects.Parse(d.Source+": "+policyKey, []byte(inner))
+			inside, err := Parse(d.Source+": "+policyKey, []byte(inner))
 			if err != nil {
 				return nil, err
 			}
