@@ -34,6 +34,7 @@ operator: {}
 #  usagePoll: 5m           # 0s turns it off
 #  logLevel: info          # or debug
 extraArgs: []
+# GOMEMLIMIT is the memory limit below and GOGC is 50, unless they are given here.
 extraEnv: []
 
 crds:

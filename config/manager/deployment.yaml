@@ -46,6 +46,14 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            # Go collects harder as it nears the container's limit, in place of being killed there.
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef:
+                  resource: limits.memory
+            # Most of the heap is caches, so it may grow by half between collections, where Go lets it double.
+            - name: GOGC
+              value: "50"
           ports:
             - {name: webhook, containerPort: 9443}
             - {name: metrics, containerPort: 8443}

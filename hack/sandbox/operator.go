@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 
 	apps "k8s.io/api/apps/v1"
+	core "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -45,7 +46,7 @@ var plainHTTP = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}
 type OperatorOptions struct {
 	// Flags come after the Deployment's and the sandbox's, so they win.
 	Flags []string
-	// Env is all of the process's environment but POD_NAMESPACE: none is inherited.
+	// Env comes after the Deployment's variables. None is inherited from this process.
 	Env []string
 	// Transport, if set, stands between the operator and the API server.
 	// When it returns an error, the operator gets a 502.
@@ -140,13 +141,23 @@ func (o *Operator) spawn(ctx context.Context) (err error) {
 	}, o.Options.Flags)...)
 	cmd.Dir = s.Dir
 	cmd.Env = append([]string{"POD_NAMESPACE=" + Namespace, "TMPDIR=" + s.Dir, "AWS_EC2_METADATA_DISABLED=true", raceOptions},
-		o.Options.Env...)
+		append(plainEnv(pod.Containers[0]), o.Options.Env...)...)
 	s.say("Starting the operator")
 	if run.Process, err = s.Spawn(o.name, cmd); err != nil {
 		return err
 	}
 	o.current.Store(run)
 	return nil
+}
+
+// plainEnv gives the container's variables, but for those that only a kubelet could fill in.
+func plainEnv(container core.Container) (env []string) {
+	for _, variable := range container.Env {
+		if variable.ValueFrom == nil {
+			env = append(env, variable.Name+"="+variable.Value)
+		}
+	}
+	return env
 }
 
 func readDeployment(file string) (*apps.Deployment, error) {

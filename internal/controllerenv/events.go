@@ -27,12 +27,8 @@ const (
 	// maxNote is the longest note that the API server accepts, in bytes.
 	maxNote = 1024
 	// maxQueued bounds the memory that events take while the API server is slow.
-	maxQueued = 30_000
-	senders   = 2
-	// While more than backlog events wait and others keep coming, a sender rests for yield after
-	// each. Events then trail a burst of work, and leave the API server to it.
-	backlog     = 16
-	yield       = 100 * time.Millisecond
+	maxQueued   = 30_000
+	senders     = 2
 	sendTimeout = 10 * time.Second
 )
 
@@ -46,8 +42,6 @@ type Events struct {
 	log      logr.Logger
 	queue    chan *event
 	dropping atomic.Bool
-	// added counts the events so far.
-	added atomic.Int64
 
 	closing chan struct{}
 	cancel  context.CancelFunc
@@ -95,9 +89,8 @@ func (e *Events) add(obj runtime.Object, eventType string, reason api.Reason, me
 		e.log.Error(err, "Could not name the object of an event", "reason", reason)
 		return
 	}
-	e.added.Add(1)
 	select {
-	case e.queue <- &event{regarding: regarding, at: time.Now(), eventType: eventType, reason: reason, note: cut(message)}:
+	case e.queue <- &event{regarding: regarding, at: time.Now(), eventType: eventType, reason: reason, note: shorten(message)}:
 	default:
 		if !e.dropping.Swap(true) {
 			e.log.Info("Dropping events until the API server catches up", "queued", maxQueued)
@@ -106,15 +99,10 @@ func (e *Events) add(obj runtime.Object, eventType string, reason api.Reason, me
 }
 
 func (e *Events) drain(ctx context.Context) {
-	var seen int64
 	for ctx.Err() == nil {
 		select {
 		case next := <-e.queue:
 			e.send(ctx, next)
-			if added, waiting := e.added.Load(), len(e.queue); added > seen+1 && waiting > backlog && waiting < maxQueued/2 {
-				seen = added
-				time.Sleep(yield)
-			}
 		case <-e.closing:
 			if len(e.queue) == 0 {
 				return
@@ -127,13 +115,16 @@ func (e *Events) drain(ctx context.Context) {
 }
 
 func (e *Events) send(ctx context.Context, next *event) {
-	// A namespace that is going takes no events, and AlreadyExists follows a reply that was lost.
-	settled := func(err error) bool {
+	// These errors need neither a retry nor a log line. A namespace that is gone or being deleted takes no events,
+	// and AlreadyExists means that an earlier try arrived although its reply did not.
+	harmless := func(err error) bool {
 		return ctx.Err() != nil || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) ||
 			apierrors.HasStatusCause(err, core.NamespaceTerminatingCause)
 	}
-	passing := func(err error) bool { return !settled(err) && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) }
-	err := retry.OnError(sendBackoff, passing, func() error {
+	worthRetrying := func(err error) bool {
+		return !harmless(err) && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err)
+	}
+	err := retry.OnError(sendBackoff, worthRetrying, func() error {
 		ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 		defer cancel()
 		return e.client.Create(ctx, &events.Event{
@@ -146,13 +137,13 @@ func (e *Events) send(ctx context.Context, next *event) {
 			Type: next.eventType, Reason: string(next.reason), Note: next.note,
 		})
 	})
-	if err != nil && !settled(err) {
-		e.log.Error(err, "Could not send an event", "reason", next.reason, "namespace", next.regarding.Namespace, "name",
-			next.regarding.Name)
+	if err != nil && !harmless(err) {
+		e.log.Error(err, "Could not send an event",
+			"reason", next.reason, "namespace", next.regarding.Namespace, "name", next.regarding.Name)
 	}
 }
 
-func cut(note string) string {
+func shorten(note string) string {
 	const mark = "..."
 	if note = strings.ToValidUTF8(note, "?"); len(note) <= maxNote {
 		return note

@@ -36,7 +36,7 @@ func cacheOptions(o *Options) cache.Options {
 	return options
 }
 
-// stripObject drops two copies of the manifest that no controller reads.
+// stripObject saves memory: managedFields and kubectl's annotation each repeat the manifest, and no controller reads them.
 func stripObject(in any) (any, error) {
 	if obj, ok := in.(metav1.Object); ok {
 		if obj.GetManagedFields() != nil {

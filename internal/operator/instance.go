@@ -34,9 +34,9 @@ func setupInstance(ctx context.Context, mgr ctrl.Manager, o *Options) (string, e
 		for {
 			next := o.Resync
 			published := coreapply.ConfigMap(api.InstanceConfigMap, o.Namespace).WithData(map[string]string{api.InstanceKey: instance})
-			// Pools do not need it, so a failure stops nothing.
-			if err := mgr.GetClient().Apply(ctx, published, client.FieldOwner("poolwright"), client.ForceOwnership); err != nil &&
-				ctx.Err() == nil {
+			err := mgr.GetClient().Apply(ctx, published, client.FieldOwner("poolwright"), client.ForceOwnership)
+			// Only the plugin reads this ConfigMap, so a failure is retried and does not stop the operator.
+			if err != nil && ctx.Err() == nil {
 				o.Log.Error(err, "Could not publish the instance, which kubectl pool needs", "namespace", o.Namespace)
 				next = publishRetry
 			}

@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"context"
 	"io"
 	"log"
 	"log/slog"
@@ -22,28 +21,10 @@ func logToJSON(w io.Writer, level slog.Level) logr.Logger {
 		}
 		return a
 	}})
-	logger := logr.FromSlogHandler(quietRelease{handler})
+	logger := logr.FromSlogHandler(handler)
 	ctrl.SetLogger(logger)
 	klog.SetLogger(logger)
 	log.SetFlags(0)
 	log.SetOutput(slog.NewLogLogger(handler, slog.LevelInfo).Writer())
 	return logger
-}
-
-// quietRelease drops the error that controller-runtime logs at every clean shutdown,
-// when it takes the release of its own lease for a loss.
-type quietRelease struct{ slog.Handler }
-
-func (h quietRelease) Handle(ctx context.Context, record slog.Record) error {
-	released := false
-	if record.Message == "error received after stop sequence was engaged" {
-		record.Attrs(func(a slog.Attr) bool {
-			released = a.Value.String() == "leader election lost"
-			return !released
-		})
-	}
-	if released {
-		return nil
-	}
-	return h.Handler.Handle(ctx, record)
 }

@@ -2,9 +2,7 @@ package operator
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -23,16 +21,12 @@ import (
 	"github.com/poolwright/poolwright/webhooks"
 )
 
-// Leader election, which still reports through the core events.
-// +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;create;update,namespace=poolwright-system
-// +kubebuilder:rbac:groups="",resources=events,verbs=create;patch,namespace=poolwright-system
-
 func newManager(config *rest.Config, o *Options, shard labels.Selector) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientscheme.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
-	// The API server's priority and fairness does the limiting.
+	// No rate limit on our side: the API server's priority and fairness paces us.
 	config = rest.CopyConfig(config)
 	config.QPS, config.RateLimiter = -1, nil
 
@@ -41,14 +35,10 @@ func newManager(config *rest.Config, o *Options, shard labels.Selector) (ctrl.Ma
 		Logger: o.Log,
 		Cache:  cacheOptions(o),
 		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&core.Secret{}, &core.ConfigMap{}}}},
-		// Names are unique in a manager, but a process may run several, one after another.
+		// controller-runtime wants each controller's name once in a process, but tests run several managers in one.
 		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)},
 
-		LeaderElection:                o.LeaderElect,
-		LeaderElectionNamespace:       o.Namespace,
-		LeaderElectionID:              leaseName(shard),
-		LeaderElectionReleaseOnCancel: true,
-		GracefulShutdownTimeout:       new(o.Grace),
+		GracefulShutdownTimeout: new(o.Grace),
 
 		Metrics:                metrics.Options{BindAddress: o.MetricsAddress, SecureServing: true, FilterProvider: guardMetrics},
 		HealthProbeBindAddress: o.HealthAddress,
@@ -76,16 +66,10 @@ func newManager(config *rest.Config, o *Options, shard labels.Selector) (ctrl.Ma
 			err = errors.Join(err, webhooks.RotateCertificate(mgr, o.Namespace, o.WebhookCertDir))
 		}
 	}
-	return mgr, err
-}
-
-// leaseName is the same for all replicas of a shard, however they space or order its selector.
-func leaseName(shard labels.Selector) string {
-	if shard.Empty() {
-		return "poolwright"
+	if err != nil || !o.LeaderElect {
+		return mgr, err
 	}
-	sum := sha256.Sum256([]byte(shard.String()))
-	return fmt.Sprintf("poolwright-%x", sum[:5])
+	return withElection(mgr, o.Namespace, shard)
 }
 
 func cacheSynced(mgr ctrl.Manager) healthz.Checker {

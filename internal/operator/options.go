@@ -56,7 +56,7 @@ type Options struct {
 // Defaults gives the settings of an operator without flags.
 func Defaults() Options {
 	return Options{
-		// With the logout after it, this fits the Deployment's 60 seconds.
+		// This and logoutGrace together fit in the Deployment's terminationGracePeriodSeconds, which is 60.
 		Grace:          45 * time.Second,
 		Namespace:      cmp.Or(os.Getenv("POD_NAMESPACE"), "poolwright-system"),
 		Settle:         2 * time.Minute,
@@ -119,8 +119,8 @@ func (o *Options) validate() error {
 	positive := func(flag string, d time.Duration) { check(flag, d > 0, "%s must be more than 0, as in 2m", d) }
 	address := func(flag, address string) {
 		_, port, err := splitAddress(address)
-		check(flag, address == off || err == nil && port != 0, "%q must be host:port or :port with a port from 1 to 65535, or 0 for off",
-			address)
+		hasPort := err == nil && port != 0
+		check(flag, address == off || hasPort, "%q must be host:port or :port with a port from 1 to 65535, or 0 for off", address)
 	}
 
 	namespace("namespace", o.Namespace)
@@ -132,8 +132,8 @@ func (o *Options) validate() error {
 	positive("resync", o.Resync)
 	positive("tag-poll", o.TagPoll)
 	check("usage-poll", o.UsagePoll >= 0, "%s must be 0 (off) or more", o.UsagePoll)
-	check("vcenter-concurrency", o.Concurrency >= 1 && o.Concurrency <= maxConcurrency, "%d must be from 1 to %d", o.Concurrency,
-		maxConcurrency)
+	check("vcenter-concurrency", o.Concurrency >= 1 && o.Concurrency <= maxConcurrency,
+		"%d must be from 1 to %d", o.Concurrency, maxConcurrency)
 	_, err := netguard.New(o.AllowedEndpoints)
 	check("allowed-endpoints", err == nil, "%v", err)
 	_, err = labels.Parse(o.ShardSelector)

@@ -54,6 +54,7 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	}
 
 	host, _ := os.Hostname() // It only labels events.
+	// The end of ctx lets a write to vCenter finish. halt cuts it off, once the grace is over or the lease is lost.
 	halted, halt := context.WithCancel(context.Background())
 	env := controllerenv.Env{
 		Instance: instance, Namespace: o.Namespace, Namespaces: o.Namespaces, ReadOnly: o.ReadOnly,

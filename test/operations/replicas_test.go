@@ -56,6 +56,22 @@ var _ = Describe("replicas", func() {
 		Expect(e.VC.Stats().Requests).NotTo(HaveKey("Destroy_Task"))
 	})
 
+	It("stop at once when the lease is lost, with a write in flight", func() {
+		e := suite.NewEnv()
+		operator := Must(suite.StartOperator(ctx, sandbox.OperatorOptions{Flags: []string{sandbox.NoWebhook}}))
+		create := e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Hang: true})
+		DeferCleanup(create.Release)
+		e.Create(e.Pool("web"))
+		Eventually(create.Hits).Should(Equal(1))
+
+		lease := &heldLeases()[0]
+		Edit(e.Client, lease, func(l *coordination.Lease) { l.Spec.HolderIdentity = new("another replica") })
+		Eventually(operator.Exited()).Should(BeClosed())
+		Expect(operator.Log()).To(ContainSubstring("leader election lost"))
+		Expect(Latest(e.Client, lease)()).To(HaveField("Spec.HolderIdentity", HaveValue(Equal("another replica"))))
+		e.Delete(lease)
+	})
+
 	It("finish a write in flight on SIGTERM, give up the lease and log out", func() {
 		e := suite.NewEnv()
 		operator := startOperator(sandbox.NoWebhook)

@@ -70,6 +70,18 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            {{- $given := dict }}
+            {{- range $.Values.extraEnv }}{{ $_ := set $given .name true }}{{ end }}
+            {{- if not $given.GOMEMLIMIT }}
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef:
+                  resource: limits.memory
+            {{- end }}
+            {{- if not $given.GOGC }}
+            - name: GOGC
+              value: "50"
+            {{- end }}
             {{- with $.Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}

@@ -112,7 +112,7 @@ image: {repository: registry.example.com/pw, digest: "` + digest + `"}
 imagePullSecrets: [pull]
 operator: {instance: "lab:", readOnly: false, allowedEndpoints: [vc.example.com, 10.0.0.0/8], allowedExtenders: [], usagePoll: 0}
 extraArgs: [--pprof-address=127.0.0.1:6060]
-extraEnv: [{name: GOGC, value: "50"}]
+extraEnv: [{name: GOGC, value: "80"}]
 podLabels: {team: infra, app.kubernetes.io/name: other}
 podAnnotations: {note: "yes"}
 priorityClassName: high
@@ -123,7 +123,8 @@ tolerations: [{key: infra, operator: Exists}]
 			"--leader-elect=true", "--allowed-endpoints=vc.example.com,10.0.0.0/8", "--instance=lab:",
 			"--read-only=false", "--usage-poll=0", "--pprof-address=127.0.0.1:6060",
 		}))
-		Expect(pod.Spec.Containers[0].Env).To(ContainElement(core.EnvVar{Name: "GOGC", Value: "50"}))
+		Expect(pod.Spec.Containers[0].Env).To(ConsistOf(
+			HaveField("Name", "POD_NAMESPACE"), HaveField("Name", "GOMEMLIMIT"), core.EnvVar{Name: "GOGC", Value: "80"}))
 		Expect(pod.Labels).To(And(HaveKeyWithValue("team", "infra"), HaveKeyWithValue("app.kubernetes.io/name", "poolwright")))
 		Expect(pod.Annotations).To(Equal(map[string]string{"note": "yes"}))
 		Expect(pod.Spec.ImagePullSecrets).To(Equal([]core.LocalObjectReference{{Name: "pull"}}))
