@@ -45,7 +45,7 @@ func (a *VSphereAccount) Validate() field.ErrorList {
 	for i, grant := range a.Spec.Grants {
 		faults = append(faults, grant.validate(spec.Child("grants").Index(i))...)
 	}
-	return faults
+	return withTextFaults(faults, &a.Spec)
 }
 
 func (g *Grant) validate(path *field.Path) field.ErrorList {

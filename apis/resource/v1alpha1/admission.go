@@ -40,6 +40,7 @@ func (validator[T]) ValidateCreate(_ context.Context, obj T) (admission.Warnings
 }
 
 func (validator[T]) ValidateUpdate(_ context.Context, old, obj T) (admission.Warnings, error) {
+	// An edit that leaves spec alone, such as adding a finalizer, gets no warnings: they were given when spec was written.
 	if old.GetGeneration() == obj.GetGeneration() {
 		return nil, obj.ValidateUpdate(old)
 	}

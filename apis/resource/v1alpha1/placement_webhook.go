@@ -73,7 +73,7 @@ func (p *PlacementPolicy) Validate() field.ErrorList {
 	if spec.ServiceLabel != "" {
 		faults = append(faults, validateLabelKey(path.Child("serviceLabel"), spec.ServiceLabel)...)
 	}
-	return faults
+	return withTextFaults(faults, spec)
 }
 
 func (a *ClusterAffinity) validate(path *field.Path) field.ErrorList {

@@ -40,7 +40,7 @@ func (p *Pool) Validate() field.ErrorList {
 			field.Invalid(idPath, id,
 				fmt.Sprintf("this Pool owns %s; remove the line, and use another Pool for another pool", p.Status.ID)))
 	}
-	return faults
+	return withTextFaults(faults, spec)
 }
 
 func (s *PoolSpec) validateParent(path *field.Path) field.ErrorList {
@@ -119,23 +119,24 @@ func (r *PoolSpecResource) validate(path *field.Path) field.ErrorList {
 
 // allocation is the fields of one resource, so that CPU and memory share their rules.
 type allocation struct {
-	resource, unit, mistakenUnit string
-	lowLimit, normalShares       int64
-	reservation, limit, shares   *int64
-	level                        *string
+	resource                   string
+	unit                       unit
+	normalShares               int64
+	reservation, limit, shares *int64
+	level                      *string
 }
 
 func (r *PoolSpecResource) allocations() [2]allocation {
 	return [2]allocation{
-		{"cpu", "MHz", "cores", 100, 4000, r.CpuReservation, r.CpuLimit, r.CpuShares, r.CpuShareLevel},
-		{"memory", "MB", "GB", 128, 163840, r.MemoryReservation, r.MemoryLimit, r.MemoryShares, r.MemoryShareLevel},
+		{"cpu", megahertz, 4000, r.CpuReservation, r.CpuLimit, r.CpuShares, r.CpuShareLevel},
+		{"memory", megabytes, 163840, r.MemoryReservation, r.MemoryLimit, r.MemoryShares, r.MemoryShareLevel},
 	}
 }
 
 func (a allocation) validate(path *field.Path) field.ErrorList {
 	var faults field.ErrorList
 	refuse := func(suffix string, value int64, advice string) {
-		advice = strings.NewReplacer("{resource}", a.resource, "{unit}", a.unit).Replace(advice)
+		advice = strings.NewReplacer("{resource}", a.resource, "{unit}", a.unit.name).Replace(advice)
 		faults = append(faults, field.Invalid(path.Child(a.resource+suffix), value, advice))
 	}
 	reservation, limit, shares := ptr.Deref(a.reservation, 0), ptr.Deref(a.limit, -1), ptr.Deref(a.shares, 0)

@@ -2,10 +2,11 @@ package v1alpha1
 
 import (
 	"errors"
-	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 )
 
@@ -34,16 +35,19 @@ func (p *Pool) ValidateDelete() error {
 
 // Warnings lists what is valid but probably not meant.
 func (p *Pool) Warnings() []string {
-	return append(p.Spec.Resource.warnings("spec.resource"), p.Spec.VMs.warnings("spec.vms")...)
+	floor := ptr.Deref(p.Spec.Placement, Placement{}).Floor
+	return slices.Concat(
+		p.Spec.Resource.warnings("spec.resource"),
+		megahertz.warnings("spec.placement.floor.cpu", floor.CpuReservation, -1),
+		megabytes.warnings("spec.placement.floor.memory", floor.MemoryReservation, -1),
+		p.Spec.VMs.warnings("spec.vms"),
+	)
 }
 
 func (r *PoolSpecResource) warnings(path string) []string {
 	var warnings []string
 	for _, a := range r.allocations() {
-		if a.limit != nil && *a.limit >= 0 && *a.limit < a.lowLimit {
-			warnings = append(warnings, fmt.Sprintf("%s.%sLimit is in %s, not %s: the pool's VMs will share %d %[3]s",
-				path, a.resource, a.unit, a.mistakenUnit, *a.limit))
-		}
+		warnings = append(warnings, a.unit.warnings(path+"."+a.resource, ptr.Deref(a.reservation, 0), ptr.Deref(a.limit, -1))...)
 	}
 	return warnings
 }

@@ -63,13 +63,13 @@ func (s *PoolSet) Validate() field.ErrorList {
 		faults = append(faults, validateObjectName(path.Child("policyRef", "name"), spec.PolicyRef.Name, "PlacementPolicy")...)
 	}
 	whole := spec.Template.Spec.Resource.Share()
-	if most := max(whole.CpuReservation, whole.CpuLimit, whole.MemoryReservation, whole.MemoryLimit); spec.Division == DivisionDivided &&
-		most > MaxDivided {
+	most := max(whole.CpuReservation, whole.CpuLimit, whole.MemoryReservation, whole.MemoryLimit)
+	if spec.Division == DivisionDivided && most > MaxDivided {
 		faults = append(faults,
 			field.Invalid(path.Child("template", "spec", "resource"), most,
 				"a Divided amount may be at most 2^40; amounts are in MHz and MB"))
 	}
-	return faults
+	return withTextFaults(faults, spec)
 }
 
 func (s *PoolSetSpec) validateSelector(spec *field.Path) field.ErrorList {
