@@ -74,6 +74,8 @@ generate-api: $(CONTROLLER_GEN)
 	$(CONTROLLER_GEN) object paths=./apis/...
 	$(CONTROLLER_GEN) crd rbac:roleName=poolwright webhook $(MARKED) \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac output:webhook:dir=config/webhook
+	@# kubectl explain wraps text itself, so the line breaks of the Go comments are folded away.
+	@sed -i.orig 's/description: |-$$/description: >-/' config/crd/resource.*.yaml && rm config/crd/*.orig
 
 .tools/controller-gen: hack/tools/go.mod hack/tools/go.sum
 	go build -C hack/tools -o $(CURDIR)/$@ sigs.k8s.io/controller-tools/cmd/controller-gen

@@ -65,19 +65,19 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: |-
+        description: >-
           PoolGrant shows a namespace what the VSphereAccount of the same name grants to it. The operator keeps it.
           It is only for reading: making, editing or deleting one changes nothing that the namespace may do.
         properties:
           apiVersion:
-            description: |-
+            description: >-
               APIVersion defines the versioned schema of this representation of an object.
               Servers should convert recognized schemas to the latest internal value, and
               may reject unrecognized values.
               More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
             type: string
           kind:
-            description: |-
+            description: >-
               Kind is a string value representing the REST resource this object represents.
               Servers may infer this from the endpoint the client submits requests to.
               Cannot be updated.
@@ -95,7 +95,7 @@ spec:
                 format: int32
                 type: integer
               budgets:
-                description: |-
+                description: >-
                   budgets are the granted pools, in the account's order, up to 128. While vCenter
                   cannot be asked, their paths and figures are the last that were seen.
                 items:
@@ -256,32 +256,32 @@ spec:
                     state.
                   properties:
                     lastTransitionTime:
-                      description: |-
+                      description: >-
                         Last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed. If that is not known, then using the time when
                         the API field changed is acceptable.
                       format: date-time
                       type: string
                     message:
-                      description: |-
+                      description: >-
                         A human-readable message indicating details about the transition.
                         This field may be empty.
                       type: string
                     observedGeneration:
-                      description: |-
+                      description: >-
                         If set, this represents the .metadata.generation that the condition was set based upon.
                         For instance, if .metadata.generation is currently 12, but the .status.condition[x].observedGeneration is 9, the condition is out of date
                         with respect to the current state of the instance.
                       format: int64
                       type: integer
                     reason:
-                      description: |-
+                      description: >-
                         The reason for the condition's last transition in CamelCase.
                         The specific API may choose whether this field is considered a guaranteed API.
                         This field may not be empty.
                       type: string
                     severity:
-                      description: |-
+                      description: >-
                         Severity provides an explicit classification of Reason code, so the users or machines can immediately
                         understand the current situation and act accordingly.
                         The Severity field MUST be set only when Status=False.
@@ -290,7 +290,7 @@ spec:
                       description: Status of the condition, one of True, False, Unknown.
                       type: string
                     type:
-                      description: |-
+                      description: >-
                         Type of condition in CamelCase or in foo.example.com/CamelCase.
                         Many .condition.type values are consistent across resources like Available, but because arbitrary util
                         can be useful (see .node.status.util), the ability to deconflict is important.

@@ -61,14 +61,14 @@ spec:
         description: Pool is a vSphere resource pool, kept as written here.
         properties:
           apiVersion:
-            description: |-
+            description: >-
               APIVersion defines the versioned schema of this representation of an object.
               Servers should convert recognized schemas to the latest internal value, and
               may reject unrecognized values.
               More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
             type: string
           kind:
-            description: |-
+            description: >-
               Kind is a string value representing the REST resource this object represents.
               Servers may infer this from the endpoint the client submits requests to.
               Cannot be updated.
@@ -82,7 +82,7 @@ spec:
               writes it.
             properties:
               accountRef:
-                description: |-
+                description: >-
                   accountRef names the VSphereAccount to work through, within what it grants to
                   this namespace. Set this or providerRef.
                 properties:
@@ -95,13 +95,13 @@ spec:
                 - name
                 type: object
               backendRef:
-                description: |-
+                description: >-
                   backendRef names the Secret, in this namespace, of a Terraform back end in which
                   to mirror the pool. Leave it out for no mirror.
                 properties:
                   name:
                     default: ""
-                    description: |-
+                    description: >-
                       Name of the referent.
                       This field is effectively required, but due to backwards compatibility is
                       allowed to be empty. Instances of this type with an empty value here are
@@ -115,7 +115,7 @@ spec:
                   message: name the back end's Secret, or remove backendRef
                   rule: self.?name.orValue('') != ''
               managementPolicy:
-                description: |-
+                description: >-
                   managementPolicy is Manage, the default, or Observe, which reports on an existing
                   pool and never writes to vCenter, not even when this object is deleted.
                 enum:
@@ -123,7 +123,7 @@ spec:
                 - Observe
                 type: string
               parentPath:
-                description: |-
+                description: >-
                   parentPath is the inventory path of the parent: a cluster or host, such as
                   /DC0/host/Cluster1, or a pool below its Resources. Write /, \ and % inside a
                   name as %2f, %5c and %25. Within a cluster, a change moves the pool.
@@ -133,7 +133,7 @@ spec:
                 - message: give a path such as /DC0/host/Cluster1
                   rule: self.matches('[^/ ]')
               parentRef:
-                description: |-
+                description: >-
                   parentRef names the Pool, in this namespace, whose pool is the parent.
                   The two can be applied and deleted in any order.
                 properties:
@@ -146,7 +146,7 @@ spec:
                 - name
                 type: object
               permissions:
-                description: |-
+                description: >-
                   permissions gives users and groups a role on the pool. Entries in vCenter that
                   were never listed here are left alone.
                 items:
@@ -179,7 +179,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               placement:
-                description: |-
+                description: >-
                   placement lets the operator choose the parent, from live capacity. {} takes the
                   default policy. The choice is made once, and never revisited.
                 properties:
@@ -192,7 +192,7 @@ spec:
                           labels.
                         properties:
                           preferredDuringSchedulingIgnoredDuringExecution:
-                            description: |-
+                            description: >-
                               The scheduler will prefer to schedule pods to nodes that satisfy
                               the affinity expressions specified by this field, but it may choose
                               a node that violates one or more of the expressions. The node that is
@@ -203,7 +203,7 @@ spec:
                               "weight" to the sum if the node matches the corresponding matchExpressions; the
                               node(s) with the highest sum are the most preferred.
                             items:
-                              description: |-
+                              description: >-
                                 An empty preferred scheduling term matches all objects with implicit weight 0
                                 (i.e. it's a no-op). A null preferred scheduling term matches no objects (i.e. is also a no-op).
                               properties:
@@ -215,7 +215,7 @@ spec:
                                       description: A list of node selector requirements
                                         by node's labels.
                                       items:
-                                        description: |-
+                                        description: >-
                                           A node selector requirement is a selector that contains values, a key, and an operator
                                           that relates the key and values.
                                         properties:
@@ -224,12 +224,12 @@ spec:
                                               applies to.
                                             type: string
                                           operator:
-                                            description: |-
+                                            description: >-
                                               Represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                             type: string
                                           values:
-                                            description: |-
+                                            description: >-
                                               An array of string values. If the operator is In or NotIn,
                                               the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                               the values array must be empty. If the operator is Gt or Lt, the values
@@ -249,7 +249,7 @@ spec:
                                       description: A list of node selector requirements
                                         by node's fields.
                                       items:
-                                        description: |-
+                                        description: >-
                                           A node selector requirement is a selector that contains values, a key, and an operator
                                           that relates the key and values.
                                         properties:
@@ -258,12 +258,12 @@ spec:
                                               applies to.
                                             type: string
                                           operator:
-                                            description: |-
+                                            description: >-
                                               Represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                             type: string
                                           values:
-                                            description: |-
+                                            description: >-
                                               An array of string values. If the operator is In or NotIn,
                                               the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                               the values array must be empty. If the operator is Gt or Lt, the values
@@ -293,7 +293,7 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           requiredDuringSchedulingIgnoredDuringExecution:
-                            description: |-
+                            description: >-
                               If the affinity requirements specified by this field are not met at
                               scheduling time, the pod will not be scheduled onto the node.
                               If the affinity requirements specified by this field cease to be met
@@ -304,7 +304,7 @@ spec:
                                 description: Required. A list of node selector terms.
                                   The terms are ORed.
                                 items:
-                                  description: |-
+                                  description: >-
                                     A null or empty node selector term matches no objects. The requirements of
                                     them are ANDed.
                                     The TopologySelectorTerm type implements a subset of the NodeSelectorTerm.
@@ -313,7 +313,7 @@ spec:
                                       description: A list of node selector requirements
                                         by node's labels.
                                       items:
-                                        description: |-
+                                        description: >-
                                           A node selector requirement is a selector that contains values, a key, and an operator
                                           that relates the key and values.
                                         properties:
@@ -322,12 +322,12 @@ spec:
                                               applies to.
                                             type: string
                                           operator:
-                                            description: |-
+                                            description: >-
                                               Represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                             type: string
                                           values:
-                                            description: |-
+                                            description: >-
                                               An array of string values. If the operator is In or NotIn,
                                               the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                               the values array must be empty. If the operator is Gt or Lt, the values
@@ -347,7 +347,7 @@ spec:
                                       description: A list of node selector requirements
                                         by node's fields.
                                       items:
-                                        description: |-
+                                        description: >-
                                           A node selector requirement is a selector that contains values, a key, and an operator
                                           that relates the key and values.
                                         properties:
@@ -356,12 +356,12 @@ spec:
                                               applies to.
                                             type: string
                                           operator:
-                                            description: |-
+                                            description: >-
                                               Represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                             type: string
                                           values:
-                                            description: |-
+                                            description: >-
                                               An array of string values. If the operator is In or NotIn,
                                               the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                               the values array must be empty. If the operator is Gt or Lt, the values
@@ -407,7 +407,7 @@ spec:
                                             of label selector requirements. The requirements
                                             are ANDed.
                                           items:
-                                            description: |-
+                                            description: >-
                                               A label selector requirement is a selector that contains values, a key, and an operator that
                                               relates the key and values.
                                             properties:
@@ -416,12 +416,12 @@ spec:
                                                   that the selector applies to.
                                                 type: string
                                               operator:
-                                                description: |-
+                                                description: >-
                                                   operator represents a key's relationship to a set of values.
                                                   Valid operators are In, NotIn, Exists and DoesNotExist.
                                                 type: string
                                               values:
-                                                description: |-
+                                                description: >-
                                                   values is an array of string values. If the operator is In or NotIn,
                                                   the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                                   the values array must be empty. This array is replaced during a strategic
@@ -439,7 +439,7 @@ spec:
                                         matchLabels:
                                           additionalProperties:
                                             type: string
-                                          description: |-
+                                          description: >-
                                             matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                             map is equivalent to an element of matchExpressions, whose key field is "key", the
                                             operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -447,7 +447,7 @@ spec:
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     namespaces:
-                                      description: |-
+                                      description: >-
                                         namespaces is where to look for them. The default is this Pool's own, which
                                         is the only one that a Pool with an accountRef may name.
                                       items:
@@ -487,7 +487,7 @@ spec:
                                         selector requirements. The requirements are
                                         ANDed.
                                       items:
-                                        description: |-
+                                        description: >-
                                           A label selector requirement is a selector that contains values, a key, and an operator that
                                           relates the key and values.
                                         properties:
@@ -496,12 +496,12 @@ spec:
                                               the selector applies to.
                                             type: string
                                           operator:
-                                            description: |-
+                                            description: >-
                                               operator represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists and DoesNotExist.
                                             type: string
                                           values:
-                                            description: |-
+                                            description: >-
                                               values is an array of string values. If the operator is In or NotIn,
                                               the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                               the values array must be empty. This array is replaced during a strategic
@@ -519,7 +519,7 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
-                                      description: |-
+                                      description: >-
                                         matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                         map is equivalent to an element of matchExpressions, whose key field is "key", the
                                         operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -527,7 +527,7 @@ spec:
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 namespaces:
-                                  description: |-
+                                  description: >-
                                     namespaces is where to look for them. The default is this Pool's own, which
                                     is the only one that a Pool with an accountRef may name.
                                   items:
@@ -566,7 +566,7 @@ spec:
                                             of label selector requirements. The requirements
                                             are ANDed.
                                           items:
-                                            description: |-
+                                            description: >-
                                               A label selector requirement is a selector that contains values, a key, and an operator that
                                               relates the key and values.
                                             properties:
@@ -575,12 +575,12 @@ spec:
                                                   that the selector applies to.
                                                 type: string
                                               operator:
-                                                description: |-
+                                                description: >-
                                                   operator represents a key's relationship to a set of values.
                                                   Valid operators are In, NotIn, Exists and DoesNotExist.
                                                 type: string
                                               values:
-                                                description: |-
+                                                description: >-
                                                   values is an array of string values. If the operator is In or NotIn,
                                                   the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                                   the values array must be empty. This array is replaced during a strategic
@@ -598,7 +598,7 @@ spec:
                                         matchLabels:
                                           additionalProperties:
                                             type: string
-                                          description: |-
+                                          description: >-
                                             matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                             map is equivalent to an element of matchExpressions, whose key field is "key", the
                                             operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -606,7 +606,7 @@ spec:
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     namespaces:
-                                      description: |-
+                                      description: >-
                                         namespaces is where to look for them. The default is this Pool's own, which
                                         is the only one that a Pool with an accountRef may name.
                                       items:
@@ -646,7 +646,7 @@ spec:
                                         selector requirements. The requirements are
                                         ANDed.
                                       items:
-                                        description: |-
+                                        description: >-
                                           A label selector requirement is a selector that contains values, a key, and an operator that
                                           relates the key and values.
                                         properties:
@@ -655,12 +655,12 @@ spec:
                                               the selector applies to.
                                             type: string
                                           operator:
-                                            description: |-
+                                            description: >-
                                               operator represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists and DoesNotExist.
                                             type: string
                                           values:
-                                            description: |-
+                                            description: >-
                                               values is an array of string values. If the operator is In or NotIn,
                                               the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                               the values array must be empty. This array is replaced during a strategic
@@ -678,7 +678,7 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
-                                      description: |-
+                                      description: >-
                                         matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                         map is equivalent to an element of matchExpressions, whose key field is "key", the
                                         operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -686,7 +686,7 @@ spec:
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 namespaces:
-                                  description: |-
+                                  description: >-
                                     namespaces is where to look for them. The default is this Pool's own, which
                                     is the only one that a Pool with an accountRef may name.
                                   items:
@@ -708,7 +708,7 @@ spec:
                     additionalProperties:
                       format: int64
                       type: integer
-                    description: |-
+                    description: >-
                       extendedResources asks for things that vSphere does not reserve, such as example.com/gpu.
                       A target has as many as its label of that name says. Only placement counts them.
                     maxProperties: 32
@@ -745,12 +745,12 @@ spec:
                     - name
                     type: object
                   preemptible:
-                    description: |-
+                    description: >-
                       preemptible lets a Pool of higher priority, in any namespace, borrow the reservation
                       that this pool's VMs have not reserved themselves. Leave it out to lend nothing.
                     type: boolean
                   priority:
-                    description: |-
+                    description: >-
                       priority orders the Pools that wait for room, highest first, and decides who may
                       borrow from whom. The default is 0.
                     format: int32
@@ -759,7 +759,7 @@ spec:
                     additionalProperties:
                       format: int64
                       type: integer
-                    description: |-
+                    description: >-
                       storageGB asks for free space, in GB, on one datastore of each class. A class is a
                       datastore's type, such as vsan, or one of its tags. The space is checked, not reserved.
                     maxProperties: 32
@@ -778,7 +778,7 @@ spec:
                               description: matchExpressions is a list of label selector
                                 requirements. The requirements are ANDed.
                               items:
-                                description: |-
+                                description: >-
                                   A label selector requirement is a selector that contains values, a key, and an operator that
                                   relates the key and values.
                                 properties:
@@ -787,12 +787,12 @@ spec:
                                       applies to.
                                     type: string
                                   operator:
-                                    description: |-
+                                    description: >-
                                       operator represents a key's relationship to a set of values.
                                       Valid operators are In, NotIn, Exists and DoesNotExist.
                                     type: string
                                   values:
-                                    description: |-
+                                    description: >-
                                       values is an array of string values. If the operator is In or NotIn,
                                       the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                       the values array must be empty. This array is replaced during a strategic
@@ -810,7 +810,7 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 type: string
-                              description: |-
+                              description: >-
                                 matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                 map is equivalent to an element of matchExpressions, whose key field is "key", the
                                 operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -836,13 +836,13 @@ spec:
                     x-kubernetes-list-type: atomic
                 type: object
               providerRef:
-                description: |-
+                description: >-
                   providerRef names the Secret, in this namespace, with vCenter's address and
                   credentials. Set this or accountRef.
                 properties:
                   name:
                     default: ""
-                    description: |-
+                    description: >-
                       Name of the referent.
                       This field is effectively required, but due to backwards compatibility is
                       allowed to be empty. Instances of this type with an empty value here are
@@ -856,29 +856,29 @@ spec:
                   message: name the Secret that holds the vCenter credentials
                   rule: self.?name.orValue('') != ''
               resource:
-                description: |-
+                description: >-
                   resource is the pool's name and settings. A setting that is left out has
                   vSphere's default, so removing a line undoes it.
                 properties:
                   cpuExpandable:
-                    description: |-
+                    description: >-
                       cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
                       by borrowing from the parent. The default is true.
                     type: boolean
                   cpuLimit:
-                    description: |-
+                    description: >-
                       cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
                       Leave it out, or give -1, for no cap.
                     format: int64
                     type: integer
                   cpuReservation:
-                    description: |-
+                    description: >-
                       cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
                       parent even while the pool is empty. The default is 0.
                     format: int64
                     type: integer
                   cpuShareLevel:
-                    description: |-
+                    description: >-
                       cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
                       normal or high (1:2:4), or custom, in any letter case. The default is normal.
                     type: string
@@ -890,34 +890,34 @@ spec:
                   customAttributes:
                     additionalProperties:
                       type: string
-                    description: |-
+                    description: >-
                       customAttributes are values for existing custom attributes, at most 64, by name or
                       numeric key. An empty value clears one. Those never listed here are left alone.
                     type: object
                   id:
-                    description: |-
+                    description: >-
                       id names an existing pool to take over, such as resgroup-42. With it, a pool that
                       is removed in vCenter is not created again. Leave it out to create a pool.
                     type: string
                   memoryExpandable:
-                    description: |-
+                    description: >-
                       memoryExpandable lets what is inside the pool reserve more memory than
                       memoryReservation, by borrowing from the parent. The default is true.
                     type: boolean
                   memoryLimit:
-                    description: |-
+                    description: >-
                       memoryLimit caps the host memory that the pool's VMs can use together, in MB.
                       It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
                     format: int64
                     type: integer
                   memoryReservation:
-                    description: |-
+                    description: >-
                       memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
                       the parent even while the pool is empty. The default is 0.
                     format: int64
                     type: integer
                   memoryShareLevel:
-                    description: |-
+                    description: >-
                       memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
                       normal or high (1:2:4), or custom, in any letter case. The default is normal.
                     type: string
@@ -927,23 +927,23 @@ spec:
                     format: int64
                     type: integer
                   name:
-                    description: |-
+                    description: >-
                       name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
                       escapes. It is required. A change renames the pool in place.
                     type: string
                   parentResourcePoolID:
-                    description: |-
+                    description: >-
                       parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
                       spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
                     type: string
                   scaleDescendantsShares:
-                    description: |-
+                    description: >-
                       scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
                       below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
                       value is left alone until this is first set; removing it later means disabled.
                     type: string
                   tags:
-                    description: |-
+                    description: >-
                       tags are existing tags to attach, at most 64, each as category/name or as an id.
                       Tags that were never listed here are left alone.
                     items:
@@ -1036,29 +1036,29 @@ spec:
                   rule: '!has(self.customAttributes) || self.customAttributes.all(key,
                     !key.lowerAscii().startsWith(''poolwright.''))'
               state:
-                description: |-
+                description: >-
                   state is what Kubeform last applied. Only its id is read, to find the pool
                   that Kubeform made. Leave it out of new manifests.
                 properties:
                   cpuExpandable:
-                    description: |-
+                    description: >-
                       cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
                       by borrowing from the parent. The default is true.
                     type: boolean
                   cpuLimit:
-                    description: |-
+                    description: >-
                       cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
                       Leave it out, or give -1, for no cap.
                     format: int64
                     type: integer
                   cpuReservation:
-                    description: |-
+                    description: >-
                       cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
                       parent even while the pool is empty. The default is 0.
                     format: int64
                     type: integer
                   cpuShareLevel:
-                    description: |-
+                    description: >-
                       cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
                       normal or high (1:2:4), or custom, in any letter case. The default is normal.
                     type: string
@@ -1070,34 +1070,34 @@ spec:
                   customAttributes:
                     additionalProperties:
                       type: string
-                    description: |-
+                    description: >-
                       customAttributes are values for existing custom attributes, at most 64, by name or
                       numeric key. An empty value clears one. Those never listed here are left alone.
                     type: object
                   id:
-                    description: |-
+                    description: >-
                       id names an existing pool to take over, such as resgroup-42. With it, a pool that
                       is removed in vCenter is not created again. Leave it out to create a pool.
                     type: string
                   memoryExpandable:
-                    description: |-
+                    description: >-
                       memoryExpandable lets what is inside the pool reserve more memory than
                       memoryReservation, by borrowing from the parent. The default is true.
                     type: boolean
                   memoryLimit:
-                    description: |-
+                    description: >-
                       memoryLimit caps the host memory that the pool's VMs can use together, in MB.
                       It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
                     format: int64
                     type: integer
                   memoryReservation:
-                    description: |-
+                    description: >-
                       memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
                       the parent even while the pool is empty. The default is 0.
                     format: int64
                     type: integer
                   memoryShareLevel:
-                    description: |-
+                    description: >-
                       memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
                       normal or high (1:2:4), or custom, in any letter case. The default is normal.
                     type: string
@@ -1107,23 +1107,23 @@ spec:
                     format: int64
                     type: integer
                   name:
-                    description: |-
+                    description: >-
                       name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
                       escapes. It is required. A change renames the pool in place.
                     type: string
                   parentResourcePoolID:
-                    description: |-
+                    description: >-
                       parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
                       spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
                     type: string
                   scaleDescendantsShares:
-                    description: |-
+                    description: >-
                       scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
                       below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
                       value is left alone until this is first set; removing it later means disabled.
                     type: string
                   tags:
-                    description: |-
+                    description: >-
                       tags are existing tags to attach, at most 64, each as category/name or as an id.
                       Tags that were never listed here are left alone.
                     items:
@@ -1132,7 +1132,7 @@ spec:
                     x-kubernetes-list-type: atomic
                 type: object
               takeoverPolicy:
-                description: |-
+                description: >-
                   takeoverPolicy says what to do if the parent already has a pool of this name.
                   Never, the default, stops. ByName takes it over if that would change nothing.
                 enum:
@@ -1140,7 +1140,7 @@ spec:
                 - ByName
                 type: string
               terminationPolicy:
-                description: |-
+                description: >-
                   terminationPolicy says what deleting this object does. Delete, the default,
                   destroys the pool once it is empty. DoNotTerminate refuses. Orphan leaves the
                   pool in vCenter, and can be set on a Pool whose deletion is stuck.
@@ -1150,7 +1150,7 @@ spec:
                 - Orphan
                 type: string
               updatePolicy:
-                description: |-
+                description: >-
                   updatePolicy says what happens when the parent is in another cluster, where a
                   pool cannot be moved. DoNotDestroy, the default, stops and says so. Destroy
                   replaces the pool, if it is empty and terminationPolicy is Delete.
@@ -1159,12 +1159,12 @@ spec:
                 - DoNotDestroy
                 type: string
               vms:
-                description: |-
+                description: >-
                   vms says which VMs belong in the pool, and whether the operator puts them there.
                   Leave it out, and no VM is ever moved.
                 properties:
                   assign:
-                    description: |-
+                    description: >-
                       assign says what happens to a VM that matches a selector and is not in or below the pool.
                       Report, the default, lists it in the condition VMsMisplaced. Move also moves it in, if it
                       is in a pool above this one. No VM is ever moved out for not matching.
@@ -1173,7 +1173,7 @@ spec:
                     - Move
                     type: string
                   restore:
-                    description: |-
+                    description: >-
                       restore says what happens to the pool's VMs after the pool was removed in vCenter, as it
                       is when DRS goes off. Manual, the default, reports them in the condition VMsDisplaced.
                       Automatic moves them back. It can be set after the event.
@@ -1244,7 +1244,7 @@ spec:
                   names.
                 properties:
                   appliedGeneration:
-                    description: |-
+                    description: >-
                       appliedGeneration is the last metadata.generation that vCenter matched.
                       While it is the current one, any difference is drift.
                     format: int64
@@ -1269,7 +1269,7 @@ spec:
                 format: int32
                 type: integer
               conditions:
-                description: |-
+                description: >-
                   conditions has Ready, whose message says what is wrong and what to do. Reconciling,
                   Stalled, Marked, Paused, Drifted, VMsDisplaced, VMsMisplaced and StateSynced appear when they apply.
                 items:
@@ -1277,32 +1277,32 @@ spec:
                     state.
                   properties:
                     lastTransitionTime:
-                      description: |-
+                      description: >-
                         Last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed. If that is not known, then using the time when
                         the API field changed is acceptable.
                       format: date-time
                       type: string
                     message:
-                      description: |-
+                      description: >-
                         A human-readable message indicating details about the transition.
                         This field may be empty.
                       type: string
                     observedGeneration:
-                      description: |-
+                      description: >-
                         If set, this represents the .metadata.generation that the condition was set based upon.
                         For instance, if .metadata.generation is currently 12, but the .status.condition[x].observedGeneration is 9, the condition is out of date
                         with respect to the current state of the instance.
                       format: int64
                       type: integer
                     reason:
-                      description: |-
+                      description: >-
                         The reason for the condition's last transition in CamelCase.
                         The specific API may choose whether this field is considered a guaranteed API.
                         This field may not be empty.
                       type: string
                     severity:
-                      description: |-
+                      description: >-
                         Severity provides an explicit classification of Reason code, so the users or machines can immediately
                         understand the current situation and act accordingly.
                         The Severity field MUST be set only when Status=False.
@@ -1311,7 +1311,7 @@ spec:
                       description: Status of the condition, one of True, False, Unknown.
                       type: string
                     type:
-                      description: |-
+                      description: >-
                         Type of condition in CamelCase or in foo.example.com/CamelCase.
                         Many .condition.type values are consistent across resources like Available, but because arbitrary util
                         can be useful (see .node.status.util), the ability to deconflict is important.
@@ -1344,24 +1344,24 @@ spec:
                       sent.
                     properties:
                       cpuExpandable:
-                        description: |-
+                        description: >-
                           cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
                           by borrowing from the parent. The default is true.
                         type: boolean
                       cpuLimit:
-                        description: |-
+                        description: >-
                           cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
                           Leave it out, or give -1, for no cap.
                         format: int64
                         type: integer
                       cpuReservation:
-                        description: |-
+                        description: >-
                           cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
                           parent even while the pool is empty. The default is 0.
                         format: int64
                         type: integer
                       cpuShareLevel:
-                        description: |-
+                        description: >-
                           cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
                           normal or high (1:2:4), or custom, in any letter case. The default is normal.
                         type: string
@@ -1373,34 +1373,34 @@ spec:
                       customAttributes:
                         additionalProperties:
                           type: string
-                        description: |-
+                        description: >-
                           customAttributes are values for existing custom attributes, at most 64, by name or
                           numeric key. An empty value clears one. Those never listed here are left alone.
                         type: object
                       id:
-                        description: |-
+                        description: >-
                           id names an existing pool to take over, such as resgroup-42. With it, a pool that
                           is removed in vCenter is not created again. Leave it out to create a pool.
                         type: string
                       memoryExpandable:
-                        description: |-
+                        description: >-
                           memoryExpandable lets what is inside the pool reserve more memory than
                           memoryReservation, by borrowing from the parent. The default is true.
                         type: boolean
                       memoryLimit:
-                        description: |-
+                        description: >-
                           memoryLimit caps the host memory that the pool's VMs can use together, in MB.
                           It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
                         format: int64
                         type: integer
                       memoryReservation:
-                        description: |-
+                        description: >-
                           memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
                           the parent even while the pool is empty. The default is 0.
                         format: int64
                         type: integer
                       memoryShareLevel:
-                        description: |-
+                        description: >-
                           memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
                           normal or high (1:2:4), or custom, in any letter case. The default is normal.
                         type: string
@@ -1410,23 +1410,23 @@ spec:
                         format: int64
                         type: integer
                       name:
-                        description: |-
+                        description: >-
                           name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
                           escapes. It is required. A change renames the pool in place.
                         type: string
                       parentResourcePoolID:
-                        description: |-
+                        description: >-
                           parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
                           spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
                         type: string
                       scaleDescendantsShares:
-                        description: |-
+                        description: >-
                           scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
                           below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
                           value is left alone until this is first set; removing it later means disabled.
                         type: string
                       tags:
-                        description: |-
+                        description: >-
                           tags are existing tags to attach, at most 64, each as category/name or as an id.
                           Tags that were never listed here are left alone.
                         items:
@@ -1455,7 +1455,7 @@ spec:
                     description: borrowers has the metadata.uid of each Pool that
                       it was lent to.
                     items:
-                      description: |-
+                      description: >-
                         UID is a type that holds unique ID values, including UUIDs.  Because we
                         don't ONLY use UUIDs, this is an alias to string.  Being a type captures
                         intent and helps make sure that UIDs and names do not get conflated.
@@ -1505,29 +1505,29 @@ spec:
                 format: int32
                 type: integer
               observed:
-                description: |-
+                description: >-
                   observed is what vCenter holds. Of tags and attributes it has those that this
                   Pool lists, by id and key.
                 properties:
                   cpuExpandable:
-                    description: |-
+                    description: >-
                       cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
                       by borrowing from the parent. The default is true.
                     type: boolean
                   cpuLimit:
-                    description: |-
+                    description: >-
                       cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
                       Leave it out, or give -1, for no cap.
                     format: int64
                     type: integer
                   cpuReservation:
-                    description: |-
+                    description: >-
                       cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
                       parent even while the pool is empty. The default is 0.
                     format: int64
                     type: integer
                   cpuShareLevel:
-                    description: |-
+                    description: >-
                       cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
                       normal or high (1:2:4), or custom, in any letter case. The default is normal.
                     type: string
@@ -1539,34 +1539,34 @@ spec:
                   customAttributes:
                     additionalProperties:
                       type: string
-                    description: |-
+                    description: >-
                       customAttributes are values for existing custom attributes, at most 64, by name or
                       numeric key. An empty value clears one. Those never listed here are left alone.
                     type: object
                   id:
-                    description: |-
+                    description: >-
                       id names an existing pool to take over, such as resgroup-42. With it, a pool that
                       is removed in vCenter is not created again. Leave it out to create a pool.
                     type: string
                   memoryExpandable:
-                    description: |-
+                    description: >-
                       memoryExpandable lets what is inside the pool reserve more memory than
                       memoryReservation, by borrowing from the parent. The default is true.
                     type: boolean
                   memoryLimit:
-                    description: |-
+                    description: >-
                       memoryLimit caps the host memory that the pool's VMs can use together, in MB.
                       It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
                     format: int64
                     type: integer
                   memoryReservation:
-                    description: |-
+                    description: >-
                       memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
                       the parent even while the pool is empty. The default is 0.
                     format: int64
                     type: integer
                   memoryShareLevel:
-                    description: |-
+                    description: >-
                       memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
                       normal or high (1:2:4), or custom, in any letter case. The default is normal.
                     type: string
@@ -1576,23 +1576,23 @@ spec:
                     format: int64
                     type: integer
                   name:
-                    description: |-
+                    description: >-
                       name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
                       escapes. It is required. A change renames the pool in place.
                     type: string
                   parentResourcePoolID:
-                    description: |-
+                    description: >-
                       parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
                       spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
                     type: string
                   scaleDescendantsShares:
-                    description: |-
+                    description: >-
                       scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
                       below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
                       value is left alone until this is first set; removing it later means disabled.
                     type: string
                   tags:
-                    description: |-
+                    description: >-
                       tags are existing tags to attach, at most 64, each as category/name or as an id.
                       Tags that were never listed here are left alone.
                     items:
@@ -1620,7 +1620,7 @@ spec:
                   or why there is none.
                 properties:
                   held:
-                    description: |-
+                    description: >-
                       held is the most room that is kept for this Pool while vCenter does not show it as reserved.
                       An edit that asks for more does not raise it.
                     properties:
@@ -1753,7 +1753,7 @@ spec:
                       left out while there is none.
                     type: string
                   unknown:
-                    description: |-
+                    description: >-
                       unknown is a count of VMs that were displaced before their ids were recorded.
                       It returns to displacedVMs when the list is empty.
                     format: int32

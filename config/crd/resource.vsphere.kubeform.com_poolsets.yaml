@@ -44,14 +44,14 @@ spec:
         description: PoolSet keeps one Pool in each of several clusters.
         properties:
           apiVersion:
-            description: |-
+            description: >-
               APIVersion defines the versioned schema of this representation of an object.
               Servers should convert recognized schemas to the latest internal value, and
               may reject unrecognized values.
               More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
             type: string
           kind:
-            description: |-
+            description: >-
               Kind is a string value representing the REST resource this object represents.
               Servers may infer this from the endpoint the client submits requests to.
               Cannot be updated.
@@ -91,7 +91,7 @@ spec:
                         description: matchExpressions must all hold. A key is provider,
                           region or zone, and an operator In or NotIn.
                         items:
-                          description: |-
+                          description: >-
                             A node selector requirement is a selector that contains values, a key, and an operator
                             that relates the key and values.
                           properties:
@@ -100,12 +100,12 @@ spec:
                                 to.
                               type: string
                             operator:
-                              description: |-
+                              description: >-
                                 Represents a key's relationship to a set of values.
                                 Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                               type: string
                             values:
-                              description: |-
+                              description: >-
                                 An array of string values. If the operator is In or NotIn,
                                 the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                 the values array must be empty. If the operator is Gt or Lt, the values
@@ -124,7 +124,7 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                   labelSelector:
-                    description: |-
+                    description: >-
                       labelSelector picks clusters by their vSphere tags, as category: tag, and by
                       vsphere.kubeform.com/datacenter and vsphere.kubeform.com/cluster.
                     properties:
@@ -132,7 +132,7 @@ spec:
                         description: matchExpressions is a list of label selector
                           requirements. The requirements are ANDed.
                         items:
-                          description: |-
+                          description: >-
                             A label selector requirement is a selector that contains values, a key, and an operator that
                             relates the key and values.
                           properties:
@@ -141,12 +141,12 @@ spec:
                                 applies to.
                               type: string
                             operator:
-                              description: |-
+                              description: >-
                                 operator represents a key's relationship to a set of values.
                                 Valid operators are In, NotIn, Exists and DoesNotExist.
                               type: string
                             values:
-                              description: |-
+                              description: >-
                                 values is an array of string values. If the operator is In or NotIn,
                                 the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                 the values array must be empty. This array is replaced during a strategic
@@ -164,7 +164,7 @@ spec:
                       matchLabels:
                         additionalProperties:
                           type: string
-                        description: |-
+                        description: >-
                           matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                           map is equivalent to an element of matchExpressions, whose key field is "key", the
                           operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -173,7 +173,7 @@ spec:
                     x-kubernetes-map-type: atomic
                 type: object
               clusters:
-                description: |-
+                description: >-
                   clusters limits the set to this many of the selected clusters, the best by
                   policyRef. A choice is not revisited. Leave it out for all of them.
                 format: int32
@@ -181,7 +181,7 @@ spec:
                 minimum: 1
                 type: integer
               divideBy:
-                description: |-
+                description: >-
                   divideBy says how a Divided set is shared out: by Weights, the default, by each
                   cluster's FreeCapacity, or Aggregated into as few clusters as have room for it.
                 enum:
@@ -190,7 +190,7 @@ spec:
                 - Aggregated
                 type: string
               division:
-                description: |-
+                description: >-
                   division is Duplicated, the default, which gives each cluster the template's
                   reservations and limits in full, or Divided, which shares them out.
                 enum:
@@ -201,7 +201,7 @@ spec:
                 anyOf:
                 - type: integer
                 - type: string
-                description: |-
+                description: >-
                   maxUnavailable is how many members take a change at a time: a number, or a
                   percentage such as "25%", which is rounded down but never to 0. The default is 1.
                 x-kubernetes-int-or-string: true
@@ -216,7 +216,7 @@ spec:
                 minimum: 0
                 type: integer
               policyRef:
-                description: |-
+                description: >-
                   policyRef names the PlacementPolicy, in this namespace, that ranks the clusters.
                   It needs clusters. Leave it out for the default policy.
                 properties:
@@ -229,7 +229,7 @@ spec:
                 - name
                 type: object
               selector:
-                description: |-
+                description: >-
                   selector says which Pools of this namespace are members. It must match the
                   template's labels, and cannot be changed.
                 properties:
@@ -237,7 +237,7 @@ spec:
                     description: matchExpressions is a list of label selector requirements.
                       The requirements are ANDed.
                     items:
-                      description: |-
+                      description: >-
                         A label selector requirement is a selector that contains values, a key, and an operator that
                         relates the key and values.
                       properties:
@@ -246,12 +246,12 @@ spec:
                             to.
                           type: string
                         operator:
-                          description: |-
+                          description: >-
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
                           type: string
                         values:
-                          description: |-
+                          description: >-
                             values is an array of string values. If the operator is In or NotIn,
                             the values array must be non-empty. If the operator is Exists or DoesNotExist,
                             the values array must be empty. This array is replaced during a strategic
@@ -269,7 +269,7 @@ spec:
                   matchLabels:
                     additionalProperties:
                       type: string
-                    description: |-
+                    description: >-
                       matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                       map is equivalent to an element of matchExpressions, whose key field is "key", the
                       operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -307,7 +307,7 @@ spec:
                       each member is made directly in its cluster.'
                     properties:
                       accountRef:
-                        description: |-
+                        description: >-
                           accountRef names the VSphereAccount to work through, within what it grants to
                           this namespace. Set this or providerRef.
                         properties:
@@ -320,13 +320,13 @@ spec:
                         - name
                         type: object
                       backendRef:
-                        description: |-
+                        description: >-
                           backendRef names the Secret, in this namespace, of a Terraform back end in which
                           to mirror the pool. Leave it out for no mirror.
                         properties:
                           name:
                             default: ""
-                            description: |-
+                            description: >-
                               Name of the referent.
                               This field is effectively required, but due to backwards compatibility is
                               allowed to be empty. Instances of this type with an empty value here are
@@ -340,7 +340,7 @@ spec:
                           message: name the back end's Secret, or remove backendRef
                           rule: self.?name.orValue('') != ''
                       managementPolicy:
-                        description: |-
+                        description: >-
                           managementPolicy is Manage, the default, or Observe, which reports on an existing
                           pool and never writes to vCenter, not even when this object is deleted.
                         enum:
@@ -348,7 +348,7 @@ spec:
                         - Observe
                         type: string
                       parentPath:
-                        description: |-
+                        description: >-
                           parentPath is the inventory path of the parent: a cluster or host, such as
                           /DC0/host/Cluster1, or a pool below its Resources. Write /, \ and % inside a
                           name as %2f, %5c and %25. Within a cluster, a change moves the pool.
@@ -358,7 +358,7 @@ spec:
                         - message: give a path such as /DC0/host/Cluster1
                           rule: self.matches('[^/ ]')
                       parentRef:
-                        description: |-
+                        description: >-
                           parentRef names the Pool, in this namespace, whose pool is the parent.
                           The two can be applied and deleted in any order.
                         properties:
@@ -371,7 +371,7 @@ spec:
                         - name
                         type: object
                       permissions:
-                        description: |-
+                        description: >-
                           permissions gives users and groups a role on the pool. Entries in vCenter that
                           were never listed here are left alone.
                         items:
@@ -405,7 +405,7 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       placement:
-                        description: |-
+                        description: >-
                           placement lets the operator choose the parent, from live capacity. {} takes the
                           default policy. The choice is made once, and never revisited.
                         properties:
@@ -418,7 +418,7 @@ spec:
                                   by their labels.
                                 properties:
                                   preferredDuringSchedulingIgnoredDuringExecution:
-                                    description: |-
+                                    description: >-
                                       The scheduler will prefer to schedule pods to nodes that satisfy
                                       the affinity expressions specified by this field, but it may choose
                                       a node that violates one or more of the expressions. The node that is
@@ -429,7 +429,7 @@ spec:
                                       "weight" to the sum if the node matches the corresponding matchExpressions; the
                                       node(s) with the highest sum are the most preferred.
                                     items:
-                                      description: |-
+                                      description: >-
                                         An empty preferred scheduling term matches all objects with implicit weight 0
                                         (i.e. it's a no-op). A null preferred scheduling term matches no objects (i.e. is also a no-op).
                                       properties:
@@ -441,7 +441,7 @@ spec:
                                               description: A list of node selector
                                                 requirements by node's labels.
                                               items:
-                                                description: |-
+                                                description: >-
                                                   A node selector requirement is a selector that contains values, a key, and an operator
                                                   that relates the key and values.
                                                 properties:
@@ -450,12 +450,12 @@ spec:
                                                       the selector applies to.
                                                     type: string
                                                   operator:
-                                                    description: |-
+                                                    description: >-
                                                       Represents a key's relationship to a set of values.
                                                       Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                                     type: string
                                                   values:
-                                                    description: |-
+                                                    description: >-
                                                       An array of string values. If the operator is In or NotIn,
                                                       the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                                       the values array must be empty. If the operator is Gt or Lt, the values
@@ -475,7 +475,7 @@ spec:
                                               description: A list of node selector
                                                 requirements by node's fields.
                                               items:
-                                                description: |-
+                                                description: >-
                                                   A node selector requirement is a selector that contains values, a key, and an operator
                                                   that relates the key and values.
                                                 properties:
@@ -484,12 +484,12 @@ spec:
                                                       the selector applies to.
                                                     type: string
                                                   operator:
-                                                    description: |-
+                                                    description: >-
                                                       Represents a key's relationship to a set of values.
                                                       Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                                     type: string
                                                   values:
-                                                    description: |-
+                                                    description: >-
                                                       An array of string values. If the operator is In or NotIn,
                                                       the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                                       the values array must be empty. If the operator is Gt or Lt, the values
@@ -520,7 +520,7 @@ spec:
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   requiredDuringSchedulingIgnoredDuringExecution:
-                                    description: |-
+                                    description: >-
                                       If the affinity requirements specified by this field are not met at
                                       scheduling time, the pod will not be scheduled onto the node.
                                       If the affinity requirements specified by this field cease to be met
@@ -531,7 +531,7 @@ spec:
                                         description: Required. A list of node selector
                                           terms. The terms are ORed.
                                         items:
-                                          description: |-
+                                          description: >-
                                             A null or empty node selector term matches no objects. The requirements of
                                             them are ANDed.
                                             The TopologySelectorTerm type implements a subset of the NodeSelectorTerm.
@@ -540,7 +540,7 @@ spec:
                                               description: A list of node selector
                                                 requirements by node's labels.
                                               items:
-                                                description: |-
+                                                description: >-
                                                   A node selector requirement is a selector that contains values, a key, and an operator
                                                   that relates the key and values.
                                                 properties:
@@ -549,12 +549,12 @@ spec:
                                                       the selector applies to.
                                                     type: string
                                                   operator:
-                                                    description: |-
+                                                    description: >-
                                                       Represents a key's relationship to a set of values.
                                                       Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                                     type: string
                                                   values:
-                                                    description: |-
+                                                    description: >-
                                                       An array of string values. If the operator is In or NotIn,
                                                       the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                                       the values array must be empty. If the operator is Gt or Lt, the values
@@ -574,7 +574,7 @@ spec:
                                               description: A list of node selector
                                                 requirements by node's fields.
                                               items:
-                                                description: |-
+                                                description: >-
                                                   A node selector requirement is a selector that contains values, a key, and an operator
                                                   that relates the key and values.
                                                 properties:
@@ -583,12 +583,12 @@ spec:
                                                       the selector applies to.
                                                     type: string
                                                   operator:
-                                                    description: |-
+                                                    description: >-
                                                       Represents a key's relationship to a set of values.
                                                       Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                                     type: string
                                                   values:
-                                                    description: |-
+                                                    description: >-
                                                       An array of string values. If the operator is In or NotIn,
                                                       the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                                       the values array must be empty. If the operator is Gt or Lt, the values
@@ -637,7 +637,7 @@ spec:
                                                     a list of label selector requirements.
                                                     The requirements are ANDed.
                                                   items:
-                                                    description: |-
+                                                    description: >-
                                                       A label selector requirement is a selector that contains values, a key, and an operator that
                                                       relates the key and values.
                                                     properties:
@@ -647,12 +647,12 @@ spec:
                                                           to.
                                                         type: string
                                                       operator:
-                                                        description: |-
+                                                        description: >-
                                                           operator represents a key's relationship to a set of values.
                                                           Valid operators are In, NotIn, Exists and DoesNotExist.
                                                         type: string
                                                       values:
-                                                        description: |-
+                                                        description: >-
                                                           values is an array of string values. If the operator is In or NotIn,
                                                           the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                                           the values array must be empty. This array is replaced during a strategic
@@ -670,7 +670,7 @@ spec:
                                                 matchLabels:
                                                   additionalProperties:
                                                     type: string
-                                                  description: |-
+                                                  description: >-
                                                     matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                                     map is equivalent to an element of matchExpressions, whose key field is "key", the
                                                     operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -678,7 +678,7 @@ spec:
                                               type: object
                                               x-kubernetes-map-type: atomic
                                             namespaces:
-                                              description: |-
+                                              description: >-
                                                 namespaces is where to look for them. The default is this Pool's own, which
                                                 is the only one that a Pool with an accountRef may name.
                                               items:
@@ -718,7 +718,7 @@ spec:
                                                 of label selector requirements. The
                                                 requirements are ANDed.
                                               items:
-                                                description: |-
+                                                description: >-
                                                   A label selector requirement is a selector that contains values, a key, and an operator that
                                                   relates the key and values.
                                                 properties:
@@ -728,12 +728,12 @@ spec:
                                                       to.
                                                     type: string
                                                   operator:
-                                                    description: |-
+                                                    description: >-
                                                       operator represents a key's relationship to a set of values.
                                                       Valid operators are In, NotIn, Exists and DoesNotExist.
                                                     type: string
                                                   values:
-                                                    description: |-
+                                                    description: >-
                                                       values is an array of string values. If the operator is In or NotIn,
                                                       the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                                       the values array must be empty. This array is replaced during a strategic
@@ -751,7 +751,7 @@ spec:
                                             matchLabels:
                                               additionalProperties:
                                                 type: string
-                                              description: |-
+                                              description: >-
                                                 matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                                 map is equivalent to an element of matchExpressions, whose key field is "key", the
                                                 operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -759,7 +759,7 @@ spec:
                                           type: object
                                           x-kubernetes-map-type: atomic
                                         namespaces:
-                                          description: |-
+                                          description: >-
                                             namespaces is where to look for them. The default is this Pool's own, which
                                             is the only one that a Pool with an accountRef may name.
                                           items:
@@ -801,7 +801,7 @@ spec:
                                                     a list of label selector requirements.
                                                     The requirements are ANDed.
                                                   items:
-                                                    description: |-
+                                                    description: >-
                                                       A label selector requirement is a selector that contains values, a key, and an operator that
                                                       relates the key and values.
                                                     properties:
@@ -811,12 +811,12 @@ spec:
                                                           to.
                                                         type: string
                                                       operator:
-                                                        description: |-
+                                                        description: >-
                                                           operator represents a key's relationship to a set of values.
                                                           Valid operators are In, NotIn, Exists and DoesNotExist.
                                                         type: string
                                                       values:
-                                                        description: |-
+                                                        description: >-
                                                           values is an array of string values. If the operator is In or NotIn,
                                                           the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                                           the values array must be empty. This array is replaced during a strategic
@@ -834,7 +834,7 @@ spec:
                                                 matchLabels:
                                                   additionalProperties:
                                                     type: string
-                                                  description: |-
+                                                  description: >-
                                                     matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                                     map is equivalent to an element of matchExpressions, whose key field is "key", the
                                                     operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -842,7 +842,7 @@ spec:
                                               type: object
                                               x-kubernetes-map-type: atomic
                                             namespaces:
-                                              description: |-
+                                              description: >-
                                                 namespaces is where to look for them. The default is this Pool's own, which
                                                 is the only one that a Pool with an accountRef may name.
                                               items:
@@ -882,7 +882,7 @@ spec:
                                                 of label selector requirements. The
                                                 requirements are ANDed.
                                               items:
-                                                description: |-
+                                                description: >-
                                                   A label selector requirement is a selector that contains values, a key, and an operator that
                                                   relates the key and values.
                                                 properties:
@@ -892,12 +892,12 @@ spec:
                                                       to.
                                                     type: string
                                                   operator:
-                                                    description: |-
+                                                    description: >-
                                                       operator represents a key's relationship to a set of values.
                                                       Valid operators are In, NotIn, Exists and DoesNotExist.
                                                     type: string
                                                   values:
-                                                    description: |-
+                                                    description: >-
                                                       values is an array of string values. If the operator is In or NotIn,
                                                       the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                                       the values array must be empty. This array is replaced during a strategic
@@ -915,7 +915,7 @@ spec:
                                             matchLabels:
                                               additionalProperties:
                                                 type: string
-                                              description: |-
+                                              description: >-
                                                 matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                                 map is equivalent to an element of matchExpressions, whose key field is "key", the
                                                 operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -923,7 +923,7 @@ spec:
                                           type: object
                                           x-kubernetes-map-type: atomic
                                         namespaces:
-                                          description: |-
+                                          description: >-
                                             namespaces is where to look for them. The default is this Pool's own, which
                                             is the only one that a Pool with an accountRef may name.
                                           items:
@@ -946,7 +946,7 @@ spec:
                             additionalProperties:
                               format: int64
                               type: integer
-                            description: |-
+                            description: >-
                               extendedResources asks for things that vSphere does not reserve, such as example.com/gpu.
                               A target has as many as its label of that name says. Only placement counts them.
                             maxProperties: 32
@@ -984,12 +984,12 @@ spec:
                             - name
                             type: object
                           preemptible:
-                            description: |-
+                            description: >-
                               preemptible lets a Pool of higher priority, in any namespace, borrow the reservation
                               that this pool's VMs have not reserved themselves. Leave it out to lend nothing.
                             type: boolean
                           priority:
-                            description: |-
+                            description: >-
                               priority orders the Pools that wait for room, highest first, and decides who may
                               borrow from whom. The default is 0.
                             format: int32
@@ -998,7 +998,7 @@ spec:
                             additionalProperties:
                               format: int64
                               type: integer
-                            description: |-
+                            description: >-
                               storageGB asks for free space, in GB, on one datastore of each class. A class is a
                               datastore's type, such as vsan, or one of its tags. The space is checked, not reserved.
                             maxProperties: 32
@@ -1019,7 +1019,7 @@ spec:
                                         selector requirements. The requirements are
                                         ANDed.
                                       items:
-                                        description: |-
+                                        description: >-
                                           A label selector requirement is a selector that contains values, a key, and an operator that
                                           relates the key and values.
                                         properties:
@@ -1028,12 +1028,12 @@ spec:
                                               the selector applies to.
                                             type: string
                                           operator:
-                                            description: |-
+                                            description: >-
                                               operator represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists and DoesNotExist.
                                             type: string
                                           values:
-                                            description: |-
+                                            description: >-
                                               values is an array of string values. If the operator is In or NotIn,
                                               the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                               the values array must be empty. This array is replaced during a strategic
@@ -1051,7 +1051,7 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
-                                      description: |-
+                                      description: >-
                                         matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                         map is equivalent to an element of matchExpressions, whose key field is "key", the
                                         operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -1077,13 +1077,13 @@ spec:
                             x-kubernetes-list-type: atomic
                         type: object
                       providerRef:
-                        description: |-
+                        description: >-
                           providerRef names the Secret, in this namespace, with vCenter's address and
                           credentials. Set this or accountRef.
                         properties:
                           name:
                             default: ""
-                            description: |-
+                            description: >-
                               Name of the referent.
                               This field is effectively required, but due to backwards compatibility is
                               allowed to be empty. Instances of this type with an empty value here are
@@ -1097,29 +1097,29 @@ spec:
                           message: name the Secret that holds the vCenter credentials
                           rule: self.?name.orValue('') != ''
                       resource:
-                        description: |-
+                        description: >-
                           resource is the pool's name and settings. A setting that is left out has
                           vSphere's default, so removing a line undoes it.
                         properties:
                           cpuExpandable:
-                            description: |-
+                            description: >-
                               cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
                               by borrowing from the parent. The default is true.
                             type: boolean
                           cpuLimit:
-                            description: |-
+                            description: >-
                               cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
                               Leave it out, or give -1, for no cap.
                             format: int64
                             type: integer
                           cpuReservation:
-                            description: |-
+                            description: >-
                               cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
                               parent even while the pool is empty. The default is 0.
                             format: int64
                             type: integer
                           cpuShareLevel:
-                            description: |-
+                            description: >-
                               cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
                               normal or high (1:2:4), or custom, in any letter case. The default is normal.
                             type: string
@@ -1131,34 +1131,34 @@ spec:
                           customAttributes:
                             additionalProperties:
                               type: string
-                            description: |-
+                            description: >-
                               customAttributes are values for existing custom attributes, at most 64, by name or
                               numeric key. An empty value clears one. Those never listed here are left alone.
                             type: object
                           id:
-                            description: |-
+                            description: >-
                               id names an existing pool to take over, such as resgroup-42. With it, a pool that
                               is removed in vCenter is not created again. Leave it out to create a pool.
                             type: string
                           memoryExpandable:
-                            description: |-
+                            description: >-
                               memoryExpandable lets what is inside the pool reserve more memory than
                               memoryReservation, by borrowing from the parent. The default is true.
                             type: boolean
                           memoryLimit:
-                            description: |-
+                            description: >-
                               memoryLimit caps the host memory that the pool's VMs can use together, in MB.
                               It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
                             format: int64
                             type: integer
                           memoryReservation:
-                            description: |-
+                            description: >-
                               memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
                               the parent even while the pool is empty. The default is 0.
                             format: int64
                             type: integer
                           memoryShareLevel:
-                            description: |-
+                            description: >-
                               memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
                               normal or high (1:2:4), or custom, in any letter case. The default is normal.
                             type: string
@@ -1168,23 +1168,23 @@ spec:
                             format: int64
                             type: integer
                           name:
-                            description: |-
+                            description: >-
                               name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
                               escapes. It is required. A change renames the pool in place.
                             type: string
                           parentResourcePoolID:
-                            description: |-
+                            description: >-
                               parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
                               spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
                             type: string
                           scaleDescendantsShares:
-                            description: |-
+                            description: >-
                               scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
                               below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
                               value is left alone until this is first set; removing it later means disabled.
                             type: string
                           tags:
-                            description: |-
+                            description: >-
                               tags are existing tags to attach, at most 64, each as category/name or as an id.
                               Tags that were never listed here are left alone.
                             items:
@@ -1280,29 +1280,29 @@ spec:
                           rule: '!has(self.customAttributes) || self.customAttributes.all(key,
                             !key.lowerAscii().startsWith(''poolwright.''))'
                       state:
-                        description: |-
+                        description: >-
                           state is what Kubeform last applied. Only its id is read, to find the pool
                           that Kubeform made. Leave it out of new manifests.
                         properties:
                           cpuExpandable:
-                            description: |-
+                            description: >-
                               cpuExpandable lets what is inside the pool reserve more CPU than cpuReservation,
                               by borrowing from the parent. The default is true.
                             type: boolean
                           cpuLimit:
-                            description: |-
+                            description: >-
                               cpuLimit caps the CPU that the pool's VMs can use together, in MHz, not cores.
                               Leave it out, or give -1, for no cap.
                             format: int64
                             type: integer
                           cpuReservation:
-                            description: |-
+                            description: >-
                               cpuReservation is the CPU guaranteed to the pool, in MHz. It is taken from the
                               parent even while the pool is empty. The default is 0.
                             format: int64
                             type: integer
                           cpuShareLevel:
-                            description: |-
+                            description: >-
                               cpuShareLevel is the pool's claim on contended CPU, against its siblings: low,
                               normal or high (1:2:4), or custom, in any letter case. The default is normal.
                             type: string
@@ -1314,34 +1314,34 @@ spec:
                           customAttributes:
                             additionalProperties:
                               type: string
-                            description: |-
+                            description: >-
                               customAttributes are values for existing custom attributes, at most 64, by name or
                               numeric key. An empty value clears one. Those never listed here are left alone.
                             type: object
                           id:
-                            description: |-
+                            description: >-
                               id names an existing pool to take over, such as resgroup-42. With it, a pool that
                               is removed in vCenter is not created again. Leave it out to create a pool.
                             type: string
                           memoryExpandable:
-                            description: |-
+                            description: >-
                               memoryExpandable lets what is inside the pool reserve more memory than
                               memoryReservation, by borrowing from the parent. The default is true.
                             type: boolean
                           memoryLimit:
-                            description: |-
+                            description: >-
                               memoryLimit caps the host memory that the pool's VMs can use together, in MB.
                               It is no quota: past it they balloon and swap. Leave it out, or give -1, for no cap.
                             format: int64
                             type: integer
                           memoryReservation:
-                            description: |-
+                            description: >-
                               memoryReservation is the memory guaranteed to the pool, in MB. It is taken from
                               the parent even while the pool is empty. The default is 0.
                             format: int64
                             type: integer
                           memoryShareLevel:
-                            description: |-
+                            description: >-
                               memoryShareLevel is the pool's claim on contended memory, against its siblings: low,
                               normal or high (1:2:4), or custom, in any letter case. The default is normal.
                             type: string
@@ -1351,23 +1351,23 @@ spec:
                             format: int64
                             type: integer
                           name:
-                            description: |-
+                            description: >-
                               name is the pool's name as people see it in vCenter, 1 to 79 characters, with no
                               escapes. It is required. A change renames the pool in place.
                             type: string
                           parentResourcePoolID:
-                            description: |-
+                            description: >-
                               parentResourcePoolID is the parent pool's id, such as resgroup-8. Prefer
                               spec.parentPath or spec.parentRef: ids do not outlive a rebuilt vCenter.
                             type: string
                           scaleDescendantsShares:
-                            description: |-
+                            description: >-
                               scaleDescendantsShares is scaleCpuAndMemoryShares, to make the shares of the pools
                               below grow with their VMs, or disabled. It needs vSphere 7 and a cluster. vCenter's
                               value is left alone until this is first set; removing it later means disabled.
                             type: string
                           tags:
-                            description: |-
+                            description: >-
                               tags are existing tags to attach, at most 64, each as category/name or as an id.
                               Tags that were never listed here are left alone.
                             items:
@@ -1376,7 +1376,7 @@ spec:
                             x-kubernetes-list-type: atomic
                         type: object
                       takeoverPolicy:
-                        description: |-
+                        description: >-
                           takeoverPolicy says what to do if the parent already has a pool of this name.
                           Never, the default, stops. ByName takes it over if that would change nothing.
                         enum:
@@ -1384,7 +1384,7 @@ spec:
                         - ByName
                         type: string
                       terminationPolicy:
-                        description: |-
+                        description: >-
                           terminationPolicy says what deleting this object does. Delete, the default,
                           destroys the pool once it is empty. DoNotTerminate refuses. Orphan leaves the
                           pool in vCenter, and can be set on a Pool whose deletion is stuck.
@@ -1394,7 +1394,7 @@ spec:
                         - Orphan
                         type: string
                       updatePolicy:
-                        description: |-
+                        description: >-
                           updatePolicy says what happens when the parent is in another cluster, where a
                           pool cannot be moved. DoNotDestroy, the default, stops and says so. Destroy
                           replaces the pool, if it is empty and terminationPolicy is Delete.
@@ -1403,12 +1403,12 @@ spec:
                         - DoNotDestroy
                         type: string
                       vms:
-                        description: |-
+                        description: >-
                           vms says which VMs belong in the pool, and whether the operator puts them there.
                           Leave it out, and no VM is ever moved.
                         properties:
                           assign:
-                            description: |-
+                            description: >-
                               assign says what happens to a VM that matches a selector and is not in or below the pool.
                               Report, the default, lists it in the condition VMsMisplaced. Move also moves it in, if it
                               is in a pool above this one. No VM is ever moved out for not matching.
@@ -1417,7 +1417,7 @@ spec:
                             - Move
                             type: string
                           restore:
-                            description: |-
+                            description: >-
                               restore says what happens to the pool's VMs after the pool was removed in vCenter, as it
                               is when DRS goes off. Manual, the default, reports them in the condition VMsDisplaced.
                               Automatic moves them back. It can be set after the event.
@@ -1484,7 +1484,7 @@ spec:
                 - spec
                 type: object
               weights:
-                description: |-
+                description: >-
                   weights are the clusters' weights under divideBy: Weights. A cluster has the largest
                   that matches it, and gets no Pool if none does. If none matches any, all weigh 1.
                 items:
@@ -1518,7 +1518,7 @@ spec:
                               description: matchExpressions must all hold. A key is
                                 provider, region or zone, and an operator In or NotIn.
                               items:
-                                description: |-
+                                description: >-
                                   A node selector requirement is a selector that contains values, a key, and an operator
                                   that relates the key and values.
                                 properties:
@@ -1527,12 +1527,12 @@ spec:
                                       to.
                                     type: string
                                   operator:
-                                    description: |-
+                                    description: >-
                                       Represents a key's relationship to a set of values.
                                       Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                     type: string
                                   values:
-                                    description: |-
+                                    description: >-
                                       An array of string values. If the operator is In or NotIn,
                                       the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                       the values array must be empty. If the operator is Gt or Lt, the values
@@ -1551,7 +1551,7 @@ spec:
                               x-kubernetes-list-type: atomic
                           type: object
                         labelSelector:
-                          description: |-
+                          description: >-
                             labelSelector picks clusters by their vSphere tags, as category: tag, and by
                             vsphere.kubeform.com/datacenter and vsphere.kubeform.com/cluster.
                           properties:
@@ -1559,7 +1559,7 @@ spec:
                               description: matchExpressions is a list of label selector
                                 requirements. The requirements are ANDed.
                               items:
-                                description: |-
+                                description: >-
                                   A label selector requirement is a selector that contains values, a key, and an operator that
                                   relates the key and values.
                                 properties:
@@ -1568,12 +1568,12 @@ spec:
                                       applies to.
                                     type: string
                                   operator:
-                                    description: |-
+                                    description: >-
                                       operator represents a key's relationship to a set of values.
                                       Valid operators are In, NotIn, Exists and DoesNotExist.
                                     type: string
                                   values:
-                                    description: |-
+                                    description: >-
                                       values is an array of string values. If the operator is In or NotIn,
                                       the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                       the values array must be empty. This array is replaced during a strategic
@@ -1591,7 +1591,7 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 type: string
-                              description: |-
+                              description: >-
                                 matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                 map is equivalent to an element of matchExpressions, whose key field is "key", the
                                 operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -1650,32 +1650,32 @@ spec:
                     state.
                   properties:
                     lastTransitionTime:
-                      description: |-
+                      description: >-
                         Last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed. If that is not known, then using the time when
                         the API field changed is acceptable.
                       format: date-time
                       type: string
                     message:
-                      description: |-
+                      description: >-
                         A human-readable message indicating details about the transition.
                         This field may be empty.
                       type: string
                     observedGeneration:
-                      description: |-
+                      description: >-
                         If set, this represents the .metadata.generation that the condition was set based upon.
                         For instance, if .metadata.generation is currently 12, but the .status.condition[x].observedGeneration is 9, the condition is out of date
                         with respect to the current state of the instance.
                       format: int64
                       type: integer
                     reason:
-                      description: |-
+                      description: >-
                         The reason for the condition's last transition in CamelCase.
                         The specific API may choose whether this field is considered a guaranteed API.
                         This field may not be empty.
                       type: string
                     severity:
-                      description: |-
+                      description: >-
                         Severity provides an explicit classification of Reason code, so the users or machines can immediately
                         understand the current situation and act accordingly.
                         The Severity field MUST be set only when Status=False.
@@ -1684,7 +1684,7 @@ spec:
                       description: Status of the condition, one of True, False, Unknown.
                       type: string
                     type:
-                      description: |-
+                      description: >-
                         Type of condition in CamelCase or in foo.example.com/CamelCase.
                         Many .condition.type values are consistent across resources like Available, but because arbitrary util
                         can be useful (see .node.status.util), the ability to deconflict is important.
@@ -1697,7 +1697,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               members:
-                description: |-
+                description: >-
                   members has an entry for each chosen cluster, and for each member on its way out,
                   ordered by cluster. An entry is recorded before its Pool is created.
                 items:

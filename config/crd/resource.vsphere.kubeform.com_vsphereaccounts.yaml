@@ -36,14 +36,14 @@ spec:
           holding its password.
         properties:
           apiVersion:
-            description: |-
+            description: >-
               APIVersion defines the versioned schema of this representation of an object.
               Servers should convert recognized schemas to the latest internal value, and
               may reject unrecognized values.
               More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
             type: string
           kind:
-            description: |-
+            description: >-
               Kind is a string value representing the REST resource this object represents.
               Servers may infer this from the endpoint the client submits requests to.
               Cannot be updated.
@@ -57,7 +57,7 @@ spec:
               for what.
             properties:
               grants:
-                description: |-
+                description: >-
                   grants say which namespaces may do what. With none, no Pool can use the account.
                   Withdrawing one destroys nothing: its Pools stop changing.
                 items:
@@ -80,7 +80,7 @@ spec:
                           description: matchExpressions is a list of label selector
                             requirements. The requirements are ANDed.
                           items:
-                            description: |-
+                            description: >-
                               A label selector requirement is a selector that contains values, a key, and an operator that
                               relates the key and values.
                             properties:
@@ -89,12 +89,12 @@ spec:
                                   applies to.
                                 type: string
                               operator:
-                                description: |-
+                                description: >-
                                   operator represents a key's relationship to a set of values.
                                   Valid operators are In, NotIn, Exists and DoesNotExist.
                                 type: string
                               values:
-                                description: |-
+                                description: >-
                                   values is an array of string values. If the operator is In or NotIn,
                                   the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                   the values array must be empty. This array is replaced during a strategic
@@ -112,7 +112,7 @@ spec:
                         matchLabels:
                           additionalProperties:
                             type: string
-                          description: |-
+                          description: >-
                             matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                             map is equivalent to an element of matchExpressions, whose key field is "key", the
                             operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -174,7 +174,7 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     vmFolders:
-                      description: |-
+                      description: >-
                         vmFolders lists VM folders by path, such as /DC0/vm/shop. The namespaces' selectors may
                         take the VMs below them from a cluster's root. The default is none.
                       items:
@@ -219,32 +219,32 @@ spec:
                     state.
                   properties:
                     lastTransitionTime:
-                      description: |-
+                      description: >-
                         Last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed. If that is not known, then using the time when
                         the API field changed is acceptable.
                       format: date-time
                       type: string
                     message:
-                      description: |-
+                      description: >-
                         A human-readable message indicating details about the transition.
                         This field may be empty.
                       type: string
                     observedGeneration:
-                      description: |-
+                      description: >-
                         If set, this represents the .metadata.generation that the condition was set based upon.
                         For instance, if .metadata.generation is currently 12, but the .status.condition[x].observedGeneration is 9, the condition is out of date
                         with respect to the current state of the instance.
                       format: int64
                       type: integer
                     reason:
-                      description: |-
+                      description: >-
                         The reason for the condition's last transition in CamelCase.
                         The specific API may choose whether this field is considered a guaranteed API.
                         This field may not be empty.
                       type: string
                     severity:
-                      description: |-
+                      description: >-
                         Severity provides an explicit classification of Reason code, so the users or machines can immediately
                         understand the current situation and act accordingly.
                         The Severity field MUST be set only when Status=False.
@@ -253,7 +253,7 @@ spec:
                       description: Status of the condition, one of True, False, Unknown.
                       type: string
                     type:
-                      description: |-
+                      description: >-
                         Type of condition in CamelCase or in foo.example.com/CamelCase.
                         Many .condition.type values are consistent across resources like Available, but because arbitrary util
                         can be useful (see .node.status.util), the ability to deconflict is important.

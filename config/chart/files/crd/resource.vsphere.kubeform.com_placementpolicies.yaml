@@ -35,19 +35,19 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: |-
+        description: >-
           PlacementPolicy says how a parent is chosen for the Pools that name it. Editing or
           deleting it affects only Pools that have no parent yet.
         properties:
           apiVersion:
-            description: |-
+            description: >-
               APIVersion defines the versioned schema of this representation of an object.
               Servers should convert recognized schemas to the latest internal value, and
               may reject unrecognized values.
               More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
             type: string
           kind:
-            description: |-
+            description: >-
               Kind is a string value representing the REST resource this object represents.
               Servers may infer this from the endpoint the client submits requests to.
               Cannot be updated.
@@ -88,7 +88,7 @@ spec:
                         description: matchExpressions must all hold. A key is provider,
                           region or zone, and an operator In or NotIn.
                         items:
-                          description: |-
+                          description: >-
                             A node selector requirement is a selector that contains values, a key, and an operator
                             that relates the key and values.
                           properties:
@@ -97,12 +97,12 @@ spec:
                                 to.
                               type: string
                             operator:
-                              description: |-
+                              description: >-
                                 Represents a key's relationship to a set of values.
                                 Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                               type: string
                             values:
-                              description: |-
+                              description: >-
                                 An array of string values. If the operator is In or NotIn,
                                 the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                 the values array must be empty. If the operator is Gt or Lt, the values
@@ -121,7 +121,7 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                   labelSelector:
-                    description: |-
+                    description: >-
                       labelSelector picks clusters by their vSphere tags, as category: tag, and by
                       vsphere.kubeform.com/datacenter and vsphere.kubeform.com/cluster.
                     properties:
@@ -129,7 +129,7 @@ spec:
                         description: matchExpressions is a list of label selector
                           requirements. The requirements are ANDed.
                         items:
-                          description: |-
+                          description: >-
                             A label selector requirement is a selector that contains values, a key, and an operator that
                             relates the key and values.
                           properties:
@@ -138,12 +138,12 @@ spec:
                                 applies to.
                               type: string
                             operator:
-                              description: |-
+                              description: >-
                                 operator represents a key's relationship to a set of values.
                                 Valid operators are In, NotIn, Exists and DoesNotExist.
                               type: string
                             values:
-                              description: |-
+                              description: >-
                                 values is an array of string values. If the operator is In or NotIn,
                                 the values array must be non-empty. If the operator is Exists or DoesNotExist,
                                 the values array must be empty. This array is replaced during a strategic
@@ -161,7 +161,7 @@ spec:
                       matchLabels:
                         additionalProperties:
                           type: string
-                        description: |-
+                        description: >-
                           matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                           map is equivalent to an element of matchExpressions, whose key field is "key", the
                           operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -240,7 +240,7 @@ spec:
                             out to verify.
                           type: boolean
                         secretRef:
-                          description: |-
+                          description: >-
                             secretRef names a Secret, in this namespace, with ca.crt to trust, or a client
                             certificate in tls.crt and tls.key, or all three.
                           properties:
@@ -272,7 +272,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               parentSelector:
-                description: |-
+                description: >-
                   parentSelector makes the targets those Pools of this namespace that it picks,
                   in place of the clusters that they are in. {} picks all of them.
                 properties:
@@ -280,7 +280,7 @@ spec:
                     description: matchExpressions is a list of label selector requirements.
                       The requirements are ANDed.
                     items:
-                      description: |-
+                      description: >-
                         A label selector requirement is a selector that contains values, a key, and an operator that
                         relates the key and values.
                       properties:
@@ -289,12 +289,12 @@ spec:
                             to.
                           type: string
                         operator:
-                          description: |-
+                          description: >-
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
                           type: string
                         values:
-                          description: |-
+                          description: >-
                             values is an array of string values. If the operator is In or NotIn,
                             the values array must be non-empty. If the operator is Exists or DoesNotExist,
                             the values array must be empty. This array is replaced during a strategic
@@ -312,7 +312,7 @@ spec:
                   matchLabels:
                     additionalProperties:
                       type: string
-                    description: |-
+                    description: >-
                       matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                       map is equivalent to an element of matchExpressions, whose key field is "key", the
                       operator is "In", and the values array contains only "value". The requirements are ANDed.
@@ -320,7 +320,7 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               plugins:
-                description: |-
+                description: >-
                   plugins filter and score the targets. A list replaces the default, which is
                   LeastAllocated, BalancedAllocated, NodeAffinity, InterPodAffinity and, at weight 2, PodTopologySpread.
                 items:
@@ -332,13 +332,13 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     name:
-                      description: |-
+                      description: >-
                         name is LeastAllocated, MostAllocated, BalancedAllocated, RequestedToCapacityRatio,
                         LoadAware, LocalStoragePoolChecker, NodeLabel, NodeAffinity, NodeResourcesAffinity,
                         PodTopologySpread, InterPodAffinity, ServiceAffinity or ServiceAntiAffinity.
                       type: string
                     weight:
-                      description: |-
+                      description: >-
                         weight multiplies the plugin's score of 0 to 100. It is from 0, which leaves only
                         the plugin's filter, to 1000000. The default is 1.
                       format: int64
@@ -348,12 +348,12 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               preemption:
-                description: |-
+                description: >-
                   preemption is Never, the default, or LowerPriority: a Pool that fits nowhere borrows
                   reservation from preemptible Pools of lower priority. Nothing is destroyed.
                 type: string
               serviceLabel:
-                description: |-
+                description: >-
                   serviceLabel is the label whose value makes Pools of a namespace one service, for
                   ServiceAffinity, ServiceAntiAffinity and default spread constraints. The default is app.
                 type: string
@@ -370,32 +370,32 @@ spec:
                     state.
                   properties:
                     lastTransitionTime:
-                      description: |-
+                      description: >-
                         Last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed. If that is not known, then using the time when
                         the API field changed is acceptable.
                       format: date-time
                       type: string
                     message:
-                      description: |-
+                      description: >-
                         A human-readable message indicating details about the transition.
                         This field may be empty.
                       type: string
                     observedGeneration:
-                      description: |-
+                      description: >-
                         If set, this represents the .metadata.generation that the condition was set based upon.
                         For instance, if .metadata.generation is currently 12, but the .status.condition[x].observedGeneration is 9, the condition is out of date
                         with respect to the current state of the instance.
                       format: int64
                       type: integer
                     reason:
-                      description: |-
+                      description: >-
                         The reason for the condition's last transition in CamelCase.
                         The specific API may choose whether this field is considered a guaranteed API.
                         This field may not be empty.
                       type: string
                     severity:
-                      description: |-
+                      description: >-
                         Severity provides an explicit classification of Reason code, so the users or machines can immediately
                         understand the current situation and act accordingly.
                         The Severity field MUST be set only when Status=False.
@@ -404,7 +404,7 @@ spec:
                       description: Status of the condition, one of True, False, Unknown.
                       type: string
                     type:
-                      description: |-
+                      description: >-
                         Type of condition in CamelCase or in foo.example.com/CamelCase.
                         Many .condition.type values are consistent across resources like Available, but because arbitrary util
                         can be useful (see .node.status.util), the ability to deconflict is important.
