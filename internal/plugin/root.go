@@ -61,6 +61,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 	for _, command := range commands {
 		root.AddCommand(command(env))
 	}
+	shortenHelp(root)
 	root.SetArgs(args)
 	root.SetIn(in)
 	root.SetOut(out)

@@ -3,6 +3,7 @@ package plugin_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -76,7 +77,8 @@ var _ = Describe("import", func() {
 		e.grant(ids[3], `CORP\shop-devs`, "PoolUser")
 
 		imported := e.run(0, "", "import", "--secret", secret, cluster0)
-		Expect(imported.Stderr).To(BeEmpty())
+		Expect(strings.Split(strings.TrimSpace(imported.Stderr), "\n")).
+			To(ConsistOf(haveLine(`take over the attribute "cost center" on 1 pool`)))
 		Expect(poolsIn(imported.Stdout)).To(HaveLen(200))
 		Expect(imported.Stdout).NotTo(ContainSubstring("resgroup-"))
 		Expect(e.VC.Stats().Total()).To(BeNumerically("<", 40), "requests are batched")
@@ -150,6 +152,59 @@ var _ = Describe("import", func() {
 			To(And(HaveKey("dc0-c0-prod"), HaveKey("dc0-c1-prod")))
 	})
 
+	It("names namesakes by their cluster, and keeps the name of a pool that has a Pool", func() {
+		for _, cluster := range []string{cluster0, harness.Cluster1} {
+			e.VC.CreatePool(e.VC.CreatePool(e.VC.CreatePool(e.VC.Root(cluster), "Production"), "DB"), "logs")
+		}
+		out := e.run(0, "", "import", "--secret", secret, "/").Stdout
+		Expect(poolsIn(out)).To(And(HaveKey("dc0-c0-db"), HaveKey("dc0-c1-db")))
+		Expect(out).To(ContainSubstring("name: dc0-c0-db # " + root0 + "/Production/DB\n"))
+
+		e.Ready(e.Pool("db-e99540").Name("DB").ParentPath(root0 + "/Production").TakeOverByName())
+		pools := poolsIn(e.run(0, "", "import", "--secret", secret, "/").Stdout)
+		Expect(pools).To(And(Not(HaveKey("dc0-c0-db")), HaveKey("dc0-c1-db")))
+		Expect(pools["dc0-c0-logs"].Spec.ParentRef.Name).To(Equal("db-e99540"))
+	})
+
+	It("writes observers, a file for each, and overwrites no edit", func() {
+		e.VC.CreatePool(e.VC.CreatePool(e.VC.Root(cluster0), "shop"), "web", harness.CPULimit(3000))
+		dir := filepath.Join(GinkgoT().TempDir(), "pools")
+		args := []string{"import", "--secret", secret, cluster0, "--management-policy", "observe", "--output-dir", dir}
+		Expect(e.run(0, "", args...).Stdout).To(HavePrefix("Wrote 2 files"))
+		e.run(0, "", args...)
+		harness.Must(e.Kubectl("", "apply", "-f", dir))
+		Expect(e.allReady()).To(And(HaveLen(2), HaveEach(HaveField("Spec.ManagementPolicy", api.ManagementPolicyObserve))))
+		Expect(e.VC.Writes()).To(BeEmpty())
+
+		e.RemovePools()
+		Expect(os.Remove(filepath.Join(dir, "shop.yaml"))).To(Succeed())
+		edited := writeFile(dir, "web.yaml", "# mine")
+		Expect(e.run(1, "", args...).Stderr).To(haveLine("web.yaml exists and differs"))
+		Expect(os.ReadDir(dir)).To(HaveLen(1))
+		Expect(os.ReadFile(edited)).To(BeEquivalentTo("# mine"))
+	})
+
+	It("writes for a tenant only what its grant covers", func() {
+		budget := e.VC.CreatePool(e.VC.Root(cluster0), "budget")
+		web := e.VC.CreatePool(budget, "web")
+		e.VC.CreatePool(e.VC.Root(cluster0), "theirs")
+		e.VC.AttachTag(web, e.Sim.AddTag(e.Sim.AddCategory("env", "SINGLE"), "prod"))
+		e.VC.AttachTag(web, e.Sim.AddTag(e.Sim.AddCategory("billing", "SINGLE"), "gold"))
+		Expect(e.Sim.SetAttribute(sim.PoolRef(web), "Last Backup", "Monday")).To(Succeed())
+		e.grant(web, `CORP\admins`, "PoolAdmin")
+		account := e.account(api.GrantRoot{Path: root0 + "/budget"})
+		account.Spec.Grants[0].TagCategories = []string{"env"}
+		e.CreateObject(account)
+
+		out := e.run(0, "", "import", "--account", account.Name, cluster0)
+		Expect(out.Stderr).To(And(haveLine("/theirs is left out", "grants"), haveLine("/budget is left out"),
+			haveLine(`tag "billing/gold" is left out`), haveLine(`attribute "Last Backup" is left out`), haveLine(`role "PoolAdmin"`)))
+		e.apply(out.Stdout)
+		Expect(e.allReady()).To(ConsistOf(And(HaveField("Status.ID", web), HaveField("Status.Account", account.Name),
+			HaveField("Spec.Resource.Tags", ConsistOf("env/prod")))))
+		Expect(e.run(1, "", "import", "--account", "typo", cluster0).Stderr).To(ContainSubstring(`no VSphereAccount "typo"`))
+	})
+
 	It("says what is wrong with its arguments", func() {
 		e.VC.CreatePool(e.VC.Root(cluster0), "web")
 		for message, args := range map[string][]string{
@@ -168,7 +223,8 @@ var _ = Describe("import", func() {
 
 	Describe("--from-state", func() {
 		instance := func(key, id, name, parent string) string {
-			return fmt.Sprintf(`{"index_key": %s, "attributes": {"id": %q, "name": %q, "parent_resource_pool_id": %q, "cpu_limit": -1, "memory_limit": 8192, "cpu_shares": 0}}`, key, id, name, parent)
+			return fmt.Sprintf(`{"index_key": %s, "attributes": {"id": %q, "name": %q, "parent_resource_pool_id": %q, `+
+				`"cpu_limit": -1, "memory_limit": 8192, "cpu_shares": 0}}`, key, id, name, parent)
 		}
 		resource := func(module, name string, instances ...string) string {
 			return fmt.Sprintf(`{"module": %q, "mode": "managed", "type": "vsphere_resource_pool", "name": %q, "instances": [%s]}`, module,
@@ -227,8 +283,10 @@ var _ = Describe("import", func() {
 		It("finds pools by their cluster's name when vCenter was rebuilt", func() {
 			e.VC.CreatePool(e.VC.Root(harness.Cluster1), "top", harness.MemoryLimit(8192))
 			out := e.run(0, state(
-				`{"mode": "data", "type": "vsphere_datacenter", "name": "dc", "instances": [{"attributes": {"id": "datacenter-9", "name": "DC0"}}]}`,
-				`{"mode": "data", "type": "vsphere_compute_cluster", "name": "c", "instances": [{"attributes": {"datacenter_id": "datacenter-9", "name": "DC0_C1", "resource_pool_id": "resgroup-9000"}}]}`,
+				`{"mode": "data", "type": "vsphere_datacenter", "name": "dc",
+				  "instances": [{"attributes": {"id": "datacenter-9", "name": "DC0"}}]}`,
+				`{"mode": "data", "type": "vsphere_compute_cluster", "name": "c",
+				  "instances": [{"attributes": {"datacenter_id": "datacenter-9", "name": "DC0_C1", "resource_pool_id": "resgroup-9000"}}]}`,
 				resource("", "leaf", instance("null", "resgroup-9003", "leaf", "resgroup-9002")),
 				resource("", "middle", instance("null", "resgroup-9002", "middle", "resgroup-9001")),
 				resource("", "top", instance("null", "resgroup-9001", "top", "resgroup-9000")),

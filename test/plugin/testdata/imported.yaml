@@ -2,7 +2,7 @@
 apiVersion: resource.vsphere.kubeform.com/v1alpha1
 kind: Pool
 metadata:
-  name: shop
+  name: shop # /DC0/host/DC0_C0/Resources/Shop
   namespace: NAMESPACE
 spec:
   providerRef:
@@ -19,7 +19,7 @@ spec:
 apiVersion: resource.vsphere.kubeform.com/v1alpha1
 kind: Pool
 metadata:
-  name: web-api
+  name: web-api # /DC0/host/DC0_C0/Resources/Shop/Web%2fAPI
   namespace: NAMESPACE
 spec:
   providerRef:
@@ -35,7 +35,7 @@ spec:
     tags:
       - env/prod
     customAttributes:
-      team: shop
+      team: shop # taken over: delete this line if another tool writes it
   permissions:
     - principal: CORP\shop-devs
       group: true

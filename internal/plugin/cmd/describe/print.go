@@ -78,6 +78,7 @@ func printDetail(out *term.Printer, d *views.Detail) {
 
 func poolFacts(facts sheet, d *views.Detail) {
 	p, spec := d.Pool, d.Pool.Spec
+	facts.add("Name in vCenter", spec.Resource.PoolName())
 	facts.add("Path", p.Path)
 	facts.add("ID", p.ID)
 	switch {
@@ -100,6 +101,7 @@ func poolFacts(facts sheet, d *views.Detail) {
 	if p.Loan != nil {
 		facts.add("Lent out", fmt.Sprintf("%d MHz, %d MB", p.Loan.CpuReservation, p.Loan.MemoryReservation))
 	}
+	facts.add("Scale shares", scaling(p))
 	facts.add("Tags", strings.Join(spec.Resource.Tags, ", "))
 	attributes := spec.Resource.Attributes()
 	for _, name := range slices.Sorted(maps.Keys(attributes)) {
@@ -110,6 +112,19 @@ func poolFacts(facts sheet, d *views.Detail) {
 			fmt.Sprintf("%s has %s (group: %t, propagate: %t)", permission.Principal, permission.Role, permission.Group,
 				permission.Propagate))
 	}
+}
+
+// scaling gives scaleDescendantsShares as the manifest has it, and vCenter's value where that is another.
+func scaling(p *views.PoolView) string {
+	wanted := ptr.Deref(p.Spec.Resource.ScaleDescendantsShares, "")
+	seen := ptr.Deref(ptr.Deref(p.Observed, api.PoolSpecResource{}).ScaleDescendantsShares, "")
+	switch {
+	case wanted == "" && seen == string(providers.ScalingEnabled):
+		return seen + " (in vCenter; the manifest leaves it alone)"
+	case wanted != "" && seen != "" && seen != wanted:
+		return wanted + " (in vCenter: " + seen + ")"
+	}
+	return wanted
 }
 
 func settings(p *views.PoolView) *term.Table {

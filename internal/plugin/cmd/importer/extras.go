@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/plugin/term"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -72,6 +74,26 @@ func (im *Importer) addAttributes(_ context.Context, pool candidatePool, spec *a
 		spec.Resource.CustomAttributes = &attributes
 	}
 	return nil
+}
+
+// tellOfAttributes names each attribute that the manifests list. Backup and monitoring tools write
+// such attributes, and the operator would undo each of their writes.
+func (im *Importer) tellOfAttributes(manifests []Imported) {
+	pools := map[string]int{}
+	for _, manifest := range manifests {
+		for name := range manifest.Spec.Resource.Attributes() {
+			pools[name]++
+		}
+	}
+	verb, outcome := "take over", "put back"
+	if im.Observe {
+		verb, outcome = "list", "report as drift"
+	}
+	for _, name := range slices.Sorted(maps.Keys(pools)) {
+		im.Warnf("the manifests %s the attribute %q on %s, and the operator will %s any change to it. "+
+			"If another tool writes it, delete its lines or pass --without attributes", verb, name, term.Count(pools[name],
+			"pool"), outcome)
+	}
 }
 
 func (im *Importer) addPermissions(ctx context.Context, pool candidatePool, spec *api.PoolSpec) error {

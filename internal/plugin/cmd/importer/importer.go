@@ -11,16 +11,23 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/plugin/lookup"
 	"github.com/poolwright/poolwright/providers"
 )
 
 // Importer turns pools of one vCenter into Pools of one namespace.
 type Importer struct {
-	Session           providers.Session
-	Owners            *lookup.Owners
-	Namespace, Secret string
-	Termination       api.TerminationPolicy
+	Session   providers.Session
+	Owners    *lookup.Owners
+	Namespace string
+	// The manifests name Account if it is set, and otherwise Secret, with which Session logged in.
+	Secret, Account string
+	// Scope is what Account grants to the namespace. It is nil without an account, or if the user may not read it.
+	Scope *access.Scope
+	// Observe makes Pools that only report.
+	Observe     bool
+	Termination api.TerminationPolicy
 	// Without lists the extras to leave out of the manifests.
 	Without []string
 	// Warnf and Progress tell the user.
@@ -28,7 +35,7 @@ type Importer struct {
 }
 
 // Subtrees imports the pools at the paths and, if recursive, all below them.
-func (im *Importer) Subtrees(ctx context.Context, paths []string, recursive bool) ([]api.Pool, error) {
+func (im *Importer) Subtrees(ctx context.Context, paths []string, recursive bool) ([]Imported, error) {
 	inventory := im.Session.Inventory()
 	pools, err := lookup.Roots(inventory, paths...)
 	if err != nil {
@@ -56,12 +63,12 @@ type candidatePool struct {
 }
 
 // manifests takes parents before their children. It also gives the pools that have a Pool, new or old.
-func (im *Importer) manifests(ctx context.Context, pools []candidatePool) ([]api.Pool, map[providers.ID]bool, error) {
+func (im *Importer) manifests(ctx context.Context, pools []candidatePool) ([]Imported, map[providers.ID]bool, error) {
 	names, err := im.names(pools)
 	if err != nil {
 		return nil, nil, err
 	}
-	var manifests []api.Pool
+	var manifests []Imported
 	written, covered := map[providers.ID]string{}, map[providers.ID]bool{}
 	for i, pool := range pools {
 		im.Progress("Reading pool %d of %d", i+1, len(pools))
@@ -80,13 +87,14 @@ func (im *Importer) manifests(ctx context.Context, pools []candidatePool) ([]api
 			im.Warnf("%s is left out until it is corrected in vCenter: %v", pool.path, faults.ToAggregate())
 			continue
 		}
-		if pool.Owner != "" && !im.resumes(owner) {
-			im.Warnf("%s carries the mark %s, so Pool %s will stop at OwnedElsewhere until you confirm", pool.path, pool.Owner,
-				manifest.Name)
+		if pool.Owner != "" && !im.resumes(owner) && !im.Observe {
+			im.Warnf("%s carries the mark %s, so Pool %s will stop at OwnedElsewhere until you confirm",
+				pool.path, pool.Owner, manifest.Name)
 		}
-		manifests = append(manifests, manifest)
+		manifests = append(manifests, Imported{manifest, pool.path})
 		written[pool.ID], covered[pool.ID] = manifest.Name, true
 	}
+	im.tellOfAttributes(manifests)
 	return manifests, covered, nil
 }
 
@@ -100,7 +108,8 @@ func (im *Importer) names(pools []candidatePool) (map[string]string, error) {
 	taken, resumed := im.Owners.Names(im.Namespace), map[string]string{}
 	var paths []string
 	for _, pool := range lookup.Subtree(inventory, roots...) {
-		if owner := im.Owners.Of(im.Session.Server(), pool); im.resumes(owner) && !taken[owner.Name] {
+		owner := im.Owners.Of(im.Session.Server(), pool)
+		if im.resumes(owner) && !taken[owner.Name] {
 			resumed[inventory.Path(pool.ID)], taken[owner.Name] = owner.Name, true
 		} else if pool.Kind == providers.KindPool {
 			paths = append(paths, inventory.Path(pool.ID))
@@ -119,11 +128,12 @@ func (im *Importer) names(pools []candidatePool) (map[string]string, error) {
 	return names, nil
 }
 
-// resumes says that a Pool with the name in the mark would find the pool to be its own.
+// resumes says that a pool still has the mark of a deleted Pool of this namespace. A new Pool of that name owns it at once.
 func (im *Importer) resumes(owner lookup.Owner) bool {
 	return owner.Ownership == lookup.Abandoned && owner.Namespace == im.Namespace
 }
 
+// obstacle says why a pool gets no manifest, and is "" if it gets one.
 func (im *Importer) obstacle(pool candidatePool, owner lookup.Owner) string {
 	if pool.Kind != providers.KindPool {
 		return "it is a " + string(pool.Kind)
@@ -133,6 +143,9 @@ func (im *Importer) obstacle(pool candidatePool, owner lookup.Owner) string {
 		if above.Kind != providers.KindPool && above.Kind != providers.KindRoot {
 			return "it is inside a " + string(above.Kind)
 		}
+	}
+	if im.Scope != nil && !im.Scope.AllowsPath(pool.path[:strings.LastIndex(pool.path, "/")]) {
+		return fmt.Sprintf("it is not below a pool that VSphereAccount %s grants to the namespace %s", im.Account, im.Namespace)
 	}
 	switch owner.Ownership {
 	case lookup.Managed:
@@ -155,10 +168,20 @@ func (im *Importer) manifest(ctx context.Context, pool candidatePool, name strin
 			Resource:          lookup.Resource(pool.Name, pool.Settings),
 		},
 	}
+	if im.Account != "" {
+		manifest.Spec.ProviderRef.Name, manifest.Spec.AccountRef = "", &api.Reference{Name: im.Account}
+	}
+	if im.Observe {
+		manifest.Spec.ManagementPolicy = api.ManagementPolicyObserve
+	}
 	if parent, _ := im.Session.Inventory().Pool(pool.Parent); parent.Settings.Scaling == providers.ScalingEnabled {
 		manifest.Spec.Resource.ScaleDescendantsShares = nil // inherited, and vCenter refuses to have it set
 	}
-	return manifest, im.addExtras(ctx, pool, &manifest.Spec)
+	if err := im.addExtras(ctx, pool, &manifest.Spec); err != nil {
+		return api.Pool{}, err
+	}
+	im.dropUngranted(ctx, pool, &manifest.Spec)
+	return manifest, nil
 }
 
 func (im *Importer) setParent(spec *api.PoolSpec, pool candidatePool, written map[providers.ID]string) {

@@ -71,6 +71,7 @@ func (l *locator) locate(recorded *api.PoolSpecResource) (pool candidatePool, er
 	pool = l.existing(providers.ID(recorded.ID))
 	switch namesake, found := l.inventory.Child(parent.ID, name); {
 	case pool.Kind == providers.KindPool && pool.Name == name && (!found || namesake.ID == pool.ID):
+		// The id still names this pool, though it may have been moved.
 	case found:
 		pool = l.existing(namesake.ID)
 	case pool.Kind == providers.KindPool:
@@ -90,8 +91,9 @@ func (l *locator) locate(recorded *api.PoolSpecResource) (pool candidatePool, er
 			recorded,
 		}, nil
 	}
-	if string(pool.ID) != recorded.ID || pool.Parent != parent.ID ||
-		!equality.Semantic.DeepEqual(lookup.Resource("", pool.Settings), lookup.Resource("", settings)) {
+	samePlace := string(pool.ID) == recorded.ID && pool.Parent == parent.ID
+	sameSettings := equality.Semantic.DeepEqual(lookup.Resource("", pool.Settings), lookup.Resource("", settings))
+	if !samePlace || !sameSettings {
 		l.Warnf("%s has changed in vCenter since Terraform saw it; the manifest has vCenter's values", pool.path)
 	}
 	return pool, nil

@@ -25,6 +25,19 @@ func TestNamesAreAsShortAsTheyCanBe(t *testing.T) {
 	}
 }
 
+func TestNamesakesAreToldApartByWhereTheyAre(t *testing.T) {
+	for _, want := range []map[string]string{
+		{"/DC0/host/C0/Resources/Production/DB": "c0-db", "/DC0/host/C1/Resources/Production/DB": "c1-db"},
+		{"/East/host/C/Resources/Production/DB": "east-db", "/West/host/C/Resources/Production/DB": "west-db"},
+		{
+			"/DC0/host/C0/Resources/Prod/DB": "c0-prod-db", "/DC0/host/C0/Resources/Test/DB": "c0-test-db",
+			"/DC0/host/C1/Resources/Prod/DB": "c1-prod-db", "/DC0/host/C1/Resources/Test/DB": "c1-test-db",
+		},
+	} {
+		NewWithT(t).Expect(objectNames(slices.Collect(maps.Keys(want)), nil)).To(Equal(want))
+	}
+}
+
 func TestNamesAreValidUniqueAndIndependentOfOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		paths := rapid.SliceOfDistinct(rapid.StringMatching(`/r(/(a|A|-|é|生|a-a|x{70})+){1,3}`), rapid.ID).Draw(t, "paths")

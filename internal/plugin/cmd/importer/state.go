@@ -11,14 +11,13 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/tfstate"
 	"github.com/poolwright/poolwright/providers"
 )
 
 // State imports the pools that Terraform manages, and gives the removed blocks that let it forget them.
 // The state says which pools; vCenter says how they are, as a takeover must agree with vCenter.
-func (im *Importer) State(ctx context.Context, state *tfstate.Document) (pools []api.Pool, removed []byte, err error) {
+func (im *Importer) State(ctx context.Context, state *tfstate.Document) (pools []Imported, removed []byte, err error) {
 	instances := state.Pools()
 	l, err := newLocator(im, state)
 	if err != nil {
@@ -34,7 +33,8 @@ func (im *Importer) State(ctx context.Context, state *tfstate.Document) (pools [
 		} else if pool.ID == "" {
 			im.Warnf("%s is left out: vCenter has neither its pool nor its parent", instance.Address())
 		}
-		if ids[i] = pool.ID; pool.ID != "" && !seen[pool.path] {
+		ids[i] = pool.ID
+		if pool.ID != "" && !seen[pool.path] {
 			found, seen[pool.path] = append(found, pool), true
 		}
 	}
@@ -44,8 +44,8 @@ func (im *Importer) State(ctx context.Context, state *tfstate.Document) (pools [
 	}
 	slices.SortFunc(found, func(a, b candidatePool) int { return cmp.Compare(a.path, b.path) })
 	pools, covered, err := im.manifests(ctx, found)
-	if err != nil {
-		return nil, nil, err
+	if err != nil || im.Observe { // Observers manage nothing, so Terraform must not forget the pools yet.
+		return pools, nil, err
 	}
 
 	// A removed block takes every instance of a resource, so it needs a Pool for each.
