@@ -79,4 +79,7 @@ type Change struct {
 	// All, set in place of the above, says that anything may have changed: Health, a cluster
 	// (its tags too), a folder, or the definition of an attribute, a tag or a role.
 	All bool
+	// Folder, set in place of the above, is a VM folder that came or went, or whose path or permissions changed.
+	// Only a caller that has used Folders gets such a Change.
+	Folder ID
 }

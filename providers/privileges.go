@@ -10,6 +10,7 @@ const (
 	FeatureTags        Feature = "tags"
 	FeaturePermissions Feature = "permissions"
 	FeatureVMs         Feature = "vms"
+	FeatureFolders     Feature = "folders"
 )
 
 // Scope is where a privilege must be granted.
@@ -21,6 +22,8 @@ const (
 	OnCluster Scope = "cluster"
 	// OnRootFolder is the top of the inventory. Session.MissingPrivileges takes an empty ID for it.
 	OnRootFolder Scope = "root folder"
+	// OnVMFolder is each VM folder below which Pools have their own, propagated. A role on a cluster does not reach it.
+	OnVMFolder Scope = "VM folder"
 	// OnTags is a global permission, or one on the tag or its category. No inventory object shows it.
 	OnTags Scope = "tags"
 )
@@ -53,5 +56,6 @@ func LeastRole() []Privilege {
 		{PrivilegeObjectAttachable, FeatureTags, OnCluster, "let a pool carry tags"},
 		{"Authorization.ModifyPermissions", FeaturePermissions, OnCluster, "give users and groups a role on a pool"},
 		{"Resource.AssignVMToPool", FeatureVMs, OnCluster, "move VMs into a pool"},
+		{"Folder.Create", FeatureFolders, OnVMFolder, "create a Pool's VM folder"},
 	}
 }

@@ -223,7 +223,8 @@ func (r *reconciler) loginOf(account string) login {
 // watchPaths wakes accounts when a path in their vCenter comes or goes.
 func (r *reconciler) watchPaths(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 	r.env.Connections.OnChange(func(changed *connect.Conn, c providers.Change) {
-		if c.Before != nil && c.After != nil && c.Before.Name == c.After.Name && c.Before.Parent == c.After.Parent {
+		samePath := c.Before != nil && c.After != nil && c.Before.Name == c.After.Name && c.Before.Parent == c.After.Parent
+		if samePath || c.Folder != "" {
 			return
 		}
 		r.mu.Lock()

@@ -187,6 +187,9 @@ func (inv *inventory) apply(updates []types.ObjectUpdate, started tick, last boo
 		if moved && inv.topology.rebuild() {
 			inv.news = append(inv.news, providers.Change{All: true})
 		}
+		if moved {
+			inv.reindexFolders()
+		}
 		if last {
 			pools = append(pools, inv.settle(started, inv.ledger.patience)...)
 		}

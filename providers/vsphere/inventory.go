@@ -20,6 +20,7 @@ type inventory struct {
 	named      index[childName]
 	marked     index[string]
 	topology   topology
+	folders    folderIndex
 	attributes definitions
 	ledger     ledger
 	// fieldsManager holds the attributes' definitions, and fieldGaps says that they cannot be read now.
@@ -290,6 +291,8 @@ func (inv *inventory) announce(id providers.ID, change func()) {
 func (inv *inventory) touch(id providers.ID) {
 	if pool, ok := inv.Pool(id); ok {
 		inv.onChange(providers.Change{Before: &pool, After: &pool})
+	} else if inv.typeOf(id) == folderType {
+		inv.onChange(providers.Change{Folder: id})
 	} else {
 		inv.onChange(providers.Change{All: true})
 	}

@@ -13,8 +13,11 @@ import (
 // An entry on an object replaces all that its user, or each member of its group, inherits there. So an entry that
 // applies to our own account can take away the very privilege that is needed to remove it again.
 
-// ownPrivileges are those that Poolwright uses on a pool.
-func ownPrivileges() []string {
+// ownPrivileges are those that Poolwright uses on a pool, or on a VM folder and the VMs in it.
+func (a *access) ownPrivileges(id providers.ID) []string {
+	if a.inventory.typeOf(id) == folderType {
+		return []string{"System.Read", "Folder.Create", "Authorization.ModifyPermissions", "Resource.AssignVMToPool"}
+	}
 	privileges := []string{"System.Read"}
 	for _, p := range providers.LeastRole() {
 		if p.Scope == providers.OnCluster {
@@ -26,11 +29,11 @@ func ownPrivileges() []string {
 
 // heldOn gives those of Poolwright's privileges that the account now has on an object.
 func (a *access) heldOn(ctx context.Context, id providers.ID) ([]string, error) {
-	missing, err := a.MissingPrivileges(ctx, id, ownPrivileges())
+	missing, err := a.MissingPrivileges(ctx, id, a.ownPrivileges(id))
 	if providers.FaultOf(err) == providers.PermissionDenied {
 		return nil, nil
 	}
-	return except(ownPrivileges(), missing), err
+	return except(a.ownPrivileges(id), missing), err
 }
 
 func except(all, others []string) []string {

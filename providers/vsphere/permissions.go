@@ -91,10 +91,14 @@ func (a *access) fetch(ctx context.Context, _ []providers.ID) (map[providers.ID]
 }
 
 // readEntries asks vCenter for the entries of one object.
-func (a *access) readEntries(ctx context.Context, id providers.ID) (entries []providers.Permission, err error) {
+func (a *access) readEntries(ctx context.Context, id providers.ID) ([]providers.Permission, error) {
+	return a.readEntriesOf(ctx, a.referenceTo(id))
+}
+
+func (a *access) readEntriesOf(ctx context.Context, entity reference) (entries []providers.Permission, err error) {
 	err = a.call(ctx, "RetrieveEntityPermissions", reads, func(ctx context.Context, l *login) error {
 		res, err := methods.RetrieveEntityPermissions(ctx, l.soap,
-			&types.RetrieveEntityPermissions{This: *l.content.AuthorizationManager, Entity: a.referenceTo(id)})
+			&types.RetrieveEntityPermissions{This: *l.content.AuthorizationManager, Entity: entity})
 		if err != nil {
 			return err
 		}

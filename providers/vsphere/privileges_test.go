@@ -50,6 +50,9 @@ var _ = Describe("the least role", func() {
 		if vms, ok := s.(providers.VMs); ok && slices.Contains(features, providers.FeatureVMs) {
 			errs = append(errs, vms.MoveVM(ctx, providers.VM{ID: v.AddVM(v.root(), "a"), Pool: v.root()}, parent))
 		}
+		if folders, ok := s.(providers.Folders); ok && slices.Contains(features, providers.FeatureFolders) {
+			errs = append(errs, errorOf(folders.EnsureFolder(ctx, v.FolderAt("/DC0/vm"), "shop")))
+		}
 		errs = slices.DeleteFunc(append(errs, s.Destroy(ctx, id)), func(err error) bool { return err == nil })
 		return append(errs, nil)[0]
 	}
@@ -61,6 +64,7 @@ var _ = Describe("the least role", func() {
 
 	for _, feature := range []providers.Feature{
 		providers.FeatureBase, providers.FeatureMarks, providers.FeatureTags, providers.FeaturePermissions, providers.FeatureVMs,
+		providers.FeatureFolders,
 	} {
 		It("is enough for "+string(feature), func(ctx context.Context) {
 			Expect(exercise(ctx, needs(feature), feature)).To(Succeed())

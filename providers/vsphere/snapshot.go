@@ -62,6 +62,7 @@ func (inv *inventory) replace(s *snapshot, l *login, started tick) (err error) {
 		if inv.topology.rebuild() || otherServer {
 			inv.news = append(inv.news, providers.Change{All: true})
 		}
+		inv.reindexFolders()
 		pools := s.order
 		for id := range inv.nodes {
 			if s.pools[id] == nil {
