@@ -1,0 +1,73 @@
+// Package vms decides which VMs a Pool remembers, and which it may move. It does no I/O and has no clock, so the
+// controller and the plugin reach the same decision from the same facts.
+//
+// A member is a VM directly in a Pool's pool. A displaced VM was a member when that pool was removed. A stray matches
+// one of the Pool's selectors and is not in or below its pool. To restore is to move a displaced VM back, and to assign
+// is to move a stray in. Either move only ever goes down the tree.
+package vms
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/poolwright/poolwright/providers"
+)
+
+// maxDepth is far above vCenter's 8 levels. It ends a walk while a half-seen move makes a loop.
+const maxDepth = 64
+
+// Tree is the part of a providers.Inventory that decisions read.
+type Tree interface {
+	Pool(providers.ID) (providers.Pool, bool)
+	Path(providers.ID) string
+}
+
+// lineage gives a pool and its ancestors, nearest first.
+func lineage(tree Tree, id providers.ID) []providers.Pool {
+	var pools []providers.Pool
+	for pool, ok := tree.Pool(id); ok && len(pools) < maxDepth; pool, ok = tree.Pool(pool.Parent) {
+		pools = append(pools, pool)
+	}
+	return pools
+}
+
+// within says that a pool is top, or lies below it.
+func within(tree Tree, id, top providers.ID) bool {
+	return slices.ContainsFunc(lineage(tree, id), func(p providers.Pool) bool { return p.ID == top })
+}
+
+// above says that upper is an ancestor of lower.
+func above(tree Tree, upper, lower providers.ID) bool {
+	return upper != lower && within(tree, lower, upper)
+}
+
+// pathAbove is above for paths, which also serves for a pool that does not exist at the moment.
+func pathAbove(upper, lower string) bool { return upper != "" && strings.HasPrefix(lower, upper+"/") }
+
+// subtree gives a pool and all below it, parents first, without the branch of skip.
+func subtree(tree Tree, top, skip providers.ID) []providers.Pool {
+	var pools []providers.Pool
+	seen := map[providers.ID]bool{skip: true}
+	for queue := []providers.ID{top}; len(queue) > 0; queue = queue[1:] {
+		if pool, ok := tree.Pool(queue[0]); ok && !seen[pool.ID] {
+			seen[pool.ID] = true
+			pools, queue = append(pools, pool), append(queue, pool.Children...)
+		}
+	}
+	return pools
+}
+
+// elsewhere gives the other pools of a pool's cluster, but for those below it.
+func elsewhere(tree Tree, id providers.ID) []providers.Pool {
+	line := lineage(tree, id)
+	if len(line) == 0 {
+		return nil
+	}
+	return subtree(tree, line[len(line)-1].ID, id)
+}
+
+// holds says that a VM is directly in a pool, whose list the provider keeps in order.
+func holds(pool providers.Pool, vm providers.ID) bool {
+	_, found := slices.BinarySearch(pool.VMs, vm)
+	return found
+}
