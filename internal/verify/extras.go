@@ -78,6 +78,9 @@ func checkPermission(r *run, id providers.ID, _ string) result {
 	if providers.FaultOf(err) == providers.PrincipalNotFound {
 		return skip("--principal names no user or group")
 	}
+	if providers.FaultOf(err) == providers.LockOut {
+		return skip("the permission could take the account's own access to the pool; name another principal").because(err)
+	}
 	if err != nil {
 		return failure("set the permission", err)
 	}

@@ -149,6 +149,15 @@ var _ = Describe("verify", func() {
 		Expect(r.AddedAttributes).To(BeEmpty())
 	})
 
+	It("gives no role that would keep it from cleaning up", func() {
+		l.AddPrincipal("ops", true)
+		l.AddMember("ops", user)
+		for _, principal := range []string{user, "ops"} {
+			Expect(l.report(0, "--principal", principal, "--role", "NoAccess").Checks).To(resultWith("permission", "own access"))
+			Expect(l.Pools()).To(BeEmpty())
+		}
+	})
+
 	It("passes on an ESXi host, as far as it goes", func() {
 		l = start(sim.Options{ESXi: true})
 		l.parent = "/ha-datacenter/host/localhost.localdomain"
