@@ -93,6 +93,11 @@ var _ = Describe("on a dump", func() {
 		const host = "/ha-datacenter/host/esxi.test"
 		e := onRecording("esxi-8.0.1")
 		e.liveAndDie(host + "/Resources")
+
+		By("taking over a pool made by hand, since the recording has only the root")
+		e.VC.CreatePool("ha-root-pool", "by hand", harness.CPULimit(2000))
+		e.Sim.ResetStats()
+		Expect(e.takeOver(host, "by hand")).To(BeEmpty())
 		e.verifies(host)
 	})
 
