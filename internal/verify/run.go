@@ -12,6 +12,7 @@ import (
 
 	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/netguard"
+	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -68,11 +69,9 @@ func newRun(ctx context.Context, open providers.Opener, credentials providers.Cr
 		options.Dial = connect.Dialer(guard)
 		return open(ctx, credentials, options)
 	}
-	writer, err := connect.Open(ctx, open, credentials, providers.Options{Dial: connect.Dialer(guard)})
-	if err != nil {
-		return nil, err
+	if r.writer, err = r.login(ctx, providers.Options{}); err != nil {
+		return nil, cannotConnect(credentials.Server, err)
 	}
-	r.writer = writer.Session
 	if err = r.findParent(); err == nil {
 		r.witness, err = r.login(ctx, providers.Options{ReadOnly: true, OnChange: r.notify})
 	}
@@ -81,6 +80,15 @@ func newRun(ctx context.Context, open providers.Opener, credentials providers.Cr
 		return nil, err
 	}
 	return r, nil
+}
+
+// cannotConnect gives the operator's advice where it is about the Secret. The rest of it speaks of retries and the operator's flags.
+func cannotConnect(server string, err error) error {
+	err = fmt.Errorf("Cannot connect to %s: %w", server, err)
+	if fault := providers.FaultOf(err); fault == providers.LoginFailed || fault == providers.UntrustedCertificate {
+		return problem.From(err)
+	}
+	return err
 }
 
 func (r *run) notify(providers.Change) {

@@ -71,10 +71,10 @@ func findSecrets(content []byte) (secrets []json.RawMessage, _ error) {
 		// The parser's own message can quote a password that begins with a character special to YAML.
 		if err != nil {
 			if line := lineOfError.FindStringSubmatch(err.Error()); line != nil {
-				return nil, fmt.Errorf("it is not valid YAML at %s of a document; put a password in quotes, and indent with spaces",
+				return nil, fmt.Errorf("it is not valid YAML near %s; check the quotes, and indent with plain spaces",
 					line[1])
 			}
-			return nil, errors.New("it is not valid YAML or JSON; put a password in quotes, and save the file as UTF-8")
+			return nil, errors.New("it is not valid YAML or JSON; it must be UTF-8, hold only manifests, and have the password in quotes")
 		}
 		secrets = append(secrets, secretsIn(document)...)
 	}

@@ -245,6 +245,8 @@ var _ = Describe("verify", func() {
 		l.SetPassword(user, "another")
 		Expect(refusal()).To(ContainSubstring("rejected the user name or password"))
 		Expect(l.Stats()).To(And(HaveField("FailedLogins", 1), HaveField("Sessions", 0)))
+		l.SetDown(true)
+		Expect(refusal()).To(And(ContainSubstring("Cannot connect"), Not(ContainSubstring("retried"))))
 		Expect(l.Writes()).To(BeEmpty())
 	})
 
@@ -275,7 +277,7 @@ var _ = Describe("verify", func() {
 			l.secret + "---\n" + l.secret:   "holds 2",
 			l.secretOf(user, "0123"):        `"password" under stringData must be text`,
 			l.secretOf(user, "*"+password):  "not valid YAML",
-			l.secretOf(user, "@"+password):  "not valid YAML at line 7",
+			l.secretOf(user, "@"+password):  "not valid YAML near line 7",
 			l.secretOf(user, `""`):          `"password" is missing`,
 			strings.Repeat("#\n", 3<<20):    "limit of 4 MiB",
 			"kind: Secret\ndata: {a: b-c!}": "not base64",
