@@ -213,6 +213,19 @@ var _ = Describe("a dump", func() {
 		Expect(dump.start().Pools()).To(Equal(original.Pools()))
 	})
 
+	It("passes over the types and properties of a newer vCenter", func() {
+		const novel = `<val xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:type="Novelty"><x>1</x></val>`
+		dump.replace(sim.Ref{Type: "ServiceInstance", Value: "ServiceInstance"}, `<version>.*?</version>`, "<version>9.0.0</version>")
+		dump.replace(web, `</obj>`, "</obj><propSet><name>novelty</name>"+novel+"</propSet>")
+		dump.replace(web, `</cpuAllocation>`, "<novelty>1</novelty></cpuAllocation>")
+		dump.replace(original.MustFind(cluster0), `<name>summary</name>.*?</val>`, "<name>summary</name>"+novel)
+		Expect(os.WriteFile(filepath.Join(string(dump), "9999-Novelty-n-1.xml"),
+			[]byte(`<ObjectContent><obj type="Novelty">n-1</obj></ObjectContent>`), 0o600)).To(Succeed())
+		l := dump.start()
+		Expect(l.client.ServiceContent.About.Version).To(Equal("9.0.0"))
+		Expect(l.read(web, "config")).To(BeComparableTo(original.read(web, "config")))
+	})
+
 	It("is refused with the name of what is wrong", func() {
 		for pattern, with := range map[string]string{
 			`</propSet>.*`: "", `.*`: "", `<obj .*?</obj>`: "", `<limit>-1<`: "<limit>none<", `"ResourceConfigSpec"`: `"Permission"`,
@@ -244,5 +257,8 @@ var _ = Describe("the recording of vCenter 8.0.1", func() {
 		Expect(pool.Summary.GetResourcePoolSummary().QuickStats.HostMemoryUsage).To(BeEquivalentTo(119044))
 		Expect(pool.Permission).To(ConsistOf(HaveField("Principal", `VMC.LOCAL\CloudAdminGroup`)))
 		Expect(pool.EffectiveRole).To(ConsistOf(int32(-1)), "the recording has the role of whoever made it")
+		var cluster mo.ClusterComputeResource
+		Expect(l.client.RetrieveOne(ctx, pool.Owner, []string{"summary"}, &cluster)).To(Succeed())
+		Expect(cluster.Summary).To(HaveField("UsageSummary.CpuReservationMhz", int32(59774)))
 	})
 })

@@ -58,7 +58,11 @@ func (v *VCenter) loadInventory(d *dump) error {
 	v.recordPools()
 	for _, o := range loaded {
 		for _, missing := range o.unreadable {
-			v.quirks.unreadable[edge{o.entity().Self, missing.Path}] = missing.Fault.Fault
+			fault := missing.Fault.Fault
+			if fault == nil { // Its type is newer than govmomi.
+				fault = &types.SystemError{Reason: missing.Fault.LocalizedMessage}
+			}
+			v.quirks.unreadable[edge{o.entity().Self, missing.Path}] = fault
 		}
 	}
 	return nil
@@ -162,6 +166,9 @@ func (v *VCenter) present(refs []Ref) []Ref {
 func (v *VCenter) mend(object mo.Reference) error {
 	if compute := v.compute(object.Reference()); compute != nil {
 		compute.Host, compute.Datastore = v.present(compute.Host), v.present(compute.Datastore)
+		if compute.Summary == nil {
+			compute.Summary = &types.ComputeResourceSummary{}
+		}
 	}
 	switch e := object.(type) {
 	case *simulator.Folder:
@@ -171,6 +178,9 @@ func (v *VCenter) mend(object mo.Reference) error {
 	case *simulator.Datacenter:
 		v.mendDatacenter(e)
 	case *simulator.ClusterComputeResource:
+		if _, ok := e.Summary.(*types.ClusterComputeResourceSummary); !ok {
+			e.Summary = &types.ClusterComputeResourceSummary{ComputeResourceSummary: *e.Summary.GetComputeResourceSummary()}
+		}
 		if _, ok := e.ConfigurationEx.(*types.ClusterConfigInfoEx); !ok {
 			e.ConfigurationEx = &types.ClusterConfigInfoEx{DrsConfig: e.Configuration.DrsConfig, DasConfig: e.Configuration.DasConfig}
 		}
