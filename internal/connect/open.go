@@ -29,8 +29,13 @@ type Conn struct {
 // Unwrap lets providers.As find what else the Session can do.
 func (c *Conn) Unwrap() providers.Session { return c.Session }
 
+// guarded is a *netguard.Guard or a *netguard.Proxy.
+type guarded interface {
+	DialContext(ctx context.Context, network, address string) (net.Conn, error)
+}
+
 // Dialer dials through the guard, and reports its refusals as EndpointNotAllowed.
-func Dialer(guard *netguard.Guard) providers.DialFunc {
+func Dialer(guard guarded) providers.DialFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := guard.DialContext(ctx, network, address)
 		if errors.Is(err, netguard.ErrNotAllowed) {

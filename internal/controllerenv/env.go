@@ -26,6 +26,8 @@ type Env struct {
 	Connections *connect.Manager
 	// Dial is the guarded dialer, for every address that users choose.
 	Dial providers.DialFunc
+	// DialState is Dial for state back ends, which goes through --state-proxy if that is set.
+	DialState providers.DialFunc
 	// AllowedExtenders are the entries of --allowed-extenders. With none, extenders are off.
 	AllowedExtenders []string
 	Events           *Events

@@ -15,6 +15,8 @@ import (
 	"time"
 )
 
+const dialTimeout = 30 * time.Second
+
 // ErrNotAllowed is in every refusal of a Guard.
 var ErrNotAllowed = errors.New("endpoint is not allowed")
 
@@ -57,24 +59,32 @@ func New(allowed []string) (*Guard, error) {
 	return g, nil
 }
 
-// DialContext is net.Dialer's, for TCP only.
-func (g *Guard) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+// precheck refuses what can be refused without a look-up.
+func (g *Guard) precheck(network, address string) (host string, port uint16, err error) {
 	if network != "tcp" && network != "tcp4" && network != "tcp6" {
-		return nil, fmt.Errorf("%w: %q is not TCP", ErrNotAllowed, network)
+		return "", 0, fmt.Errorf("%w: %q is not TCP", ErrNotAllowed, network)
 	}
 	host, portText, err := net.SplitHostPort(address)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %q is not host:port", ErrNotAllowed, address)
+		return "", 0, fmt.Errorf("%w: %q is not host:port", ErrNotAllowed, address)
 	}
-	port, err := parsePort(portText)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %q: %w", ErrNotAllowed, address, err)
+	if port, err = parsePort(portText); err != nil {
+		return "", 0, fmt.Errorf("%w: %q: %w", ErrNotAllowed, address, err)
 	}
 	// A name that nothing could allow is not even looked up.
 	if !g.allows(host, port, func(netip.Prefix) bool { return true }) {
-		return nil, notListed(address)
+		return "", 0, notListed(address)
 	}
-	dialer := net.Dialer{Timeout: 30 * time.Second, Control: func(_, resolved string, _ syscall.RawConn) error {
+	return host, port, nil
+}
+
+// DialContext is net.Dialer's, for TCP only.
+func (g *Guard) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	host, _, err := g.precheck(network, address)
+	if err != nil {
+		return nil, err
+	}
+	dialer := net.Dialer{Timeout: dialTimeout, Control: func(_, resolved string, _ syscall.RawConn) error {
 		to, _ := netip.ParseAddrPort(resolved) // check refuses the zero value
 		return g.check(host, to)
 	}}

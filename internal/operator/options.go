@@ -46,6 +46,8 @@ type Options struct {
 	Concurrency                        int
 	AllowedEndpoints, AllowedExtenders []string
 	Namespaces                         []string
+	StateProxy                         string
+	StateNoProxy                       []string
 	ShardSelector                      string
 	LeaderElect                        bool
 
@@ -89,6 +91,10 @@ func (o *Options) AddFlags(f *pflag.FlagSet) {
 		"the hosts, *.suffixes, addresses and CIDRs that may be dialled, each with an optional :port (default: all but link-local ones)")
 	f.StringSliceVar(&o.AllowedExtenders, "allowed-extenders", o.AllowedExtenders,
 		"the placement extenders that may be called (default: none)")
+	f.StringVar(&o.StateProxy, "state-proxy", o.StateProxy,
+		"the URL of an HTTP proxy through which state back ends are reached; --allowed-endpoints still holds for them (default: none)")
+	f.StringSliceVar(&o.StateNoProxy, "state-no-proxy", o.StateNoProxy,
+		"the state back ends that are reached without that proxy, written as for --allowed-endpoints")
 	f.StringSliceVar(&o.Namespaces, "namespaces", o.Namespaces, "the namespaces to serve (default: all)")
 	f.StringVar(&o.ShardSelector, "shard-selector", o.ShardSelector,
 		"a label selector for the objects that this Deployment reconciles (default: all)")
@@ -136,6 +142,13 @@ func (o *Options) validate() error {
 		"%d must be from 1 to %d", o.Concurrency, maxConcurrency)
 	_, err := netguard.New(o.AllowedEndpoints)
 	check("allowed-endpoints", err == nil, "%v", err)
+	_, err = netguard.New(o.StateNoProxy)
+	check("state-no-proxy", err == nil, "%v", err)
+	check("state-no-proxy", len(o.StateNoProxy) == 0 || o.StateProxy != "", "has no effect without --state-proxy")
+	if o.StateProxy != "" {
+		_, err = (&netguard.Guard{}).Through(o.StateProxy, nil)
+		check("state-proxy", err == nil, "%v", err)
+	}
 	_, err = labels.Parse(o.ShardSelector)
 	check("shard-selector", err == nil, "%v", err)
 	address("webhook-address", o.WebhookAddress)

@@ -19,6 +19,7 @@ import (
 	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/controllerenv"
 	"github.com/poolwright/poolwright/internal/netguard"
+	"github.com/poolwright/poolwright/providers"
 )
 
 const logoutGrace = 10 * time.Second
@@ -36,6 +37,10 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	shard, shardErr := labels.Parse(o.ShardSelector)
 	guard, guardErr := netguard.New(o.AllowedEndpoints)
 	if err := errors.Join(shardErr, guardErr); err != nil {
+		return err
+	}
+	dialState, err := stateDialer(guard, &o)
+	if err != nil {
 		return err
 	}
 	mgr, err := newManager(config, &o, shard)
@@ -60,6 +65,7 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 		Instance: instance, Namespace: o.Namespace, Namespaces: o.Namespaces, ReadOnly: o.ReadOnly,
 		Settle: o.Settle, UsagePoll: o.UsagePoll, Resync: o.Resync, Concurrency: o.Concurrency,
 		Dial:             connect.Dialer(guard),
+		DialState:        dialState,
 		Events:           controllerenv.NewEvents(mgr.GetClient(), "poolwright-"+host, o.Log.WithName("events")),
 		Mine:             func(obj client.Object) bool { return shard.Matches(labels.Set(obj.GetLabels())) },
 		AllowedExtenders: o.AllowedExtenders,
@@ -87,4 +93,12 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	}
 	o.Log.Info("Configured", "instance", instance, "readOnly", o.ReadOnly, "namespaces", o.Namespaces, "shard", shard.String())
 	return mgr.Start(ctx)
+}
+
+func stateDialer(guard *netguard.Guard, o *Options) (providers.DialFunc, error) {
+	if o.StateProxy == "" {
+		return connect.Dialer(guard), nil
+	}
+	proxy, err := guard.Through(o.StateProxy, o.StateNoProxy)
+	return connect.Dialer(proxy), err
 }
