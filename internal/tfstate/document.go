@@ -33,6 +33,8 @@ type Document struct {
 	top       object
 	serial    uint64
 	resources []resource
+	// output is nil until it is needed.
+	output *output
 }
 
 // resource is one element of a Document's "resources". Only a pool has its instances read.
@@ -158,6 +160,7 @@ func (d *Document) Next() ([]byte, error) {
 	for i, r := range d.resources {
 		raws[i] = r.raw
 	}
+	d.storeOutput()
 	d.top.set("serial", strconv.AppendUint(nil, d.serial+1, 10))
 	d.top.set("resources", enclose("[", raws, "]"))
 	var out bytes.Buffer

@@ -22,6 +22,8 @@ type Entry struct {
 	Owner string
 	// VCenter and ID together name the resource pool.
 	VCenter, ID string
+	// Path is the resource pool's place in the inventory, for the output.
+	Path string
 	// Attributes is a JSON object. Remove does without.
 	Attributes json.RawMessage
 }
@@ -66,13 +68,14 @@ func (d *Document) Put(e Entry) (changed bool, err error) {
 	return d.resources[i].update(e)
 }
 
-// Remove drops an entry if it is there and is the Pool's own, and says whether it was.
+// Remove drops an entry if it is the Pool's own, from the resources and from the output, and says whether it was in either.
 func (d *Document) Remove(e Entry) (changed bool) {
 	i := d.find(e)
 	if i < 0 || !d.resources[i].belongsTo(e) {
-		return false
+		return d.unlist(e, false)
 	}
 	d.resources = slices.Delete(d.resources, i, i+1)
+	d.unlist(e, true)
 	return true
 }
 

@@ -37,6 +37,10 @@ func (o *object) set(key string, value json.RawMessage) {
 	*o = append(*o, member{key, value})
 }
 
+func (o *object) remove(key string) {
+	*o = slices.DeleteFunc(*o, func(m member) bool { return m.key == key })
+}
+
 // decode reads one object, and shows each member to check as soon as it has arrived.
 func (o *object) decode(in *json.Decoder, check func(member) error) error {
 	if open, err := in.Token(); err != nil {
