@@ -54,8 +54,9 @@ func (m *mirror) Reconcile(ctx context.Context, request reconcile.Request) (reco
 		if t.outcome == nil {
 			t.outcome = failure
 		}
-		unsettled = unsettled || t.outcome != synced && t.outcome != notBound
 		errs = append(errs, ignoreOvertaken(m.finish(ctx, t)))
+		settled := inStep(t.outcome) || t.outcome == notBound
+		unsettled = unsettled || !settled
 	}
 	if err := errors.Join(errs...); err != nil {
 		return reconcile.Result{}, err
@@ -106,6 +107,7 @@ func (m *mirror) sync(ctx context.Context, secret types.NamespacedName, tasks []
 	defer b.Close()
 	doc, err := b.Read(ctx)
 	if err != nil {
+		m.unlocked.Delete(secret) // a read takes the lock when it meets a write in progress
 		return err
 	}
 	if !applyAll(doc, tasks) {
@@ -127,17 +129,19 @@ func (m *mirror) write(ctx context.Context, secret types.NamespacedName, b *back
 		if err := m.addFinalizer(ctx, t.pool); errors.Is(err, errOvertaken) {
 			t.outcome = overtaken
 		} else if err != nil {
-			return fmt.Errorf("add the finalizer to %s: %w", t.pool.Name, err)
+			t.outcome = finalizerRefused("add", err)
 		}
 	}
-	tasks = open(tasks)
+	if tasks = open(tasks); len(tasks) == 0 {
+		return nil
+	}
 	m.unlocked.Delete(secret)
 	if err := b.Update(ctx, func(doc *tfstate.Document) bool { return applyAll(doc, tasks) }); err != nil {
 		return err
 	}
 	m.unlocked.Store(secret, true)
 	for _, t := range open(tasks) {
-		t.outcome = synced
+		t.outcome = t.onceWritten
 		log.FromContext(ctx).Info("Wrote state", "pool", t.pool.Name, "removed", t.remove)
 	}
 	return nil
@@ -151,11 +155,11 @@ func (m *mirror) sweep(ctx context.Context, secret types.NamespacedName, b *back
 	err := b.Sweep(ctx)
 	if err == nil {
 		m.unlocked.Store(secret, true)
-	} else if problem.From(err).Reason == api.ReasonStateLocked {
-		for _, t := range tasks {
-			if t.remove {
-				t.outcome = nil // with its last Pool gone, nothing would come back for the lock
-			}
+		return nil
+	}
+	for _, t := range tasks {
+		if t.remove {
+			t.outcome = nil // with its last Pool gone, nothing would come back for the lock
 		}
 	}
 	return err
@@ -169,7 +173,7 @@ func (m *mirror) openBackend(ctx context.Context, name types.NamespacedName) (*b
 	} else if err != nil {
 		return nil, fmt.Errorf("read the Secret: %w", err)
 	}
-	return backend.Open(secret.Data, m.env.Dial, m.env.Instance)
+	return backend.Open(secret.Data, m.env.DialState, m.env.Instance)
 }
 
 // finish makes a task's outcome known on its Pool.
@@ -177,16 +181,29 @@ func (m *mirror) finish(ctx context.Context, t *task) error {
 	switch {
 	case t.outcome == overtaken:
 		return nil
-	case t.remove && t.outcome == synced:
-		return m.removeFinalizer(ctx, t.pool)
+	case t.remove && inStep(t.outcome):
+		err := m.removeFinalizer(ctx, t.pool)
+		if ignoreOvertaken(err) == nil {
+			return nil
+		}
+		t.outcome = finalizerRefused("remove", err)
 	case t.remove:
 		return m.report(ctx, t.pool, problem.New(t.outcome.Reason,
 			"%s The deletion waits for this Pool's entry to be removed; remove spec.backendRef to leave the entry.", t.outcome.Message))
-	case t.outcome == synced && t.pool.DeletionTimestamp == nil:
+	case inStep(t.outcome) && t.pool.DeletionTimestamp == nil:
 		// The entry may be there from before: backendRef was taken off and put back, or the cluster was rebuilt.
-		if err := m.addFinalizer(ctx, t.pool); err != nil {
-			return err
+		if err := m.addFinalizer(ctx, t.pool); errors.Is(err, errOvertaken) {
+			return nil
+		} else if err != nil {
+			t.outcome = finalizerRefused("add", err)
 		}
 	}
 	return m.report(ctx, t.pool, t.outcome)
+}
+
+// finalizerRefused is an outcome of one Pool, so that an admission policy which objects to it holds up no other.
+func finalizerRefused(verb string, err error) *problem.Problem {
+	return problem.New(api.ReasonFinalizerRefused,
+		"The operator cannot %s this Pool's finalizer %s, which guards its entry in the state: %.500v. "+
+			"Let the operator do so; this is retried.", verb, api.StateFinalizer, err)
 }

@@ -88,7 +88,7 @@ func concernsMirror(e event.UpdateEvent) bool {
 	return before.Generation != after.Generation || before.UID != after.UID ||
 		!reflect.DeepEqual(before.Labels, after.Labels) || // it may have joined this shard
 		after.DeletionTimestamp != nil && !slices.Equal(before.Finalizers, after.Finalizers) ||
-		before.Status.ID != after.Status.ID || boundTo(before) != boundTo(after) ||
+		before.Status.ID != after.Status.ID || before.Status.Path != after.Status.Path || boundTo(before) != boundTo(after) ||
 		!reflect.DeepEqual(before.Status.Observed, after.Status.Observed)
 }
 

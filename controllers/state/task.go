@@ -13,7 +13,11 @@ import (
 )
 
 var (
-	synced   = problem.New(api.ReasonSynced, "The state has the pool as vCenter holds it.")
+	synced = problem.New(api.ReasonSynced, "The state has the pool as vCenter holds it.")
+	// outputTaken leaves StateSynced true: the entry, which is what that condition has always promised, is in step.
+	outputTaken = problem.New(api.ReasonStateOutputTaken,
+		"The state has the pool as vCenter holds it. Its output %q is someone else's, so it is left as it is and does not list the pool. "+
+			"Rename that output, or give these Pools a state of their own.", tfstate.OutputName)
 	notBound = problem.New(api.ReasonNotBound,
 		"Nothing is mirrored until this Pool owns a resource pool. See the condition Ready, and spec.managementPolicy.")
 	readOnly = problem.New(api.ReasonPaused, "The operator runs with --read-only, and so writes no state.")
@@ -28,7 +32,12 @@ type task struct {
 	remove bool
 	// outcome is nil while the state is not known to be as the Pool needs it.
 	outcome *problem.Problem
+	// onceWritten is the outcome if the document that apply edited last is stored.
+	onceWritten *problem.Problem
 }
+
+// inStep says that an outcome leaves nothing to write.
+func inStep(outcome *problem.Problem) bool { return outcome == synced || outcome == outputTaken }
 
 // taskFor gives nil for a Pool that needs nothing, not even a condition.
 func taskFor(pool *api.Pool, instance string) (*task, error) {
@@ -36,7 +45,7 @@ func taskFor(pool *api.Pool, instance string) (*task, error) {
 	// A copy that was restored into another cluster has the first cluster's binding.
 	bound := boundTo(pool) == t.entry.Owner && pool.Status.ID != "" && pool.Status.Observed != nil
 	if bound {
-		t.entry.VCenter, t.entry.ID = pool.Status.VCenterUUID, pool.Status.ID
+		t.entry.VCenter, t.entry.ID, t.entry.Path = pool.Status.VCenterUUID, pool.Status.ID, pool.Status.Path
 	}
 	has := func(finalizer string) bool { return controllerutil.ContainsFinalizer(pool, finalizer) }
 	switch deleting := pool.DeletionTimestamp != nil; {
@@ -60,11 +69,10 @@ func taskFor(pool *api.Pool, instance string) (*task, error) {
 
 // apply edits the document. If that changes nothing, the task has its outcome.
 func (t *task) apply(doc *tfstate.Document) (changed bool) {
-	var err error
-	if t.remove {
-		changed = doc.Remove(t.entry)
-	} else {
-		changed, err = doc.Put(t.entry)
+	changed, err := t.edit(doc)
+	t.onceWritten = synced
+	if errors.Is(err, tfstate.ErrOutputTaken) {
+		t.onceWritten, err = outputTaken, nil
 	}
 	switch _, clash := errors.AsType[*tfstate.ClashError](err); {
 	case clash:
@@ -75,7 +83,18 @@ func (t *task) apply(doc *tfstate.Document) (changed bool) {
 		t.outcome = problem.New(api.ReasonStateUnreadable,
 			"The stored state is left as it is, because %v. Drop that entry with `tofu state rm`.", err)
 	case !changed:
-		t.outcome = synced
+		t.outcome = t.onceWritten
 	}
 	return changed
+}
+
+func (t *task) edit(doc *tfstate.Document) (changed bool, err error) {
+	if t.remove {
+		return doc.Remove(t.entry), nil
+	}
+	if changed, err = doc.Put(t.entry); err != nil {
+		return false, err
+	}
+	listed, err := doc.List(t.entry)
+	return changed || listed, err
 }

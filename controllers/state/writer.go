@@ -52,7 +52,7 @@ func (w writer) report(ctx context.Context, pool *api.Pool, outcome *problem.Pro
 		Type: api.ConditionStateSynced, Status: metav1.ConditionFalse,
 		Reason: string(outcome.Reason), Message: outcome.Message, ObservedGeneration: pool.Generation,
 	}
-	if outcome.Reason == api.ReasonSynced {
+	if inStep(outcome) {
 		c.Status = metav1.ConditionTrue
 	}
 	var news bool
@@ -61,7 +61,8 @@ func (w writer) report(ctx context.Context, pool *api.Pool, outcome *problem.Pro
 		news = old == nil || old.Reason != c.Reason
 		api.SetCondition(&pool.Status.Conditions, c)
 	})
-	if expected := c.Status == metav1.ConditionTrue || outcome == notBound || outcome == readOnly; err == nil && news && !expected {
+	expected := outcome == synced || outcome == notBound || outcome == readOnly
+	if err == nil && news && !expected {
 		w.events.Warning(pool, outcome.Reason, "Terraform state: "+outcome.Message)
 	}
 	return err
@@ -93,10 +94,15 @@ func (w writer) edit(ctx context.Context, pool *api.Pool, send patcher, change f
 		}
 		first = false
 		before := pool.DeepCopy()
-		if change(); reflect.DeepEqual(before, pool) {
+		change()
+		if reflect.DeepEqual(before, pool) {
 			return nil
 		}
-		return send(ctx, pool, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+		err := send(ctx, pool, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+		if err != nil {
+			*pool = *before // or a later step would take the refused change for stored
+		}
+		return err
 	})
 	if apierrors.IsNotFound(err) {
 		return errOvertaken

@@ -36,6 +36,34 @@ func notMirrored(reason api.Reason, phrases ...string) types.GomegaMatcher {
 	return harness.HaveCondition(api.ConditionStateSynced, metav1.ConditionFalse, append(phrases, string(reason)+":")...)
 }
 
+// refuseStateFinalizer returns once the API server enforces a policy against that finalizer on one Pool.
+func refuseStateFinalizer(pool *api.Pool) (allow func()) {
+	GinkgoHelper()
+	ctx := context.Background()
+	policy := fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: no-finalizer}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [resource.vsphere.kubeform.com], apiVersions: ["*"], operations: [UPDATE], resources: [pools]}]
+  validations:
+    - expression: object.metadata.name != %q || !(%q in object.metadata.?finalizers.orValue([]))
+      message: no finalizers here
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: no-finalizer}
+spec: {policyName: no-finalizer, validationActions: [Deny]}
+`, pool.Name, api.StateFinalizer)
+	harness.Must(suite.Kubectl(ctx, policy, "apply", "-f", "-"))
+	Eventually(func() string {
+		return fmt.Sprint(suite.Kubectl(ctx, "", "patch", "pool", pool.Name, "-n", pool.Namespace, "--dry-run=server", "--type=merge",
+			"-p", fmt.Sprintf(`{"metadata":{"finalizers":[%q]}}`, api.StateFinalizer)))
+	}).Should(ContainSubstring("no finalizers here"))
+	return func() { harness.Must(suite.Kubectl(ctx, policy, "delete", "-f", "-")) }
+}
+
 var _ = Describe("backendRef", func() {
 	var (
 		e      *harness.Env
@@ -72,7 +100,8 @@ var _ = Describe("backendRef", func() {
 	})
 
 	It("follows a pool from creation to deletion, and keeps all else", func() {
-		const rest = `"lineage":"kept","outputs":{"a":{"value":1,"type":"number"}},"resources":[{"mode":"managed","type":"other","name":"web"}`
+		const rest = `"lineage":"kept","outputs":{"a":{"value":1,"type":"number"}},` +
+			`"resources":[{"mode":"managed","type":"other","name":"web"}`
 		server.SetState(`{"version":4,"serial":41,` + rest + `]}`)
 		pool := web()
 		Expect(entries()).To(And(limitOf("web", 1000), HaveKeyWithValue("web", HaveField("ID", pool.Status.ID))))
@@ -84,6 +113,36 @@ var _ = Describe("backendRef", func() {
 		e.AwaitGone(pool)
 		Expect(server.State()).To(MatchJSON(`{"version":4,"serial":44,` + rest + `]}`))
 		Expect(server.Holder()).To(BeEmpty())
+	})
+
+	It("lists the pool in the output, and follows its path", func() {
+		pool := web()
+		Expect(server.State()).To(ContainSubstring(`"web":{"id":%q,"path":%q`, pool.Status.ID, pool.Status.Path))
+		e.Edit(pool, func(b *harness.PoolBuilder) { b.Name("shop") })
+		Eventually(server.State).Should(ContainSubstring(`/Resources/shop"`))
+	})
+
+	It("leaves someone else's output of that name, and says so", func() {
+		const theirs = `"outputs":{"pools":{"value":"theirs","type":"string"}}`
+		server.SetState(`{"version":4,"serial":1,` + theirs + `}`)
+		pool := web()
+		e.Await(pool, harness.HaveCondition(api.ConditionStateSynced, metav1.ConditionTrue, string(api.ReasonStateOutputTaken)))
+		e.AwaitEvent(pool, api.ReasonStateOutputTaken, `"pools"`)
+		Expect(entries()).To(HaveKey("web"))
+		e.Delete(pool)
+		e.AwaitGone(pool)
+		Expect(server.State()).To(ContainSubstring(theirs))
+	})
+
+	It("holds up only the Pool whose finalizer an admission policy refuses", func() {
+		refused := e.Ready(e.Pool("refused"))
+		allow := refuseStateFinalizer(refused)
+		e.Edit(refused, func(b *harness.PoolBuilder) { b.Backend("tf") })
+		e.Await(refused, notMirrored(api.ReasonFinalizerRefused, "no finalizers here"))
+		web()
+		Expect(entries()).To(And(HaveKey("web"), HaveLen(1)))
+		allow()
+		e.Await(refused, mirrored())
 	})
 
 	It("writes nothing when nothing changed, a restart included", func() {
@@ -125,7 +184,8 @@ var _ = Describe("backendRef", func() {
 
 	It("carries on with the entry that Kubeform wrote", func() {
 		id := e.VC.CreatePool(e.VC.Root(harness.Cluster0), "web")
-		server.SetState(`{"version":4,"terraform_version":"1.1.0","serial":0,"lineage":"l","outputs":{},"resources":[{"mode":"managed","type":"vsphere_resource_pool",` +
+		server.SetState(`{"version":4,"terraform_version":"1.1.0","serial":0,"lineage":"l","outputs":{},` +
+			`"resources":[{"mode":"managed","type":"vsphere_resource_pool",` +
 			`"name":"web","provider":"p","instances":[{"schema_version":0,"attributes":{"id":"` + id + `","name":"web","cpu_limit":5}}]}]}`)
 		pool := e.Await(e.Create(e.Pool("web").ID(id).Backend("tf")), harness.BeReady(), mirrored())
 		Expect(entries()).To(And(HaveLen(1), limitOf("web", -1)))
@@ -193,9 +253,9 @@ var _ = Describe("backendRef", func() {
 
 	It("never overwrites what it cannot parse, and does not wait for an entry that it never wrote", func() {
 		server.SetState("{broken")
-		createSecret(e, "gcs", "gcs")
+		createSecret(e, "remote", "remote")
 		for secret, reason := range map[string]api.Reason{
-			"tf": api.ReasonStateUnreadable, "gcs": api.ReasonBackendNotSupported, "missing": api.ReasonSecretNotFound,
+			"tf": api.ReasonStateUnreadable, "remote": api.ReasonBackendNotSupported, "missing": api.ReasonSecretNotFound,
 		} {
 			pool := e.Await(e.Create(e.Pool(secret).Backend(secret)), harness.BeReady(), notMirrored(reason))
 			e.Delete(pool)

@@ -11,4 +11,6 @@ const (
 	ReasonStateLocked         Reason = "StateLocked"
 	ReasonStateUnreadable     Reason = "StateUnreadable"
 	ReasonStateNameClash      Reason = "StateNameClash"
+	ReasonStateOutputTaken    Reason = "StateOutputTaken"
+	ReasonFinalizerRefused    Reason = "FinalizerRefused"
 )

@@ -1,4 +1,4 @@
-// Package backend keeps one Terraform state in the s3, pg or http back end, and locks it as
+// Package backend keeps one Terraform state in one of six back ends, and locks it as
 // OpenTofu does. Tenants write the settings, so every connection goes through the dialer that
 // Open is given, and nothing comes from this process's files, environment or cloud identity.
 package backend
@@ -31,6 +31,9 @@ const (
 	// timeout bounds one Read or Update, and so how long we hold a lock.
 	timeout = 30 * time.Second
 	caKey   = "ca.crt"
+	// workspace is the only one that is mirrored into.
+	workspace   = "default"
+	aes256Bytes = 32
 )
 
 // store is one kind of back end. It is used by one goroutine.
@@ -54,19 +57,27 @@ type surroundings struct {
 	roots *x509.CertPool
 }
 
-var kinds = map[string]func(config []byte, s surroundings) (store, error){"s3": newS3, "pg": newPG, "http": newHTTP}
+// kinds has the back ends by the key of their Secret. Kubeform calls azure what Terraform calls azurerm.
+var kinds = map[string]func(config []byte, s surroundings) (store, error){
+	"s3": newS3, "pg": newPG, "http": newHTTP, "consul": newConsul, "azure": newAzure, "azurerm": newAzure, "gcs": newGCS,
+}
 
-// Kubeform had these too.
-var unsupportedKinds = []string{"artifactory", "azure", "azurerm", "consul", "cos", "gcs", "inmem", "manta", "swift"}
+const kindNames = "s3, pg, http, consul, azure and gcs"
+
+// unsupportedKinds are the other back ends that Kubeform, Terraform or OpenTofu has or had.
+var unsupportedKinds = []string{
+	"artifactory", "atlas", "cloud", "cos", "etcd", "etcdv3", "inmem", "kubernetes", "local", "manta", "oci", "oss", "remote", "swift",
+}
 
 // writers keeps this process's own writers apart, also where a back end has no lock.
 var writers = keymutex.NewHashed(1024)
 
 // Backend is one state in one back end. Its methods fail with a *problem.Problem.
 type Backend struct {
-	kind  string
-	who   string
-	store store
+	kind string
+	// instance names this operator in its locks.
+	instance string
+	store    store
 }
 
 // Open reads a back end's Secret, and does no I/O. Locks are taken in the name of the instance.
@@ -74,12 +85,11 @@ func Open(secret map[string][]byte, dial providers.DialFunc, instance string) (*
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(secret)), func(key string) bool { return key == caKey })
 	if len(keys) == 1 && slices.Contains(unsupportedKinds, keys[0]) {
 		return nil, problem.New(api.ReasonBackendNotSupported,
-			"The back end %s is not supported. Use s3, pg or http, or remove spec.backendRef.", keys[0])
+			"The back end %s is not supported. Use one of %s, or remove spec.backendRef.", keys[0], kindNames)
 	}
 	if len(keys) != 1 || kinds[keys[0]] == nil {
 		return nil, problem.New(api.ReasonInvalidSecret,
-			"The Secret has the keys [%.200s]. Give it exactly one of s3, pg and http, and at most ca.crt besides.", strings.Join(keys,
-				" "))
+			"The Secret has the keys [%.200s]. Give it exactly one of %s, and at most ca.crt besides.", strings.Join(keys, " "), kindNames)
 	}
 	s := surroundings{dial: dial}
 	if pem, ok := secret[caKey]; ok {
@@ -92,7 +102,7 @@ func Open(secret map[string][]byte, dial providers.DialFunc, instance string) (*
 	if err != nil {
 		return nil, problem.New(api.ReasonInvalidSecret, "The Secret's key %s cannot be used: %v.", keys[0], err)
 	}
-	return &Backend{kind: keys[0], who: "poolwright@" + instance, store: opened}, nil
+	return &Backend{kind: keys[0], instance: instance, store: opened}, nil
 }
 
 // Close drops the connections.

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -76,7 +77,7 @@ func TestOpenRefuses(t *testing.T) {
 		secret map[string][]byte
 		want   string
 	}{
-		{nil, "exactly one of s3, pg and http"},
+		{nil, "exactly one of s3, pg, http, consul, azure and gcs"},
 		{map[string][]byte{"s3": nil, "pg": nil}, "[pg s3]"},
 		{map[string][]byte{"http": []byte(`{"password": "hunter2`)}, "not valid JSON"},
 		{map[string][]byte{"http": nil, "ca.crt": []byte("hunter2")}, "ca.crt holds no certificate"},
@@ -90,6 +91,31 @@ func TestOpenRefuses(t *testing.T) {
 		{secret("s3", s3, settings{"shared_credentials_files": []string{"keys"}}), "operator's own"},
 		{secret("s3", s3, settings{"assume_role_with_web_identity": settings{"web_identity_token_file": "t"}}), "operator's own"},
 		{secret("s3", s3, settings{"sse_customer_key": "hunter2"}), "32 bytes"},
+		{secret("s3", s3, settings{"Profile": "default"}), `"profile" would use the operator's own`},
+		{secret("s3", s3, settings{"https_proxy": "http://hunter2"}), "--state-proxy"},
+		{secret("s3", s3, settings{"use_fips_endpoint": true, "endpoint": "s3.invalid"}), `"use_fips_endpoint"`},
+		{secret("s3", s3, settings{"assume_role": settings{"policy": "{}"}}), `no "role_arn"`},
+		{secret("s3", s3, settings{"assume_role": settings{"role_arn": "r"}, "assume_role_policy": "{}"}), `"assume_role_policy"`},
+		{secret("s3", s3, settings{"assume_role": settings{"role_arn": "r", "duration": "long"}}), `"duration"`},
+		{secret("s3", s3, settings{"forbidden_account_ids": []string{"1234-5678-9012"}}), "12 digits"},
+		{secret("consul", settings{"path": "p"}), `needs "path" and "address"`},
+		{secret("consul", settings{"path": "p", "address": "unix:///hunter2"}), `"address" must be a URL`},
+		{secret("consul", settings{"path": "p", "address": "a", "ca_file": "ca.pem"}), `"ca_file" would use the operator's own`},
+		{secret("consul", settings{"path": "p", "address": "a", "namespace": "n"}), `"namespace" is not a setting`},
+		{secret("azure", azureBlob), "cloud identity is never used"},
+		{secret("azure", azureBlob, settings{"use_msi": true}), `"use_msi" would use the operator's own`},
+		{secret("azure", azureBlob, settings{"sas_token": "hunter2", "metadata_host": "h"}), `"metadata_host" is not a setting`},
+		{secret("azure", azureBlob, settings{"sas_token": "hunter2", "storage_account_name": "a.invalid/"}), "lower-case letters"},
+		{secret("azure", azureBlob, settings{"sas_token": "hunter2", "environment": "german"}), "public, usgovernment or china"},
+		{secret("azure", azureBlob, settings{"access_key": "hunter2"}), "base64"},
+		{secret("azure", azureBlob, azurePrincipal), `"resource_group_name"`},
+		{secret("gcs", settings{"bucket": "b"}), "cloud identity is never used"},
+		{secret("gcs", settings{"bucket": "b", "credentials": "hunter2.json"}), "own files are never read"},
+		{secret("gcs", settings{"bucket": "b", "credentials": `{"type":"external_account"}`}), "service_account or authorized_user"},
+		{secret("gcs", settings{"bucket": "b", "access_token": "t", "encryption_key": "hunter2"}), "32 bytes"},
+		{secret("gcs", settings{"bucket": "b", "access_token": "t", "universe_domain": "u"}), `"universe_domain" is not a setting`},
+		{pg("host=db user=u ssl_min_protocol_version=TLSv1.3"), "ssl_min_protocol_version in"},
+		{pg("host=db user=u gssencmode=require"), "gssencmode in"},
 		{pg(""), "must name a user and a host"},
 		{pg("postgres:///db?user=u"), "must name a user and a host"},
 		{pg("user=u host=/sockets"), "host on the network"},
@@ -105,12 +131,16 @@ func TestOpenRefuses(t *testing.T) {
 		_, err := backend.Open(c.secret, nil, "test")
 		g.Expect(err).To(fails(api.ReasonInvalidSecret, c.want), "%s", c.secret)
 	}
-	_, err := backend.Open(secret("gcs"), nil, "test")
-	g.Expect(err).To(fails(api.ReasonBackendNotSupported, "gcs"))
+	for _, kind := range []string{"artifactory", "cos", "inmem", "manta", "swift", "remote", "cloud", "kubernetes", "local", "oss"} {
+		_, err := backend.Open(secret(kind), nil, "test")
+		g.Expect(err).To(fails(api.ReasonBackendNotSupported, kind))
+	}
 }
 
 func TestEveryConnectionGoesThroughTheDialer(t *testing.T) {
 	t.Setenv("HTTPS_PROXY", "http://proxy.invalid")
+	t.Setenv("AZURE_AUTHORITY_HOST", "https://environment.invalid")
+	t.Setenv("CONSUL_HTTP_ADDR", "environment.invalid")
 	t.Setenv("AWS_ENDPOINT_URL", "https://environment.invalid")
 	s3 := settings{
 		"bucket": "b", "key": "k", "region": "r", "access_key": "a", "secret_key": "hunter2", "endpoint": "s3.invalid",
@@ -121,6 +151,20 @@ func TestEveryConnectionGoesThroughTheDialer(t *testing.T) {
 		"db.invalid:5432":   secret("pg", settings{"conn_str": "postgres://u:hunter2@db.invalid/x"}),
 		"s3.invalid:443":    secret("s3", s3),
 		"sts.invalid:443":   secret("s3", s3, settings{"role_arn": "arn:aws:iam::123456789012:role/state", "sts_endpoint": "sts.invalid"}),
+
+		"consul.invalid:8501": secret("consul", settings{"address": "consul.invalid:8501", "scheme": "https", "path": "p"}),
+
+		"states.blob.core.windows.net:443":      secret("azure", azureBlob, settings{"access_key": "aHVudGVyMg=="}),
+		"states.blob.core.chinacloudapi.cn:443": secret("azurerm", azureBlob, settings{"sas_token": "sig=hunter2", "environment": "china"}),
+		"login.microsoftonline.com:443":         secret("azure", azureBlob, azurePrincipal, settings{"use_azuread_auth": true}),
+		"storage.googleapis.com:443":            secret("gcs", settings{"bucket": "b", "access_token": "hunter2"}),
+		"oauth2.googleapis.com:443":             secret("gcs", settings{"bucket": "b", "credentials": googleUser}),
+		"token.invalid:443": secret("gcs",
+			settings{"bucket": "b", "credentials": googleKeyFile("https://token.invalid")}),
+		"iamcredentials.googleapis.com:443": secret("gcs",
+			settings{"bucket": "b", "access_token": "t", "impersonate_service_account": "a"}),
+		"s3-fips.us-east-1.amazonaws.com:443": secret("s3", s3,
+			settings{"region": "us-east-1", "endpoint": "", "use_fips_endpoint": true}),
 	} {
 		g := NewWithT(t)
 		var dialed sync.Map
@@ -172,6 +216,27 @@ func TestOnlyOurOwnAbandonedLockIsBroken(t *testing.T) {
 	g.Expect(s.Requests("UNLOCK") + s.Requests("POST")).To(BeZero())
 
 	s.SetHolder(holder("poolwright@test", time.Hour))
+	g.Expect(b.Sweep(t.Context())).To(Succeed())
+	g.Expect(s.Holder()).To(BeEmpty())
+}
+
+func TestOurLockIsKnownWhereTheServerKeepsOnlyItsID(t *testing.T) {
+	g, s := NewWithT(t), serve(t)
+	s.LikeGitLab()
+	b := open(t, secret("http", s.Config()))
+	s.Fail("UNLOCK", http.StatusBadGateway)
+	g.Expect(b.Update(t.Context(), add("web"))).To(fails(api.ReasonBackendFailed, "UNLOCK"))
+	s.Intercept(nil)
+	g.Expect(s.Holder()).NotTo(ContainSubstring("poolwright@"))
+	g.Expect(b.Sweep(t.Context())).To(fails(api.ReasonStateLocked, "poolwright-test-"))
+
+	aged := regexp.MustCompile(`"Created":"\d{4}`).ReplaceAllString(s.Holder(), `"Created":"2020`)
+	ofAnotherInstance := strings.Replace(aged, "poolwright-test-", "poolwright-test-2-", 1)
+	s.SetHolder(ofAnotherInstance)
+	g.Expect(b.Sweep(t.Context())).To(Succeed())
+	g.Expect(s.Holder()).To(Equal(ofAnotherInstance))
+
+	s.SetHolder(aged)
 	g.Expect(b.Sweep(t.Context())).To(Succeed())
 	g.Expect(s.Holder()).To(BeEmpty())
 }

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -11,11 +12,14 @@ import (
 	"net/http"
 	"syscall"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+	consul "github.com/hashicorp/consul/api"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/netguard"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -43,6 +47,11 @@ func (b *Backend) explain(err error) error {
 	if e, ok := errors.AsType[*providers.Error](err); ok && e.Fault == providers.EndpointNotAllowed {
 		return problem.New(api.ReasonEndpointNotAllowed,
 			"The operator may not connect to the %s back end: %v. Correct the address, or have it added to --allowed-endpoints.", b.kind, e)
+	}
+	if e, ok := errors.AsType[*netguard.ProxyError](err); ok {
+		return problem.New(api.ReasonUnreachable,
+			"The %s back end cannot be reached through the proxy: %s. Check --state-proxy and what the proxy allows; this is retried.",
+			b.kind, proxyCause(e))
 	}
 	if untrusted(err) {
 		return problem.New(api.ReasonUntrustedCertificate,
@@ -79,7 +88,10 @@ func refusalIn(err error) *refusal {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return pgRefusal(e)
 	}
-	status := awsStatus(err)
+	if e, ok := errors.AsType[*azcore.ResponseError](err); ok {
+		return &refusal{answer: fmt.Sprintf("HTTP %d %.64q", e.StatusCode, e.ErrorCode), status: e.StatusCode}
+	}
+	status := cmp.Or(awsStatus(err), googleStatus(err), consulStatus(err))
 	if status == 0 {
 		return nil
 	}
@@ -95,6 +107,21 @@ func awsStatus(err error) int {
 		return e.HTTPStatusCode()
 	}
 	return 0
+}
+
+func consulStatus(err error) int {
+	refused, _ := errors.AsType[consul.StatusError](err)
+	return refused.Code
+}
+
+func proxyCause(e *netguard.ProxyError) string {
+	switch {
+	case e.Status != 0:
+		return fmt.Sprintf("it answered HTTP %d", e.Status)
+	case untrusted(e.Err):
+		return "its certificate is not trusted"
+	}
+	return networkCause(e.Err)
 }
 
 func networkCause(err error) string {

@@ -1,10 +1,12 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,6 +19,8 @@ const (
 	// abandonedAfter is well past timeout, so a lock of ours that is this old has no live holder.
 	abandonedAfter = 4 * timeout
 	unlockTimeout  = 10 * time.Second
+	// leaseTime is for the locks that run out by themselves. It outlasts timeout and unlockTimeout together.
+	leaseTime = time.Minute
 	// Another writer is often done at once, so a few tries spare the Pools a passing StateLocked.
 	lockTries = 3
 	lockPause = 200 * time.Millisecond
@@ -31,6 +35,9 @@ type lockInfo struct {
 	Version   string
 	Created   time.Time
 	Path      string
+
+	// unlockID is what force-unlock asks for, where that is not ID.
+	unlockID string
 }
 
 func (l lockInfo) json() []byte {
@@ -53,14 +60,27 @@ func (b *Backend) Sweep(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := b.locked(ctx, func() error { return nil })
-	if holder, ok := errors.AsType[*heldError](err); ok && holder.Who != b.who {
+	if holder, ok := errors.AsType[*heldError](err); ok && !b.isOurs(holder.lockInfo) {
 		return nil
 	}
 	return b.explain(err)
 }
 
+func (b *Backend) who() string        { return "poolwright@" + b.instance }
+func (b *Backend) lockPrefix() string { return "poolwright-" + b.instance + "-" }
+
+// isOurs goes by the ID, since GitLab replaces Who with its own user. It also goes by Who, for the back ends
+// that dictate the ID, and for the locks of earlier releases, whose ID is a bare UUID.
+func (b *Backend) isOurs(lock lockInfo) bool {
+	random, named := strings.CutPrefix(lock.ID, b.lockPrefix())
+	// Without the UUID, the instance "a" would take the locks of the instance "a-b" for its own.
+	namedInID := named && len(random) == len(uuid.Nil.String())
+	// To GitLab, an unlock with no ID means whoever holds the lock.
+	return lock.ID != "" && (namedInID || lock.Who == b.who())
+}
+
 func (b *Backend) locked(ctx context.Context, work func() error) error {
-	ours := lockInfo{ID: uuid.NewString(), Operation: "mirror Pools", Who: b.who, Created: time.Now().UTC()}
+	ours := lockInfo{ID: b.lockPrefix() + uuid.NewString(), Operation: "mirror Pools", Who: b.who(), Created: time.Now().UTC()}
 	if err := b.acquire(ctx, ours); err != nil {
 		return err
 	}
@@ -84,7 +104,7 @@ func (b *Backend) acquire(ctx context.Context, ours lockInfo) error {
 			return nil
 		case try == lockTries:
 			return &heldError{*holder}
-		case holder.Who == b.who && time.Since(holder.Created) > abandonedAfter:
+		case b.isOurs(*holder) && time.Since(holder.Created) > abandonedAfter:
 			if err := b.store.unlock(ctx, *holder); err != nil {
 				return err
 			}
@@ -104,7 +124,7 @@ func (e *heldError) Unwrap() error {
 		return problem.New(api.ReasonStateLocked, "The state is locked by another client. It is written once the lock is released.")
 	}
 	return problem.New(api.ReasonStateLocked,
-		"The state is locked by %.100q, with the lock ID %.64q. "+
+		"The state is locked by %.100q, with the lock ID %.255q. "+
 			"It is written once the lock is released; if that run has died, use `tofu force-unlock`.",
-		e.Who, e.ID)
+		e.Who, cmp.Or(e.unlockID, e.ID))
 }

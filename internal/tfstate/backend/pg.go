@@ -14,8 +14,6 @@ import (
 	"github.com/poolwright/poolwright/internal/text"
 )
 
-const workspace = "default"
-
 type pgConfig struct {
 	ConnStr    string    `json:"conn_str"`
 	Schema     string    `json:"schema_name"`

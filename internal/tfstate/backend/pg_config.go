@@ -26,7 +26,21 @@ var (
 		"connect_timeout": "0",
 	}
 	// sessionSettings may too, and are passed on to the server.
-	sessionSettings = []string{"application_name", "options", "search_path"}
+	sessionSettings = []string{
+		"application_name", "options", "search_path", "role", "statement_timeout", "lock_timeout", "transaction_timeout",
+		"idle_in_transaction_session_timeout", "idle_session_timeout", "default_transaction_isolation", "default_transaction_read_only",
+		"synchronous_commit", "client_min_messages", "timezone", "datestyle", "extra_float_digits",
+	}
+	// tuningSettings may too, and are skipped: they tune libpq or Terraform's driver, and restrict nothing.
+	tuningSettings = []string{
+		"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count", "tcp_user_timeout", "sslcompression",
+		"binary_parameters", "disable_prepared_binary_result", "load_balance_hosts",
+	}
+	// unsupportedSettings are libpq's other keywords. Some restrict, so they are refused, and by name.
+	unsupportedSettings = []string{
+		"hostaddr", "requirepeer", "requiressl", "sslinline", "sslpassword", "sslcertmode", "gssencmode", "gsslib", "gssdelegation",
+		"ssl_min_protocol_version", "ssl_max_protocol_version", "min_protocol_version", "max_protocol_version", "replication",
+	}
 	// pgx fills in what a connection string leaves out from PG* variables and the home
 	// folder. With these and tenantSettings, nothing is left out.
 	pinnedSettings = pgSettings{
@@ -52,10 +66,18 @@ func parseConnStr(connStr string, s surroundings) (*pgx.ConnConfig, error) {
 		switch _, known := tenantSettings[key]; {
 		case known:
 			settings[key] = cmp.Or(given[key], settings[key])
-		case slices.Contains(sessionSettings, key):
-			session[key] = given[key]
+		case slices.Contains(sessionSettings, strings.ToLower(key)): // the server's own spelling is TimeZone
+			session[strings.ToLower(key)] = given[key]
+		case key == "client_encoding":
+			session[key] = "UTF8" // it says what the client sends, and state is UTF-8 whatever Terraform's host prefers
+		case key == "fallback_application_name":
+			session["application_name"] = cmp.Or(given["application_name"], given[key])
+		case slices.Contains(tuningSettings, key), key == "gssencmode" && given[key] != "require":
+		case slices.Contains(unsupportedSettings, key):
+			return nil, fmt.Errorf(`%s in "conn_str" cannot be honoured; remove it`, key)
 		case slices.Contains(fileSettings, key):
-			return nil, fmt.Errorf(`%s in "conn_str" would use the operator's own files; remove it, and put any authority in the Secret's key ca.crt`, key)
+			return nil, fmt.Errorf(
+				`%s in "conn_str" would use the operator's own files; remove it, and put any authority in the Secret's key ca.crt`, key)
 		default: // it may be the second half of a password
 			return nil, fmt.Errorf(`"conn_str" has a setting other than %s`,
 				strings.Join(append(slices.Sorted(maps.Keys(tenantSettings)), sessionSettings...), ", "))

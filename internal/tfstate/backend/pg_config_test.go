@@ -29,6 +29,16 @@ func TestConnStrForms(t *testing.T) {
 	g.Expect(c.Host).To(Equal("::1"))
 }
 
+func TestConnStrPassesSessionSettingsOn(t *testing.T) {
+	g := NewWithT(t)
+	c, err := parseConnStr("postgres://ann@db.invalid?statement_timeout=5000&client_encoding=LATIN1&TimeZone=UTC&keepalives=1",
+		surroundings{})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(c.RuntimeParams).To(Equal(map[string]string{
+		"application_name": "poolwright", "statement_timeout": "5000", "client_encoding": "UTF8", "timezone": "UTC",
+	}))
+}
+
 func TestConnStrTakesNothingFromTheProcess(t *testing.T) {
 	g, home := NewWithT(t), t.TempDir()
 	g.Expect(os.WriteFile(filepath.Join(home, ".pgpass"), []byte("*:*:*:*:from-file\n"), 0o600)).To(Succeed())

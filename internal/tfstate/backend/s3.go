@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"net/http"
+	"net/url"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -38,11 +39,12 @@ func newS3(config []byte, around surroundings) (store, error) {
 		return nil, err
 	}
 	s := &s3Store{config: c, http: around.httpClient(bool(c.Insecure))}
-	s.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse } // signatures do not survive one
+	s.http.CheckRedirect = refuseRedirects // signatures do not survive one
 	keys := c.credentials(s.http)
 	s.objects = s3.New(s3.Options{
 		Region: c.Region, Credentials: keys, HTTPClient: s.http, RetryMaxAttempts: 2,
 		BaseEndpoint: optional(c.Endpoints.S3), UsePathStyle: bool(c.ForcePathStyle || c.UsePathStyle),
+		EndpointOptions: s3.EndpointResolverOptions{UseFIPSEndpoint: c.fips(), UseDualStackEndpoint: c.dualStack(c.Endpoints.S3)},
 		// Content-MD5 is the one checksum that every S3 server knows.
 		RequestChecksumCalculation: aws.RequestChecksumCalculationWhenRequired,
 		ResponseChecksumValidation: aws.ResponseChecksumValidationWhenRequired,
@@ -50,6 +52,9 @@ func newS3(config []byte, around surroundings) (store, error) {
 	if c.DynamoDBTable != "" {
 		s.table = &lockTable{name: c.DynamoDBTable, path: s.path(), client: dynamodb.New(dynamodb.Options{
 			Region: c.Region, Credentials: keys, HTTPClient: s.http, RetryMaxAttempts: 2, BaseEndpoint: optional(c.Endpoints.DynamoDB),
+			EndpointOptions: dynamodb.EndpointResolverOptions{
+				UseFIPSEndpoint: c.fips(), UseDualStackEndpoint: c.dualStack(c.Endpoints.DynamoDB),
+			},
 		})}
 	}
 	return s, nil
@@ -85,7 +90,7 @@ func (s *s3Store) get(ctx context.Context) ([]byte, error) {
 }
 
 func (s *s3Store) put(ctx context.Context, data []byte) error {
-	in := s.upload(s.config.Key, data)
+	in := s.upload(s.config.Key, data, s.config.StateTags)
 	if s.digest != "" {
 		in.Metadata = map[string]string{replacesKey: s.digest}
 	}
@@ -122,7 +127,7 @@ func (s *s3Store) lockFile(ctx context.Context, info lockInfo) (*lockInfo, error
 	if !s.config.UseLockfile {
 		return nil, nil
 	}
-	in := s.upload(s.lockfile(), info.json())
+	in := s.upload(s.lockfile(), info.json(), s.config.LockTags)
 	in.IfNoneMatch = aws.String("*")
 	_, err := s.objects.PutObject(ctx, in)
 	if status := awsStatus(err); status != http.StatusPreconditionFailed && status != http.StatusConflict {
@@ -166,10 +171,14 @@ func (s *s3Store) getObject(ctx context.Context, key string) (data []byte, metad
 	return data, out.Metadata, err
 }
 
-func (s *s3Store) upload(key string, data []byte) *s3.PutObjectInput {
+func (s *s3Store) upload(key string, data []byte, tags map[string]string) *s3.PutObjectInput {
+	tagging := url.Values{}
+	for name, value := range tags {
+		tagging.Set(name, value)
+	}
 	in := &s3.PutObjectInput{
 		Bucket: &s.config.Bucket, Key: &key, Body: bytes.NewReader(data), ACL: types.ObjectCannedACL(s.config.ACL),
-		ContentType: aws.String("application/json"), ContentMD5: aws.String(contentMD5(data)),
+		ContentType: aws.String("application/json"), ContentMD5: aws.String(contentMD5(data)), Tagging: optional(tagging.Encode()),
 	}
 	in.SSECustomerAlgorithm, in.SSECustomerKey, in.SSECustomerKeyMD5 = s.customerKey()
 	switch {

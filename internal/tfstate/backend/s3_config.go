@@ -3,16 +3,11 @@ package backend
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials"
-	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/poolwright/poolwright/internal/text"
@@ -27,8 +22,10 @@ type s3Config struct {
 	AccessKey string `json:"access_key"`
 	SecretKey string `json:"secret_key"`
 	Token     string `json:"token"`
-	s3Role
-	AssumeRole s3Role `json:"assume_role"`
+	s3FlatRole
+	AssumeRole        s3Role   `json:"assume_role"`
+	AllowedAccounts   []string `json:"allowed_account_ids"`
+	ForbiddenAccounts []string `json:"forbidden_account_ids"`
 
 	Endpoint         string `json:"endpoint"`
 	DynamoDBEndpoint string `json:"dynamodb_endpoint"`
@@ -38,6 +35,9 @@ type s3Config struct {
 		DynamoDB string `json:"dynamodb"`
 		STS      string `json:"sts"`
 	} `json:"endpoints"`
+	STSRegion      string    `json:"sts_region"`
+	UseFIPS        text.Bool `json:"use_fips_endpoint"`
+	UseDualStack   text.Bool `json:"use_dualstack_endpoint"`
 	ForcePathStyle text.Bool `json:"force_path_style"`
 	UsePathStyle   text.Bool `json:"use_path_style"`
 	Insecure       text.Bool `json:"insecure"`
@@ -47,69 +47,64 @@ type s3Config struct {
 	SSECustomerKey string    `json:"sse_customer_key"`
 	ACL            string    `json:"acl"`
 
+	StateTags map[string]string `json:"state_tags"`
+	LockTags  map[string]string `json:"lock_tags"`
+
 	UseLockfile   text.Bool `json:"use_lockfile"`
 	DynamoDBTable string    `json:"dynamodb_table"`
 
 	customerKey []byte
 }
 
-type s3Role struct {
-	ARN         string `json:"role_arn"`
-	ExternalID  string `json:"external_id"`
-	SessionName string `json:"session_name"`
-}
-
-// hostSettings would reach for what belongs to the machine that the operator runs on.
-var hostSettings = []string{
-	"profile", "shared_credentials_file", "shared_credentials_files", "shared_config_files", "custom_ca_bundle",
-	"assume_role_with_web_identity", "ec2_metadata_service_endpoint", "http_proxy", "https_proxy",
+var s3Keys = keyRules{
+	ofTheHost: []string{
+		"profile", "shared_credentials_file", "shared_credentials_files", "shared_config_files", "custom_ca_bundle",
+		"assume_role_with_web_identity", "ec2_metadata_service_endpoint", "http_proxy", "https_proxy",
+	},
+	instead:     `give "access_key" and "secret_key"; a proxy is named by the operator's flag --state-proxy`,
+	skipUnknown: true,
 }
 
 func parseS3(config []byte) (s3Config, error) {
 	var c s3Config
-	if err := cmp.Or(text.DecodeJSON(config, &c), refuseHostSettings(config)); err != nil {
+	if err := readSettings(config, &c, s3Keys); err != nil {
 		return c, err
 	}
-	for _, value := range []*string{&c.Bucket, &c.Region, &c.AccessKey, &c.SecretKey, &c.Token} {
-		*value = strings.TrimSpace(*value)
-	}
+	trimAll(&c.Bucket, &c.Region, &c.STSRegion, &c.AccessKey, &c.SecretKey, &c.Token)
+	var keyErr error
+	c.customerKey, keyErr = base64.StdEncoding.DecodeString(c.SSECustomerKey)
 	switch {
 	case c.Bucket == "" || c.Key == "" || c.Region == "":
 		return c, errors.New(`it needs "bucket", "key" and "region"`)
-	case !smithyhttp.ValidHostLabel(c.Region):
-		return c, errors.New(`"region" must be a name such as us-east-1`)
+	case !smithyhttp.ValidHostLabel(c.Region) || !smithyhttp.ValidHostLabel(cmp.Or(c.STSRegion, c.Region)):
+		return c, errors.New(`"region" and "sts_region" must each be a name such as us-east-1`)
 	case strings.HasPrefix(c.Key, "/") || strings.HasSuffix(c.Key, "/"):
 		return c, errors.New(`"key" must neither begin nor end with a slash`)
 	case c.AccessKey == "" || c.SecretKey == "":
 		return c, errors.New(`it needs "access_key" and "secret_key", as the operator's own cloud identity is never used`)
 	case c.KMSKeyID != "" && c.SSECustomerKey != "":
 		return c, errors.New(`give only one of "kms_key_id" and "sse_customer_key"`)
-	}
-	var err error
-	if c.customerKey, err = base64.StdEncoding.DecodeString(c.SSECustomerKey); err != nil ||
-		c.SSECustomerKey != "" && len(c.customerKey) != 32 {
+	case c.SSECustomerKey != "" && (keyErr != nil || len(c.customerKey) != aes256Bytes):
 		return c, errors.New(`"sse_customer_key" must be 32 bytes in base64`)
+	case slices.ContainsFunc(slices.Concat(c.AllowedAccounts, c.ForbiddenAccounts), notAnAccountID):
+		return c, errors.New(`"allowed_account_ids" and "forbidden_account_ids" take 12 digits for each account, and nothing else`)
 	}
-	return c, cmp.Or(
+	if err := cmp.Or(
+		c.settleRole(),
 		settleEndpoint("endpoint", &c.Endpoints.S3, c.Endpoint),
 		settleEndpoint("dynamodb_endpoint", &c.Endpoints.DynamoDB, c.DynamoDBEndpoint),
-		settleEndpoint("sts_endpoint", &c.Endpoints.STS, c.STSEndpoint))
+		settleEndpoint("sts_endpoint", &c.Endpoints.STS, c.STSEndpoint),
+	); err != nil {
+		return c, err
+	}
+	if c.UseFIPS && cmp.Or(c.Endpoints.S3, c.Endpoints.DynamoDB, c.Endpoints.STS) != "" {
+		return c, errors.New(`"use_fips_endpoint" chooses among Amazon's own endpoints; remove either it or the endpoints that are given`)
+	}
+	return c, nil
 }
 
-func refuseHostSettings(config []byte) error {
-	var all map[string]json.RawMessage
-	if err := text.DecodeJSON(config, &all); err != nil {
-		return err
-	}
-	for _, key := range hostSettings {
-		switch string(all[key]) {
-		case "", `""`, "null", "[]", "{}":
-		default:
-			return fmt.Errorf(`%q would use the operator's own files, identity or network; remove it, and give "access_key" and "secret_key"`, key)
-		}
-	}
-	return nil
-}
+// notAnAccountID catches an id as the console shows it, with hyphens, which would forbid nothing.
+func notAnAccountID(id string) bool { return len(id) != 12 || strings.Trim(id, "0123456789") != "" }
 
 // settleEndpoint falls back on the older key. As in Terraform, a bare host means HTTPS.
 func settleEndpoint(key string, endpoint *string, older string) error {
@@ -126,23 +121,17 @@ func settleEndpoint(key string, endpoint *string, older string) error {
 	return err
 }
 
-// credentials come from the Secret alone. The SDK's default chain lives in its
-// config module, which this program does not link.
-func (c s3Config) credentials(client *http.Client) aws.CredentialsProvider {
-	static := credentials.NewStaticCredentialsProvider(c.AccessKey, c.SecretKey, c.Token)
-	role := cmp.Or(c.AssumeRole, c.s3Role)
-	if role.ARN == "" {
-		return static
+func (c s3Config) fips() aws.FIPSEndpointState {
+	if c.UseFIPS {
+		return aws.FIPSEndpointStateEnabled
 	}
-	tokens := sts.New(sts.Options{Region: c.Region, Credentials: static, HTTPClient: client, BaseEndpoint: optional(c.Endpoints.STS)})
-	return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(tokens, role.ARN, func(o *stscreds.AssumeRoleOptions) {
-		o.ExternalID, o.RoleSessionName = optional(role.ExternalID), cmp.Or(role.SessionName, "poolwright")
-	}))
+	return aws.FIPSEndpointStateUnset
 }
 
-func optional(s string) *string {
-	if s == "" {
-		return nil
+// dualStack chooses among Amazon's own addresses, so it has no bearing on a service whose endpoint is given.
+func (c s3Config) dualStack(endpoint string) aws.DualStackEndpointState {
+	if c.UseDualStack && endpoint == "" {
+		return aws.DualStackEndpointStateEnabled
 	}
-	return &s
+	return aws.DualStackEndpointStateUnset
 }

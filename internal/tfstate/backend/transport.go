@@ -10,16 +10,32 @@ import (
 	"strings"
 )
 
-// httpClient has no proxy, which would take connections past the dialer's guard.
+// maxReplyBytes allows for the largest state in base64, which is how Consul sends it.
+const maxReplyBytes = 2 * MaxBytes
+
+// boundedTransport cuts every reply off, as the makers' libraries read a whole one into memory.
+type boundedTransport struct{ *http.Transport }
+
+func (t boundedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	reply, err := t.Transport.RoundTrip(request)
+	if err == nil {
+		reply.Body = http.MaxBytesReader(nil, reply.Body, maxReplyBytes)
+	}
+	return reply, err
+}
+
+func refuseRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// httpClient takes no proxy from the environment, which would take connections past the dialer's guard.
 func (s surroundings) httpClient(insecure bool, certificates ...tls.Certificate) *http.Client {
 	return &http.Client{
-		Transport: &http.Transport{
+		Transport: boundedTransport{&http.Transport{
 			DialContext: s.dial,
 			TLSClientConfig: &tls.Config{
 				RootCAs: s.roots, Certificates: certificates, MinVersion: tls.VersionTLS12,
 				InsecureSkipVerify: insecure && s.roots == nil, // only if the Secret says so
 			},
-		},
+		}},
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			// A write that is redirected into a GET would look like a success, and
 			// another origin is not meant to see the credentials.

@@ -54,7 +54,7 @@ func startServers(s *harness.Suite) {
 func spawn(s *harness.Suite, name string, cmd *exec.Cmd, ready func(context.Context) error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	defer cancel()
-	cmd.Dir, cmd.Env = s.Dir, []string{"HOME=" + s.Dir, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = s.Dir, append(cmd.Env, "HOME="+s.Dir, "PATH="+os.Getenv("PATH"))
 	Expect(harness.Must(s.Spawn(name, cmd)).WaitFor(ctx, ready)).To(Succeed())
 }
 
@@ -99,7 +99,8 @@ func startPostgres(s *harness.Suite) {
 }
 
 func startSeaweedFS(s *harness.Suite) {
-	identities := fmt.Sprintf(`{"identities":[{"name":"test","credentials":[{"accessKey":%q,"secretKey":%q}],"actions":["Admin","Read","Write","List"]}]}`, accessKey, password)
+	identities := fmt.Sprintf(`{"identities":[{"name":"test","credentials":[{"accessKey":%q,"secretKey":%q}],`+
+		`"actions":["Admin","Read","Write","List"]}]}`, accessKey, password)
 	data, port := filepath.Join(s.Dir, "weed"), freePort()
 	Expect(os.Mkdir(data, 0o700)).To(Succeed())
 	args := []string{"server", "-dir=" + data, "-ip=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=8", "-volume.max=32",

@@ -1,5 +1,5 @@
-// Package state_test has the operator and OpenTofu share a state in PostgreSQL, in SeaweedFS,
-// and on an HTTP server.
+// Package state_test has the operator and OpenTofu share a state in each back end: PostgreSQL,
+// SeaweedFS, an HTTP server, Consul, Azurite and fake-gcs-server.
 package state_test
 
 import (
@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"strings"
 	"testing"
 
@@ -19,22 +18,29 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
-	core "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/hack/sandbox"
+	"github.com/poolwright/poolwright/internal/netguard"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/internal/tfstate"
 	"github.com/poolwright/poolwright/internal/tfstate/backend"
 	"github.com/poolwright/poolwright/test/harness"
 	"github.com/poolwright/poolwright/test/state/httpstate"
+	"github.com/poolwright/poolwright/test/state/tunnel"
 )
 
 func TestState(t *testing.T) { harness.Run(t, "State back ends") }
 
-var suite = harness.NewSuite(sandbox.Options{NoControllerManager: true, NoVCenter: true}, startServers)
+const allowedEndpoints = "127.0.0.1," + azureHost
+
+// proxy leads to Azurite and nowhere else.
+var proxy = tunnel.Start()
+
+var suite = harness.NewSuite(sandbox.Options{NoControllerManager: true, NoVCenter: true, Operator: sandbox.OperatorOptions{
+	Flags: []string{"--state-proxy=" + proxy.URL, "--state-no-proxy=127.0.0.1", "--allowed-endpoints=" + allowedEndpoints},
+}}, startServers, startEmulators)
 
 type settings = map[string]any
 
@@ -51,11 +57,16 @@ func (p place) with(more settings) place {
 }
 
 func (p place) secretData() map[string][]byte {
-	return map[string][]byte{p.kind: harness.Must(json.Marshal(p.config))}
+	data := map[string][]byte{p.kind: harness.Must(json.Marshal(p.config))}
+	if p.config["storage_account_name"] != nil {
+		data["ca.crt"] = azureCA
+	}
+	return data
 }
 
 func openBackend(secret map[string][]byte) *backend.Backend {
-	b := harness.Must(backend.Open(secret, (&net.Dialer{}).DialContext, "test"))
+	guard := harness.Must(netguard.New(strings.Split(allowedEndpoints, ",")))
+	b := harness.Must(backend.Open(secret, harness.Must(guard.Through(proxy.URL, []string{"127.0.0.1"})).DialContext, "test"))
 	DeferCleanup(b.Close)
 	return b
 }
@@ -96,71 +107,22 @@ func overHTTP() place {
 	return place{"http", server.Config()}
 }
 
-var _ = DescribeTableSubtree("a state shared with OpenTofu", func(newPlace func() place) {
-	var (
-		at place
-		t  *tofu
-		e  *harness.Env
-	)
-	synced := harness.HaveCondition(api.ConditionStateSynced, metav1.ConditionTrue)
-	locked := harness.HaveCondition(api.ConditionStateSynced, metav1.ConditionFalse, string(api.ReasonStateLocked))
-	BeforeEach(func() {
-		at, e = newPlace(), suite.NewEnv()
-		t = newTofu(at)
-		e.CreateObject(&core.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: "tf"}, Data: at.secretData()})
-	})
+func inConsul() place {
+	return place{"consul", settings{"address": consulAddress, "path": "pools/" + rand.String(8)}}
+}
 
-	It("has our entries beside OpenTofu's own, and waits for its lock", func() {
-		t.must("apply", "-auto-approve")
-		before := t.pull()
+func inAzure() place {
+	return place{"azurerm", settings{
+		"storage_account_name": azureAccount, "container_name": bucket, "key": "pools/" + rand.String(8) + ".tfstate",
+		"access_key": azureKey, "use_cli": false,
+	}}
+}
 
-		release := t.holdLock()
-		web := e.Await(e.Create(e.Pool("web").CPULimit(1000).Backend("tf")), harness.BeReady(), locked)
-		Expect(t.pull()).To(Equal(before))
-		release()
-		e.Await(web, synced)
-		e.Await(e.Create(e.Pool("1.db").Name(`a "b" ${c}`).Backend("tf")), synced)
-		Expect(strings.Fields(t.must("state", "list"))).
-			To(ConsistOf("terraform_data.theirs", "vsphere_resource_pool.web", "vsphere_resource_pool._1_db"))
-		after := t.pull()
-		Expect(after.Lineage).To(Equal(before.Lineage))
-		Expect(after.Serial).To(Equal(before.Serial + 2))
-		Expect(after.attributes("theirs")).To(Equal(before.attributes("theirs")))
-		Expect(after.attributes("_1_db")).To(HaveKeyWithValue("name", `a "b" ${c}`))
-		Expect(after.attributes("web")).To(And(HaveKeyWithValue("id", web.Status.ID), HaveKeyWithValue("cpu_limit", 1000.0)))
-
-		By("knowing its entry after OpenTofu has written the state")
-		t.must("state", "rm", "terraform_data.theirs")
-		e.Delete(web)
-		e.AwaitGone(web)
-		Expect(strings.Fields(t.must("state", "list"))).To(ConsistOf("vsphere_resource_pool._1_db"))
-	})
-
-	It("waits for the lock on a state that does not exist yet, and then makes it", func() {
-		release := t.holdLock()
-		web := e.Await(e.Create(e.Pool("web").Backend("tf")), locked)
-		release()
-		e.Await(web, synced)
-		Expect(t.must("state", "list")).To(Equal("vsphere_resource_pool.web\n"))
-	})
-
-	It("keeps OpenTofu out while we hold the lock", func() {
-		b := openBackend(at.secretData())
-		for range 2 { // before there is a state, and after
-			Expect(b.Update(context.Background(), func(*tfstate.Document) bool {
-				out, err := t.run("apply", "-auto-approve")
-				Expect(err).To(HaveOccurred())
-				Expect(out).To(ContainSubstring("Error acquiring the state lock"))
-				return false
-			})).To(Succeed())
-			t.must("apply", "-auto-approve")
-		}
-	})
-},
-	Entry("in PostgreSQL", inPostgres),
-	Entry("in S3 with a lock file", withLockFile),
-	Entry("in S3 with DynamoDB", withTable),
-	Entry("over HTTP", overHTTP))
+func inGCS() place {
+	return place{"gcs", settings{
+		"bucket": bucket, "prefix": "/pools/" + rand.String(8), "access_token": password, "storage_custom_endpoint": gcsURL(),
+	}}
+}
 
 var _ = Describe("pg", func() {
 	It("makes a table that OpenTofu takes for its own", func() {
@@ -187,6 +149,12 @@ var _ = Describe("pg", func() {
 		GinkgoT().Setenv("PGPASSWORD", password)
 		Expect(inPostgres().with(settings{"conn_str": strings.Replace(postgres, ":"+password, "", 1)}).add("web")).
 			To(fails(api.ReasonLoginFailed, "28P01"))
+	})
+
+	It("passes a session's settings to the server", func() {
+		with := func(query string) place { return inPostgres().with(settings{"conn_str": postgres + query}) }
+		Expect(with("?statement_timeout=60000&client_encoding=UTF8").add("web")).To(Succeed())
+		Expect(with("?default_transaction_read_only=on").add("web")).To(fails(api.ReasonBackendFailed, "read-only"))
 	})
 
 	It("creates nothing that it is told to skip", func() {

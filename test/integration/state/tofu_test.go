@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 
@@ -19,33 +17,69 @@ import (
 
 // tofu is a working folder with one resource of OpenTofu's built-in provider.
 type tofu struct {
+	at  place
 	dir string
 	env []string
 }
 
 // newTofu gives it no way to a registry or a cloud: no installation method but an
-// empty folder, no metadata service, and a proxy that fails the spec.
+// empty folder, no metadata service, and a proxy whose refusals fail the spec.
 func newTofu(at place) *tofu {
 	GinkgoHelper()
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		defer GinkgoRecover()
-		w.WriteHeader(http.StatusForbidden)
-		Fail("tofu tried to reach " + r.Host)
-	}))
-	DeferCleanup(proxy.Close)
+	t := emptyTofu()
+	t.at = at
+	t.configure("main", settings{
+		"terraform": settings{"backend": settings{at.kind: at.config}},
+		"resource":  settings{"terraform_data": settings{"theirs": settings{"input": "kept"}}},
+	})
+	t.must("init")
+	return t
+}
+
+func emptyTofu() *tofu {
+	earlier := len(proxy.Requests())
+	DeferCleanup(func() { Expect(proxy.Requests()[earlier:]).NotTo(ContainElement(HaveField("Refused", true))) })
 	dir := GinkgoT().TempDir()
 	rc := write(filepath.Join(dir, "tofurc"),
 		fmt.Appendf(nil, "provider_installation {\n filesystem_mirror {\n path = %q\n }\n}\n", GinkgoT().TempDir()))
 	t := &tofu{dir: dir, env: []string{
 		"HOME=" + dir, "TF_CLI_CONFIG_FILE=" + rc, "TF_CLI_ARGS=-no-color", "AWS_EC2_METADATA_DISABLED=true", "HTTP_PROXY=" + proxy.URL,
-		"HTTPS_PROXY=" + proxy.URL,
+		"HTTPS_PROXY=" + proxy.URL, "GCE_METADATA_HOST=" + proxy.Listener.Addr().String(),
+		"SSL_CERT_FILE=" + write(filepath.Join(dir, "ca.crt"), azureCA),
 	}}
-	write(filepath.Join(dir, "main.tf.json"), harness.Must(json.Marshal(settings{
-		"terraform": settings{"backend": settings{at.kind: at.config}},
-		"resource":  settings{"terraform_data": settings{"theirs": settings{"input": "kept"}}},
-	})))
-	t.must("init")
 	return t
+}
+
+func (t *tofu) configure(name string, config settings) {
+	write(filepath.Join(t.dir, name+".tf.json"), harness.Must(json.Marshal(config)))
+}
+
+// remotePools reads the output as another configuration would.
+func (t *tofu) remotePools() (pools map[string]settings) {
+	GinkgoHelper()
+	reader := emptyTofu()
+	reader.configure("main", settings{
+		"data":   settings{"terraform_remote_state": settings{"mirror": settings{"backend": t.at.kind, "config": t.at.config}}},
+		"output": settings{"pools": settings{"value": "${data.terraform_remote_state.mirror.outputs.pools}"}},
+	})
+	reader.must("apply", "-auto-approve")
+	Expect(json.Unmarshal([]byte(reader.must("output", "-json", "pools")), &pools)).To(Succeed())
+	return pools
+}
+
+// encrypt has OpenTofu encrypt what it writes. It still reads the plain state that some back ends get from init.
+func (t *tofu) encrypt() {
+	t.env = append(t.env, `TF_ENCRYPTION=
+key_provider "pbkdf2" "key" {
+  passphrase = "a passphrase for the test"
+  iterations = 200000
+}
+method "aes_gcm" "sealed" { keys = key_provider.pbkdf2.key }
+method "unencrypted" "plain" {}
+state {
+  method = method.aes_gcm.sealed
+  fallback { method = method.unencrypted.plain }
+}`)
 }
 
 func (t *tofu) command(args ...string) *exec.Cmd {

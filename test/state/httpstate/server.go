@@ -5,10 +5,12 @@ import (
 	"crypto/md5" // the protocol's checksum
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"sync"
+	"time"
 )
 
 // The one account.
@@ -23,6 +25,7 @@ type Server struct {
 
 	mu          sync.Mutex
 	state, lock []byte
+	likeGitLab  bool
 	requests    map[string]int
 	intercept   func(http.ResponseWriter, *http.Request) bool
 }
@@ -58,6 +61,9 @@ func (s *Server) Holder() (info string) { s.with(func() { info = string(s.lock) 
 
 // SetHolder takes the lock, or with "" frees it.
 func (s *Server) SetHolder(info string) { s.with(func() { s.lock = []byte(info) }) }
+
+// LikeGitLab keeps only the ID of a lock, and puts the server's own user and time beside it.
+func (s *Server) LikeGitLab() { s.with(func() { s.likeGitLab = true }) }
 
 // Requests counts those of one method.
 func (s *Server) Requests(method string) (n int) { s.with(func() { n = s.requests[method] }); return n }
@@ -123,6 +129,9 @@ func (s *Server) answer(r *http.Request, body []byte) (status int, reply []byte)
 			return http.StatusLocked, s.lock
 		}
 		s.lock = body
+		if s.likeGitLab {
+			s.lock = fmt.Appendf(nil, `{"ID":%q,"Who":%q,"Created":%q}`, lockID(body), User, time.Now().UTC().Format(time.RFC3339))
+		}
 	case "UNLOCK /lock":
 		if held && lockID(body) != lockID(s.lock) {
 			return http.StatusConflict, s.lock
