@@ -202,8 +202,8 @@ func TestGoogleEncryptsTheStateAndNotTheLock(t *testing.T) {
 		g.Expect(c.open(t, secret("gcs", settings{"bucket": "b", "access_token": "t", name: key})).Update(t.Context(), add("web"))).
 			To(Succeed())
 		g.Expect(slices.DeleteFunc(c.take(), func(s sent) bool { return s.Body == "" })).To(HaveExactElements(
-			And(HaveField("Body", ContainSubstring("default.tflock")), Not(encrypted)),
-			And(HaveField("Body", ContainSubstring("default.tfstate")), encrypted)))
+			And(HaveField("Query", HaveKeyWithValue("name", []string{"default.tflock"})), Not(encrypted)),
+			And(HaveField("Query", HaveKeyWithValue("name", []string{"default.tfstate"})), encrypted)))
 	}
 }
 

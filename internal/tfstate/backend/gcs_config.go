@@ -6,15 +6,12 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/jwt"
-	"google.golang.org/api/iamcredentials/v1"
-	"google.golang.org/api/option"
-	"google.golang.org/api/storage/v1"
 
 	"github.com/poolwright/poolwright/internal/text"
 )
@@ -22,7 +19,10 @@ import (
 const (
 	googleStorageURL     = "https://storage.googleapis.com/storage/v1/"
 	googleTokenURL       = "https://oauth2.googleapis.com/token"
-	googleCredentialsURL = "https://iamcredentials.googleapis.com/"
+	googleCredentialsURL = "https://iamcredentials.googleapis.com/v1/"
+
+	googleStorageScope  = "https://www.googleapis.com/auth/devstorage.read_write"
+	googlePlatformScope = "https://www.googleapis.com/auth/cloud-platform"
 )
 
 type gcsConfig struct {
@@ -39,6 +39,7 @@ type gcsConfig struct {
 	EncryptionKey string `json:"encryption_key"`
 	KMSKey        string `json:"kms_encryption_key"`
 
+	endpoint      *url.URL
 	keyFile       googleKeyFile
 	encryptionKey []byte
 }
@@ -76,14 +77,13 @@ func parseGCS(config []byte) (gcsConfig, error) {
 	case len(c.Delegates) > 0 && c.Impersonate == "":
 		return c, errors.New(`"impersonate_service_account_delegates" needs "impersonate_service_account"`)
 	}
-	if _, err := parseURL("storage_custom_endpoint", c.Endpoint); err != nil {
+	var err error
+	if c.endpoint, err = parseURL("storage_custom_endpoint", c.Endpoint); err != nil {
 		return c, err
 	}
-	c.Endpoint = strings.TrimRight(c.Endpoint, "/") + "/"
 	if c.AccessToken != "" {
 		return c, nil
 	}
-	var err error
 	c.keyFile, err = parseGoogleKeyFile(c.Credentials)
 	return c, err
 }
@@ -109,20 +109,16 @@ func parseGoogleKeyFile(given json.RawMessage) (googleKeyFile, error) {
 	return file, err
 }
 
-// connect hands Google's library a client that is already authorised, so that it never looks for the default credentials.
-func (c gcsConfig) connect(ctx context.Context, over *http.Client) (*storage.ObjectsService, error) {
+// connect logs in with what the Secret holds. The package that finds Google's default credentials is not linked.
+func (c gcsConfig) connect(ctx context.Context, over *http.Client) (*googleClient, error) {
 	token, err := c.login(ctx, over)
 	if err == nil && c.Impersonate != "" {
-		token, err = c.impersonate(ctx, token, over)
+		token, err = c.impersonate(ctx, googleClient{over, token})
 	}
 	if err != nil {
 		return nil, err
 	}
-	service, err := storage.NewService(ctx, googleOptions(c.Endpoint, token, over)...)
-	if err != nil {
-		return nil, err
-	}
-	return service.Objects, nil
+	return &googleClient{over, token}, nil
 }
 
 // login gives an access token. It lasts an hour, and a store for one pass, so it is never renewed.
@@ -130,9 +126,9 @@ func (c gcsConfig) login(ctx context.Context, over *http.Client) (string, error)
 	if c.AccessToken != "" {
 		return c.AccessToken, nil
 	}
-	scope := storage.DevstorageReadWriteScope
+	scope := googleStorageScope
 	if c.Impersonate != "" {
-		scope = iamcredentials.CloudPlatformScope
+		scope = googlePlatformScope
 	}
 	tokens := newTokenClient(over)
 	token, err := c.keyFile.source(context.WithValue(ctx, oauth2.HTTPClient, tokens.Client), scope).Token()
@@ -156,30 +152,23 @@ func (f googleKeyFile) source(ctx context.Context, scope string) oauth2.TokenSou
 	return account.TokenSource(ctx)
 }
 
-func (c gcsConfig) impersonate(ctx context.Context, token string, over *http.Client) (string, error) {
+func (c gcsConfig) impersonate(ctx context.Context, caller googleClient) (token string, err error) {
 	const accounts = "projects/-/serviceAccounts/"
-	service, err := iamcredentials.NewService(ctx, googleOptions(googleCredentialsURL, token, over)...)
-	if err != nil {
-		return "", err
-	}
-	request := &iamcredentials.GenerateAccessTokenRequest{Scope: []string{storage.DevstorageReadWriteScope}}
+	request := struct {
+		Scope     []string `json:"scope"`
+		Delegates []string `json:"delegates,omitempty"`
+	}{Scope: []string{googleStorageScope}}
 	for _, delegate := range c.Delegates {
 		request.Delegates = append(request.Delegates, accounts+delegate)
 	}
-	reply, err := service.Projects.ServiceAccounts.GenerateAccessToken(accounts+c.Impersonate, request).Context(ctx).Do()
+	body, _ := json.Marshal(request) // only strings
+	reply, err := caller.call(ctx, http.MethodPost, googleCredentialsURL+accounts+url.PathEscape(c.Impersonate)+":generateAccessToken", nil,
+		body)
 	if err != nil {
 		return "", err
 	}
-	return reply.AccessToken, nil
-}
-
-func googleOptions(endpoint, token string, over *http.Client) []option.ClientOption {
-	authorised := &http.Client{
-		Transport:     &oauth2.Transport{Base: over.Transport, Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token})},
-		CheckRedirect: refuseRedirects, // the transport would add the token to the next request too
-	}
-	// The library's debug log has whole requests in it.
-	return []option.ClientOption{
-		option.WithHTTPClient(authorised), option.WithEndpoint(endpoint), option.WithLogger(slog.New(slog.DiscardHandler)),
-	}
+	defer func() { _ = reply.Body.Close() }()
+	var issued struct{ AccessToken string }
+	err = json.NewDecoder(reply.Body).Decode(&issued)
+	return issued.AccessToken, err
 }

@@ -9,7 +9,6 @@ import (
 	consul "github.com/hashicorp/consul/api"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"google.golang.org/api/storage/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -89,7 +88,7 @@ var _ = Describe("gcs", func() {
 		lockAs := func(who string) {
 			name := strings.TrimPrefix(fmt.Sprint(at.config["prefix"]), "/") + "/default.tflock"
 			info := fmt.Sprintf(`{"ID":"lock-1","Who":%q,"Created":"2020-01-01T00:00:00Z"}`, who)
-			harness.Must(gcsObjects.Insert(bucket, &storage.Object{Name: name}).Media(strings.NewReader(info)).Do())
+			Expect(postToGCS("/upload/storage/v1/b/"+bucket+"/o?uploadType=media&name="+name, info)).To(Succeed())
 		}
 		lockAs("ann")
 		Expect(at.add("a")).To(fails(api.ReasonStateLocked, "ann"))

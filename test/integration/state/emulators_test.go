@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -18,8 +19,6 @@ import (
 	consul "github.com/hashicorp/consul/api"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"google.golang.org/api/option"
-	"google.golang.org/api/storage/v1"
 	"k8s.io/client-go/util/cert"
 
 	"github.com/poolwright/poolwright/hack/conda"
@@ -46,7 +45,6 @@ var (
 	consulClient              *consul.Client
 	azureCA                   []byte
 	azureContainer            *container.Client
-	gcsObjects                *storage.ObjectsService
 )
 
 func startEmulators(s *harness.Suite) {
@@ -115,13 +113,22 @@ func startFakeGCS(s *harness.Suite) {
 	tools, port := filepath.Join(s.Root, ".tools"), freePort()
 	install(exec.Command("go", "install", fakeGCSModule), "GOBIN="+tools)
 	gcsAddress = "127.0.0.1:" + port
-	service := harness.Must(storage.NewService(context.Background(), option.WithHTTPClient(&http.Client{}), option.WithEndpoint(gcsURL())))
-	gcsObjects = service.Objects
 	spawn(s, "fake-gcs", exec.Command(filepath.Join(tools, "fake-gcs-server"), "-backend=memory", "-scheme=http", "-host=127.0.0.1",
-		"-port="+port, "-public-host="+gcsAddress, "-log-level=warn"), func(ctx context.Context) error {
-		_, err := service.Buckets.Insert("project", &storage.Bucket{Name: bucket}).Context(ctx).Do()
-		return err
+		"-port="+port, "-public-host="+gcsAddress, "-log-level=warn"), func(context.Context) error {
+		return postToGCS("/storage/v1/b?project=test", `{"name":"`+bucket+`"}`)
 	})
 }
 
 func gcsURL() string { return "http://" + gcsAddress + "/storage/v1/" }
+
+func postToGCS(path, body string) error {
+	reply, err := http.Post("http://"+gcsAddress+path, "application/json", strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return fmt.Errorf("fake-gcs-server answered %s", reply.Status)
+	}
+	return nil
+}
