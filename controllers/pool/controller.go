@@ -39,6 +39,8 @@ type reconciler struct {
 	client client.Client
 	// api reads past the cache.
 	api client.Reader
+	// configMaps caches those that Pools publish.
+	configMaps client.Reader
 
 	memories *memories
 	index    *dependencyIndex
@@ -59,6 +61,13 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &api.Pool{}, unmarkedIndex, unmarkedID); err != nil {
 		return err
 	}
+	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &api.Pool{}, folderIndex, folderID); err != nil {
+		return err
+	}
+	configMaps, err := r.watchConfigMaps(mgr)
+	if err != nil {
+		return err
+	}
 	if err := mgr.Add(&poolCounter{reader: mgr.GetCache(), mine: env.Mine}); err != nil {
 		return err
 	}
@@ -68,6 +77,7 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 		Watches(&api.VSphereAccount{}, r.index.onObject(), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&core.Namespace{}, r.index.onObject(), builder.WithPredicates(predicate.LabelChangedPredicate{})).
 		WatchesRawSource(source.Func(r.start)).
+		WatchesRawSource(configMaps).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: r.workers.Workers(),
 			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](soon, retryFailed),

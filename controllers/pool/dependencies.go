@@ -39,6 +39,8 @@ const (
 	topicTree
 	// topicRoom is anything that may free reservation in the cluster whose id is the subject.
 	topicRoom
+	// topicFolder is the path or the permissions of the VM folder whose id is the subject, or of anyFolder.
+	topicFolder
 )
 
 // dependencies lists what the last observation depended on.
@@ -88,6 +90,9 @@ func (p *pass) dependencies() []dependency {
 	}
 	if in.Parent.Awaited != "" {
 		add(topicAncestor, in.Parent.Awaited, "")
+	}
+	for _, id := range p.folderDependencies() {
+		add(topicFolder, id, "")
 	}
 	if cluster := p.memory.backoff.shortOf; cluster != "" {
 		add(topicRoom, cluster, "")

@@ -177,6 +177,11 @@ func (x *dependencyIndex) onChange(conn *connect.Conn, change providers.Change) 
 	wake := func(after time.Duration, t topic, subject providers.ID, name string) {
 		x.notify(dependency{t, conn, string(subject), name}, after)
 	}
+	if change.Folder != "" {
+		wake(0, topicFolder, change.Folder, "")
+		wake(debounce, topicFolder, anyFolder, "")
+		return
+	}
 	was, is := change.Before, change.After
 	reshaped := was == nil || is == nil || was.Name != is.Name || was.Parent != is.Parent
 	if !reshaped && onlyChildrenChanged(*was, *is) {

@@ -104,7 +104,9 @@ func (r *reconciler) newPass(pool *api.Pool, remembered *memory) *pass {
 	p.conditionsBefore = p.stored.Conditions
 	p.loop = converge.Loop{
 		Pool: pool, Host: p, Attempt: &remembered.createAttempt,
-		Observer: observe.Observer{Reader: p.reads, BoundTo: r.boundTo, Instance: r.Instance, ReadOnly: r.ReadOnly, Settle: r.Settle},
+		Observer: observe.Observer{
+			Reader: p.reads, BoundTo: r.boundTo, InFolder: r.inFolder, Instance: r.Instance, ReadOnly: r.ReadOnly, Settle: r.Settle,
+		},
 	}
 	return p
 }
@@ -128,6 +130,7 @@ func (p *pass) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.publish(ctx)
 	return p.report(ctx)
 }
 

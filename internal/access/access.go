@@ -54,7 +54,7 @@ func Resolve(ctx context.Context, reader client.Reader, operatorNamespace, names
 // still remove the pool that it owns or began to create, though its grant has been withdrawn. Otherwise offboarding a
 // tenant would leak its pools. The Scope of such an Access allows nothing.
 func ForPool(ctx context.Context, reader client.Reader, operatorNamespace string, pool *api.Pool) (Access, error) {
-	ownsOrIntends := pool.Status.Binding != nil || pool.Status.Intent != nil
+	ownsOrIntends := pool.Status.Binding != nil || pool.Status.Intent != nil || pool.Status.HasFolderEntries()
 	if pool.DeletionTimestamp != nil && ownsOrIntends {
 		return lookUp(ctx, reader, operatorNamespace, pool.Namespace, &pool.Spec)
 	}

@@ -2,10 +2,12 @@ package access
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/utils/ptr"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -14,6 +16,23 @@ type Budget struct {
 	Under api.GrantRoot
 	// ID is empty while there is no such pool.
 	ID providers.ID
+}
+
+// ParentRequired refuses a Pool with no parent in a namespace that has several budgets. A missing one has no path.
+func ParentRequired(account string, paths []string) *problem.Problem {
+	const named = 5
+	count := len(paths)
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "" })
+	return problem.New(api.ReasonParentRequired,
+		"The VSphereAccount %q grants this namespace %d pools, so the parent cannot be left out. Set spec.parentPath to one of "+
+			"those that kubectl describe poolgrant %[1]s shows: %[3]q.", account, count, paths[:min(len(paths), named)])
+}
+
+// AllowsFolder says that a path is spelled as lying strictly below a granted VM folder.
+func (a Allowance) AllowsFolder(path string) bool {
+	return a.All || slices.ContainsFunc(a.VMFolders, func(granted string) bool {
+		return strings.HasPrefix(providers.CleanPath(path), providers.CleanPath(granted)+"/")
+	})
 }
 
 // SameEntry says that two entries are written alike, but for the spelling of a path.

@@ -98,5 +98,8 @@ func firstNotAllowed(spec *api.PoolSpec, budgets []api.Budget) (field string) {
 			return fmt.Sprintf("spec.permissions[%d].role", i)
 		}
 	}
+	if spec.Folder != "" && !allowed.AllowsFolder(spec.Folder) {
+		return "spec.folder"
+	}
 	return ""
 }

@@ -43,6 +43,7 @@ var _ = Describe("Refusal", func() {
 		Entry("a tag", api.PoolSpec{ParentPath: shop, Resource: tags("env/prod", "environment/prod")}, "spec.resource.tags[1]"),
 		Entry("a tag of the other budget's", api.PoolSpec{ParentPath: lab, Resource: tags("env/prod")}, "spec.resource.tags[0]"),
 		Entry("an attribute", api.PoolSpec{Resource: attribute("cost")}, `spec.resource.customAttributes["cost"]`),
+		Entry("the granted folder itself", api.PoolSpec{ParentPath: shop, Folder: "/DC0/vm/shop/"}, "spec.folder"),
 		Entry("a role", api.PoolSpec{ParentPath: shop, Permissions: []api.Permission{{Role: "Admin"}}}, "spec.permissions[0].role"),
 	)
 
@@ -50,6 +51,7 @@ var _ = Describe("Refusal", func() {
 		func(spec api.PoolSpec) { Expect(poolgrant.Refusal(aGrant(), &spec, spec.ParentPath)).To(BeNil()) },
 		Entry("of a path spelled loosely", api.PoolSpec{ParentPath: "DC0/host//C0/Resources/shop/web/"}),
 		Entry("of a cluster whose root pool is granted", api.PoolSpec{ParentPath: lab}),
+		Entry("of a folder below the granted one", api.PoolSpec{Folder: "/DC0/vm/shop/web"}),
 		Entry("of a tag's id", api.PoolSpec{ParentPath: shop, Resource: tags("urn:vmomi:InventoryServiceTag:1:GLOBAL")}),
 		Entry("of an attribute's key", api.PoolSpec{ParentPath: shop, Resource: attribute("101")}),
 		Entry("of what any budget allows, while the parent is unknown", api.PoolSpec{Permissions: []api.Permission{{Role: "PoolUser"}}}),

@@ -112,6 +112,12 @@ func (b *PoolBuilder) Permissions(permissions ...api.Permission) *PoolBuilder {
 	return set(b, &b.pool.Spec.Permissions, permissions)
 }
 
+func (b *PoolBuilder) Folder(path string) *PoolBuilder { return set(b, &b.pool.Spec.Folder, path) }
+
+func (b *PoolBuilder) ConfigMap(name string) *PoolBuilder {
+	return set(b, &b.pool.Spec.ConfigMap, &api.Reference{Name: name})
+}
+
 // Name is the pool's name in vCenter.
 func (b *PoolBuilder) Name(name string) *PoolBuilder { return set(b, &b.resource().Name, &name) }
 

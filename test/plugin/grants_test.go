@@ -40,6 +40,8 @@ var _ = It("works from the PoolGrant for a tenant, and never ends in a raw RBAC 
 		pool("tag").Tags("cost/high"):                                             api.ReasonNotGranted,
 		pool("attribute").Attributes(map[string]string{"team": "shop"}):           api.ReasonNotGranted,
 		pool("role").Permissions(api.Permission{Principal: "ann", Role: "Admin"}): api.ReasonNotGranted,
+		pool("folder").Folder("/DC0/vm/other/web"):                                api.ReasonNotGranted,
+		pool("unparented").NoParent().CPUReservation(1001):                        api.ReasonInsufficientResources,
 		pool("lost").ParentRef("nobody"):                                          api.ReasonParentNotFound,
 		pool("greedy").CPUReservation(1001):                                       api.ReasonInsufficientResources,
 		pool("borrows").ParentRef("web").CPUReservation(3001):                     api.ReasonInsufficientResources,

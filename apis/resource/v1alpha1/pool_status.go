@@ -71,6 +71,14 @@ type Record struct {
 	// +optional
 	Account string `json:"account,omitempty"`
 
+	// budget is the grant's entry whose pool is the parent of a Pool that gives none.
+	// +optional
+	Budget *GrantRoot `json:"budget,omitempty"`
+
+	// folder is the VM folder that spec.folder led to.
+	// +optional
+	Folder *FolderRecord `json:"folder,omitempty"`
+
 	// intent is a create that was, or was about to be, sent, and whose outcome is not yet known.
 	// +optional
 	Intent *Intent `json:"intent,omitempty"`

@@ -27,7 +27,7 @@ type Pool struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// spec is the resource pool as it should be. The operator never writes it.
-	// +kubebuilder:validation:XValidation:rule="[has(self.parentPath), has(self.parentRef), has(self.placement), has(self.resource.parentResourcePoolID)].exists_one(set, set)",fieldPath=".parentPath",message="set exactly one of parentPath, parentRef, placement and resource.parentResourcePoolID"
+	// +kubebuilder:validation:XValidation:rule="[has(self.parentPath), has(self.parentRef), has(self.placement), has(self.resource.parentResourcePoolID)].filter(set, set).size() in (has(self.accountRef) ? [0, 1] : [1])",fieldPath=".parentPath",message="set exactly one of parentPath, parentRef, placement and resource.parentResourcePoolID"
 	// +required
 	Spec PoolSpec `json:"spec,omitempty"`
 
@@ -97,7 +97,8 @@ type PoolSpec struct {
 	ProviderRef core.LocalObjectReference `json:"providerRef,omitzero" tf:"-"`
 
 	// accountRef names the VSphereAccount to work through, within what it grants to
-	// this namespace. Set this or providerRef.
+	// this namespace. Set this or providerRef. If the namespace is granted one pool,
+	// the parent may be left out, and is then that pool. kubectl get poolgrants shows both.
 	// +optional
 	AccountRef *Reference `json:"accountRef,omitempty" tf:"-"`
 
@@ -141,6 +142,20 @@ type PoolSpec struct {
 	// +listType=atomic
 	// +optional
 	Permissions []Permission `json:"permissions,omitempty" tf:"-"`
+
+	// folder is the inventory path of a VM folder, such as /DC0/vm/shop, written as
+	// parentPath is. It is made if it is missing, and gets the permissions too. It is never
+	// renamed, moved or destroyed. Leave it out for no folder.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="self.matches('[^/]/+vm/+[^/]')",message="give a folder below a datacenter's vm, such as /DC0/vm/shop"
+	// +optional
+	Folder string `json:"folder,omitempty" tf:"-"`
+
+	// configMap names a ConfigMap, in this namespace, in which to publish server, datacenter,
+	// cluster, resourcePool, resourcePoolID and folder. It goes when the Pool does.
+	// One that this Pool did not make is never overwritten.
+	// +optional
+	ConfigMap *Reference `json:"configMap,omitempty" tf:"-"`
 
 	// vms says which VMs belong in the pool, and whether the operator puts them there.
 	// Leave it out, and no VM is ever moved.

@@ -23,7 +23,7 @@ const (
 // Validate lists every fault of the Pool, those that the CRD's schema finds included.
 func (p *Pool) Validate() field.ErrorList {
 	path, spec := field.NewPath("spec"), &p.Spec
-	faults := slices.Concat(spec.validateParent(path), spec.validateSettings(path))
+	faults := slices.Concat(spec.validateParent(path), spec.validateSettings(path), spec.validateHandover(path))
 	if spec.ParentRef != nil && spec.ParentRef.Name == p.Name {
 		faults = append(faults,
 			field.Invalid(path.Child("parentRef", "name"), p.Name, "a Pool cannot be its own parent; name another Pool"))
@@ -66,7 +66,8 @@ func (s *PoolSpec) validateParent(path *field.Path) field.ErrorList {
 					"give an id such as resgroup-8, or remove the line and set spec.parentPath"))
 		}
 	}
-	if parents != 1 {
+	grantGivesParent := parents == 0 && s.AccountRef != nil
+	if parents != 1 && !grantGivesParent {
 		faults = append(faults,
 			field.Invalid(path.Child("parentPath"), s.ParentPath,
 				"set exactly one of parentPath, parentRef, placement and resource.parentResourcePoolID"))

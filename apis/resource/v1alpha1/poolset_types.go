@@ -111,6 +111,7 @@ type PoolTemplate struct {
 	// spec is a Pool's spec with no parent and no id: each member is made directly in its cluster.
 	// +kubebuilder:validation:XValidation:rule="!has(self.parentPath) && !has(self.parentRef) && !has(self.placement) && !has(self.resource.parentResourcePoolID)",message="a template has no parent, as each member's is its cluster; remove parentPath, parentRef, placement and resource.parentResourcePoolID"
 	// +kubebuilder:validation:XValidation:rule="!has(self.resource.id) && !has(self.state)",message="an id names one pool, and a template is for many; remove resource.id and state, and take over with takeoverPolicy: ByName"
+	// +kubebuilder:validation:XValidation:rule="!has(self.folder) && !has(self.configMap)",message="a folder or a ConfigMap belongs to one Pool, and a template is for many; remove folder and configMap"
 	Spec PoolSpec `json:"spec"`
 }
 

@@ -101,6 +101,10 @@ func (t *PoolTemplate) validate(path *field.Path) field.ErrorList {
 			"a template has no parent, as each member's is its cluster; remove parentPath, parentRef, placement and "+
 				"resource.parentResourcePoolID"))
 	}
+	if t.Spec.Folder != "" || t.Spec.ConfigMap != nil {
+		faults = append(faults,
+			field.Forbidden(spec, "a folder or a ConfigMap belongs to one Pool, and a template is for many; remove folder and configMap"))
+	}
 	if t.Spec.Resource.ID != "" || t.Spec.State != nil {
 		faults = append(faults, field.Forbidden(spec,
 			"an id names one pool, and a template is for many; remove resource.id and state, and take over with takeoverPolicy: ByName"))

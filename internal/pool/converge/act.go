@@ -62,6 +62,15 @@ func (l *Loop) taskFor(step plan.Step) task {
 		return l.setPermission(step)
 	case plan.RemovePermission:
 		return l.removePermission(step)
+
+	case plan.RereadFolder:
+		return l.rereadFolder(step)
+	case plan.CreateFolder:
+		return l.createFolder(step)
+	case plan.SetFolderPermission:
+		return l.setFolderPermission(step)
+	case plan.RemoveFolderPermission:
+		return l.removeFolderPermission(step)
 	}
 	return task{do: func(context.Context) error { return errors.New("unknown action") }}
 }

@@ -36,6 +36,10 @@ func (l *Loop) explain(ctx context.Context, step plan.Step, t task, err error) *
 				"and check that the category applies to resource pools.", what, err)
 		}
 	case providers.DuplicateName:
+		if step.Action == plan.CreateFolder {
+			return problem.New(api.ReasonFolderUnusable,
+				"%s: a VM, or a folder that the account cannot see, has that name. Choose another spec.folder.", what)
+		}
 		return problem.New(api.ReasonAlreadyExists, "%s: a pool of that name has just appeared there. "+
 			"To take it over, add takeoverPolicy: ByName to spec; or choose another name.", what)
 	}

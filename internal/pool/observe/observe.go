@@ -21,7 +21,9 @@ type Observer struct {
 	// Reader gets the Pools that a manifest or a grant names.
 	Reader client.Reader
 	// BoundTo, if set, lists the Pools whose status has this id. It keeps two Pools from sharing a pool that cannot be marked.
-	BoundTo  func(context.Context, providers.ID) ([]api.Pool, error)
+	BoundTo func(context.Context, providers.ID) ([]api.Pool, error)
+	// InFolder, if set, lists the Pools that have entries on a VM folder.
+	InFolder func(context.Context, providers.ID) ([]api.Pool, error)
 	Instance string
 	ReadOnly bool
 	Settle   time.Duration
@@ -69,12 +71,19 @@ func (o Observer) Observe(ctx context.Context, pool *api.Pool, granted access.Ac
 	if in.Forbidden == nil {
 		in.Forbidden = ob.outsideGrant(in.Seen)
 	}
+	under := in.Parent.ID
+	if under == "" && in.Seen.Recorded != nil {
+		under = in.Seen.Recorded.Parent
+	}
+	allowed := scope.AllowanceUnder(under)
 	if in.Forbidden == nil && ob.needsExtras() {
-		under := in.Parent.ID
-		if under == "" && in.Seen.Recorded != nil {
-			under = in.Seen.Recorded.Parent
-		}
-		in.Wanted, in.Forbidden = ob.wanted(ctx, scope.AllowanceUnder(under))
+		in.Wanted, in.Forbidden = ob.wanted(ctx, allowed)
+	}
+	if in.Forbidden == nil && pool.Spec.Folder != "" && !allowed.AllowsFolder(pool.Spec.Folder) {
+		in.Forbidden = scope.NotGranted("spec.folder")
+	}
+	if in.Folders, err = ob.folders(ctx, allowed); err != nil {
+		return in, err
 	}
 	in.Forbidden = cmp.Or(granted.Denied(), in.Forbidden)
 	return in, ob.details(ctx, &in)

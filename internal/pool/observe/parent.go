@@ -41,6 +41,8 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 	case spec.Resource.ParentResourcePoolID != nil:
 		field, mayKnow = "spec.resource.parentResourcePoolID", !ob.scope.Confined()
 		parent.ID = providers.ID(*spec.Resource.ParentResourcePoolID)
+	case spec.OmitsParent() && spec.AccountRef != nil:
+		field, parent = "spec.accountRef", ob.parentByGrant(seen)
 	default:
 		parent = ob.parentByPlacement(seen)
 	}

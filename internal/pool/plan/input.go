@@ -25,6 +25,7 @@ type Input struct {
 	Parent    Parent
 	Seen      Seen
 	Wanted    Wanted
+	Folders   Folders
 
 	Pass Pass
 }
@@ -35,6 +36,8 @@ type Pass struct {
 	Fresh []Place
 	// Read is the last pool that it read by id. vCenter lists even the children that the inventory lacks.
 	Read providers.Pool
+	// FolderReads has what RereadFolder found.
+	FolderReads map[providers.ID]FolderRead
 	// Created is the pool that Create made.
 	Created providers.ID
 	// Unmarkable is why Mark was refused.
@@ -55,13 +58,15 @@ type Place struct {
 
 // Parent is the pool that the manifest puts this one under.
 type Parent struct {
-	// Problem says why there is none. The rest is then empty, but for Awaited.
+	// Problem says why there is none. The rest is then empty, but for Awaited and Budget.
 	Problem *problem.Problem
 	// Awaited is an id that a status gives for the parent, and that the inventory does not bear out.
 	Awaited providers.ID
 	ID      providers.ID
 	Path    string
 	Cluster providers.Cluster
+	// Budget is the grant's entry that gave the parent, if the manifest gives none.
+	Budget *api.GrantRoot
 	// Lineage is the parent and its ancestors.
 	Lineage []providers.ID
 	// PausedAt is the path of the nearest of those that carries the pause attribute.

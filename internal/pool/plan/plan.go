@@ -69,6 +69,7 @@ func (p *planner) keep() {
 		return
 	}
 	p.noteAccount()
+	p.Record.Budget = p.Parent.Budget.DeepCopy()
 
 	switch {
 	case p.spec.ManagementPolicy == api.ManagementPolicyObserve:

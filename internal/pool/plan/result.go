@@ -88,6 +88,8 @@ type Step struct {
 	Attribute  Attribute
 	Tag        providers.Tag
 	Permission providers.Permission
+	// Names are the folders to make.
+	Names []string
 	// Diffs are what the step puts right.
 	Diffs []Diff
 }

@@ -36,7 +36,7 @@ func (p *planner) terminate() {
 func (p *planner) terminateOffline(kubeform bool) {
 	never := []api.Reason{api.ReasonSecretNotFound, api.ReasonInvalidSecret, api.ReasonAccountNotFound, api.ReasonNotGranted}
 	mayHavePool := p.ownsOrIntends() || kubeform && NamedID(p.spec) != ""
-	if !mayHavePool && slices.Contains(never, p.Unavailable.Reason) {
+	if !mayHavePool && !p.Record.HasFolderEntries() && slices.Contains(never, p.Unavailable.Reason) {
 		p.do(Step{Action: Release})
 		return
 	}
@@ -118,6 +118,9 @@ func (p *planner) destroy(pool *Found) bool {
 // release lets a Pool go that has no pool, once it is sure of that.
 func (p *planner) release() {
 	if p.Record.Binding != nil && p.Record.ID != "" && !p.fresh(Place{ID: providers.ID(p.Record.ID)}) {
+		return
+	}
+	if !p.folderReleased() {
 		return
 	}
 	told := len(p.Events)

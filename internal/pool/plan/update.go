@@ -16,6 +16,8 @@ const HowToPause = "To keep an edit made in vCenter, first pause: set the custom
 func (p *planner) update(pool *Found) {
 	binding := p.Record.Binding
 	p.Live, p.Paused, p.Diffs = pool, p.pause(pool.PausedAt), p.allDiffs(pool, p.Record.Managed)
+	folder := p.planFolder(p.folderPath())
+	p.Diffs = append(p.Diffs, folder.diffs()...)
 	p.Drift = binding.AppliedGeneration == p.Pool.Generation
 	if !p.mark(pool) {
 		return
@@ -25,12 +27,17 @@ func (p *planner) update(pool *Found) {
 		return
 	}
 
+	if folder.reread != "" {
+		p.do(Step{Action: RereadFolder, ID: folder.reread})
+		return
+	}
+
 	steps := p.reshape(pool)
 	extras, managed := p.extras(pool, p.Record.Managed)
-	p.refuseWith(cmp.Or(p.Wanted.Problem, pool.Unread))
-	steps = append(steps, extras...)
+	p.refuseWith(cmp.Or(p.Wanted.Problem, pool.Unread, folder.refusal))
+	steps = slices.Concat(steps, extras, folder.steps)
 	if len(steps) == 0 {
-		p.Record.Managed = managed
+		p.Record.Managed, p.Record.Folder = managed, folder.record
 		if p.Refusal == nil || len(p.Diffs) == 0 {
 			binding.AppliedGeneration = p.Pool.Generation
 		}
@@ -45,10 +52,10 @@ func (p *planner) update(pool *Found) {
 		return
 	}
 	// A claim is saved before the thing is set, or a crash would leave it there for good.
-	if claimsMore(managed, p.Record.Managed) {
+	if claimsMore(managed, p.Record.Managed) || folder.claimsMoreThan(p.Record.Folder) {
 		p.do(Step{Action: Save})
 	}
-	p.Record.Managed = managed
+	p.Record.Managed, p.Record.Folder = managed, folder.record
 	p.do(steps...)
 }
 
@@ -205,4 +212,5 @@ func (p *planner) observeOnly() {
 	p.Record.ID, p.Record.VCenterUUID = string(pool.ID), p.Server.UUID
 	p.Live, p.Paused, p.Diffs = pool, p.pause(pool.PausedAt), p.allDiffs(pool, p.Record.Managed)
 	p.refuseWith(cmp.Or(p.Parent.Problem, p.Wanted.Problem, pool.Unread))
+	p.observeFolder()
 }

@@ -84,7 +84,8 @@ spec:
               accountRef:
                 description: >-
                   accountRef names the VSphereAccount to work through, within what it grants to
-                  this namespace. Set this or providerRef.
+                  this namespace. Set this or providerRef. If the namespace is granted one pool,
+                  the parent may be left out, and is then that pool. kubectl get poolgrants shows both.
                 properties:
                   name:
                     description: name is that object's name.
@@ -114,6 +115,30 @@ spec:
                 - fieldPath: .name
                   message: name the back end's Secret, or remove backendRef
                   rule: self.?name.orValue('') != ''
+              configMap:
+                description: >-
+                  configMap names a ConfigMap, in this namespace, in which to publish server, datacenter,
+                  cluster, resourcePool, resourcePoolID and folder. It goes when the Pool does.
+                  One that this Pool did not make is never overwritten.
+                properties:
+                  name:
+                    description: name is that object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              folder:
+                description: >-
+                  folder is the inventory path of a VM folder, such as /DC0/vm/shop, written as
+                  parentPath is. It is made if it is missing, and gets the permissions too. It is never
+                  renamed, moved or destroyed. Leave it out for no folder.
+                maxLength: 2048
+                type: string
+                x-kubernetes-validations:
+                - message: give a folder below a datacenter's vm, such as /DC0/vm/shop
+                  rule: self.matches('[^/]/+vm/+[^/]')
               managementPolicy:
                 description: >-
                   managementPolicy is Manage, the default, or Observe, which reports on an existing
@@ -1226,7 +1251,8 @@ spec:
             - fieldPath: .parentPath
               message: set exactly one of parentPath, parentRef, placement and resource.parentResourcePoolID
               rule: '[has(self.parentPath), has(self.parentRef), has(self.placement),
-                has(self.resource.parentResourcePoolID)].exists_one(set, set)'
+                has(self.resource.parentResourcePoolID)].filter(set, set).size() in
+                (has(self.accountRef) ? [0, 1] : [1])'
             - fieldPath: .providerRef
               message: set exactly one of providerRef (a Secret) and accountRef (a
                 VSphereAccount)
@@ -1263,6 +1289,37 @@ spec:
                 required:
                 - owner
                 type: object
+              budget:
+                description: budget is the grant's entry whose pool is the parent
+                  of a Pool that gives none.
+                properties:
+                  path:
+                    description: path is the inventory path of a cluster or a pool,
+                      written as a Pool's parentPath.
+                    maxLength: 2048
+                    minLength: 1
+                    type: string
+                  poolRef:
+                    description: poolRef names a Pool on the account's vCenter.
+                    properties:
+                      name:
+                        description: name is that object's name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: namespace is that object's namespace.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    - namespace
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of poolRef and path
+                  rule: has(self.poolRef) != has(self.path)
               childPools:
                 description: childPools is the number of pools and vApps directly
                   in the pool.
@@ -1332,6 +1389,44 @@ spec:
                   when it was removed in vCenter are still out.
                 format: int32
                 type: integer
+              folder:
+                description: folder is the VM folder that spec.folder led to.
+                properties:
+                  account:
+                    description: account is the VSphereAccount whose grant covered
+                      the folder.
+                    type: string
+                  id:
+                    description: id is the folder's managed object id, such as group-v42.
+                    type: string
+                  owner:
+                    description: owner is the Pool that made this record, written
+                      as binding.owner. A copy in another cluster ignores the record.
+                    type: string
+                  path:
+                    description: path is where the folder is now. It follows a rename
+                      or a move in vCenter.
+                    type: string
+                  principals:
+                    description: principals are those whose entries on the folder
+                      are this Pool's, written as in managed.principals.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  requested:
+                    description: requested is the spec.folder that led to this folder.
+                    type: string
+                  vcenterUUID:
+                    description: vcenterUUID identifies the vCenter on which id holds.
+                    type: string
+                required:
+                - id
+                - owner
+                - path
+                - requested
+                - vcenterUUID
+                type: object
               id:
                 description: id is the pool's managed object id, such as resgroup-42.
                 type: string

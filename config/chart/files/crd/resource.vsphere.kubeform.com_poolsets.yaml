@@ -309,7 +309,8 @@ spec:
                       accountRef:
                         description: >-
                           accountRef names the VSphereAccount to work through, within what it grants to
-                          this namespace. Set this or providerRef.
+                          this namespace. Set this or providerRef. If the namespace is granted one pool,
+                          the parent may be left out, and is then that pool. kubectl get poolgrants shows both.
                         properties:
                           name:
                             description: name is that object's name.
@@ -339,6 +340,31 @@ spec:
                         - fieldPath: .name
                           message: name the back end's Secret, or remove backendRef
                           rule: self.?name.orValue('') != ''
+                      configMap:
+                        description: >-
+                          configMap names a ConfigMap, in this namespace, in which to publish server, datacenter,
+                          cluster, resourcePool, resourcePoolID and folder. It goes when the Pool does.
+                          One that this Pool did not make is never overwritten.
+                        properties:
+                          name:
+                            description: name is that object's name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      folder:
+                        description: >-
+                          folder is the inventory path of a VM folder, such as /DC0/vm/shop, written as
+                          parentPath is. It is made if it is missing, and gets the permissions too. It is never
+                          renamed, moved or destroyed. Leave it out for no folder.
+                        maxLength: 2048
+                        type: string
+                        x-kubernetes-validations:
+                        - message: give a folder below a datacenter's vm, such as
+                            /DC0/vm/shop
+                          rule: self.matches('[^/]/+vm/+[^/]')
                       managementPolicy:
                         description: >-
                           managementPolicy is Manage, the default, or Observe, which reports on an existing
@@ -1476,6 +1502,9 @@ spec:
                         remove resource.id and state, and take over with takeoverPolicy:
                         ByName'
                       rule: '!has(self.resource.id) && !has(self.state)'
+                    - message: a folder or a ConfigMap belongs to one Pool, and a
+                        template is for many; remove folder and configMap
+                      rule: '!has(self.folder) && !has(self.configMap)'
                     - fieldPath: .providerRef
                       message: set exactly one of providerRef (a Secret) and accountRef
                         (a VSphereAccount)

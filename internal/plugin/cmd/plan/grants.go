@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/plugin/lookup"
 	"github.com/poolwright/poolwright/internal/pool/plan"
@@ -119,6 +120,13 @@ func (t *tenancy) foresee(s *subject) *problem.Problem {
 			ref.Name)
 	}
 	parent := t.parentPath(s.pool, 0)
+	if budgets := t.grant.Status.Budgets; spec.OmitsParent() && parent == "" && len(budgets) > 1 && poolgrant.Current(t.grant) {
+		var paths []string
+		for _, budget := range budgets {
+			paths = append(paths, budget.Path)
+		}
+		return access.ParentRequired(t.grant.Name, paths)
+	}
 	if refusal := poolgrant.Refusal(t.grant, spec, parent); refusal != nil {
 		return refusal
 	}
@@ -155,7 +163,9 @@ func (t *tenancy) parentPath(pool *api.Pool, depth int) string {
 		}
 	case spec.ParentPath != "":
 		return poolgrant.PoolPath(t.grant, spec.ParentPath)
-	case spec.Placement != nil && pool.Status.Path != "":
+	case spec.OmitsParent() && len(t.grant.Status.Budgets) == 1:
+		return t.grant.Status.Budgets[0].Path
+	case (spec.OmitsParent() || spec.Placement != nil) && pool.Status.Path != "":
 		return path.Dir(pool.Status.Path)
 	case spec.Resource.ParentResourcePoolID != nil:
 		return t.pathOfID(*spec.Resource.ParentResourcePoolID)

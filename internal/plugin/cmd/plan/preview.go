@@ -174,6 +174,9 @@ func (p *preview) run(ctx context.Context) (*Report, error) {
 	if err := p.fromStatus(ctx); err != nil {
 		return nil, err
 	}
+	if err := p.foreseeConfigMaps(ctx); err != nil {
+		return nil, err
+	}
 	if err := p.warnOfKubeform(ctx); err != nil {
 		return nil, err
 	}
@@ -213,7 +216,7 @@ func (p *preview) observer(ctx context.Context) (observe.Observer, error) {
 		}
 	}
 	return observe.Observer{
-		Reader: p.env.Objects, Instance: instance, Settle: settle,
+		Reader: p.env.Objects, Instance: instance, Settle: settle, InFolder: p.inFolder,
 		BoundTo: func(_ context.Context, id providers.ID) ([]api.Pool, error) {
 			holders := slices.Clone(bound[id])
 			for _, s := range p.subjects {

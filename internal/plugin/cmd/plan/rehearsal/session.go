@@ -19,6 +19,7 @@ type Changes struct {
 	marks       map[string]providers.ID
 	tags        map[providers.ID][]providers.Tag
 	permissions map[providers.ID][]providers.Permission
+	folders     map[providers.ID]plannedFolder
 	// usage is vCenter's, with Reserved and, for a root pool, Unreserved kept up to date.
 	usage   map[providers.ID]providers.Usage
 	created int
@@ -34,7 +35,7 @@ func NewChanges() *Changes {
 	return &Changes{
 		pools: map[providers.ID]providers.Pool{}, places: map[place]providers.ID{}, marks: map[string]providers.ID{},
 		tags: map[providers.ID][]providers.Tag{}, permissions: map[providers.ID][]providers.Permission{},
-		usage: map[providers.ID]providers.Usage{},
+		usage: map[providers.ID]providers.Usage{}, folders: map[providers.ID]plannedFolder{},
 	}
 }
 
