@@ -3,6 +3,7 @@ package vsphere
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -108,7 +109,10 @@ func (c *catalog) search(ctx context.Context, ref string) answer {
 	if err == nil {
 		category, err = c.definition(ctx, tag.category, c.readCategory)
 	}
+	_, searchedByName := errors.AsType[*providers.SimilarTags](err)
 	switch {
+	case searchedByName:
+		return answer{err: err}
 	case providers.FaultOf(err) == providers.NotFound:
 		return answer{err: noSuchTag(ref)}
 	case isDenied(err):
@@ -145,7 +149,35 @@ func (c *catalog) idByName(ctx context.Context, ref string) (string, error) {
 			miss = err
 		}
 	}
-	return "", miss
+	if isDenied(miss) {
+		return "", miss
+	}
+	return "", c.similarTags(ctx, ref, categories)
+}
+
+// similarTags is the miss of a search by name, with what may have been meant. What cannot be read is left out.
+func (c *catalog) similarTags(ctx context.Context, ref string, categoryIDs []string) error {
+	similar := &providers.SimilarTags{Err: noSuchTag(ref)}
+	for _, categoryID := range categoryIDs {
+		category, known := c.definitions[categoryID]
+		if !known {
+			continue
+		}
+		similar.Categories = append(similar.Categories, category.name)
+		if !strings.HasPrefix(strings.ToLower(ref), strings.ToLower(category.name)+"/") {
+			continue
+		}
+		if !strings.HasPrefix(ref, category.name+"/") {
+			_, _ = c.idInCategory(ctx, categoryID, "") // The search passed over this category, so its tags are yet to be read.
+		}
+		for id, d := range c.definitions {
+			if d.category == categoryID {
+				similar.Tags = append(similar.Tags, providers.Tag{ID: id, Name: d.name, Category: category.name, Single: category.single})
+			}
+		}
+	}
+	slices.SortFunc(similar.Tags, func(a, b providers.Tag) int { return cmp.Compare(a.String(), b.String()) })
+	return similar
 }
 
 func (c *catalog) idInCategory(ctx context.Context, categoryID, name string) (string, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/poolwright/poolwright/internal/suggest"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -53,12 +54,8 @@ func notFound(inventory providers.Inventory, path string) error {
 	if len(clusters) == 0 {
 		return fmt.Errorf("the account sees no cluster or host; give it the Read-only role on one, and on the path above it")
 	}
-	for _, cluster := range clusters {
-		if rest, ok := strings.CutPrefix(providers.CleanPath(path), cluster.Path+"/"); ok {
-			if meant := cluster.Path + "/Resources/" + rest; len(resolve(inventory, meant)) > 0 {
-				return fmt.Errorf("vCenter has nothing at %s; did you mean %s?", path, meant)
-			}
-		}
+	if meant, ok := suggest.Among(inventory).ByPath(path); ok {
+		return fmt.Errorf("vCenter has nothing at %s; did you mean %s?", path, meant)
 	}
 	return fmt.Errorf("vCenter has nothing at %s; give a cluster such as %s, or a pool below its Resources", path, clusters[0].Path)
 }
@@ -104,8 +101,5 @@ func IDs(pools []providers.Pool) []providers.ID {
 
 // ShortPath is a pool's path, and the cluster's for a root pool.
 func ShortPath(inventory providers.Inventory, pool providers.Pool) string {
-	if cluster, ok := inventory.Cluster(pool.Cluster); ok && pool.Kind == providers.KindRoot {
-		return cluster.Path
-	}
-	return inventory.Path(pool.ID)
+	return suggest.Among(inventory).PathOf(pool)
 }

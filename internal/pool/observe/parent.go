@@ -37,6 +37,7 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 				"vCenter has no cluster or pool at %q that the account can see. "+
 					"Correct spec.parentPath, or wait for it; a pool's path has /Resources after the cluster.",
 				providers.CleanPath(spec.ParentPath))
+			parent.Problem = withHint(parent.Problem, ob.parentHint())
 		}
 	case spec.Resource.ParentResourcePoolID != nil:
 		field, mayKnow = "spec.resource.parentResourcePoolID", !ob.scope.Confined()
@@ -51,16 +52,17 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 	outsideGrant := exists && parent.Problem == nil && !ob.scope.AllowsParent(pool.ID)
 	switch {
 	case outsideGrant, !exists && !mayKnow:
-		forbidden = ob.scope.Outside(field)
+		forbidden = withHint(ob.scope.Outside(field), ob.parentHint())
 		return plan.Parent{Problem: forbidden}, forbidden, nil
 	case parent.Problem != nil:
 		return parent, nil, nil
 	case !exists:
 		return plan.Parent{
 			Awaited: parent.ID,
-			Problem: problem.New(api.ReasonParentNotFound,
-				"vCenter has no resource pool %s that the account can see. Correct %s; the id must be a pool's, not a cluster's.",
-				parent.ID, field),
+			Problem: withHint(problem.New(api.ReasonParentNotFound,
+				"vCenter has no resource pool with the id %s that the account can see. "+
+					"Correct %s; the id must be a pool's, not a cluster's.",
+				parent.ID, field), ob.parentHint()),
 		}, nil, nil
 	case pool.Kind != providers.KindPool && pool.Kind != providers.KindRoot:
 		return plan.Parent{

@@ -20,7 +20,7 @@ func (ob *observation) wanted(ctx context.Context, allowed access.Allowance) (pl
 	var w plan.Wanted
 	field := cmp.Or(ob.wantTags(ctx, allowed, &w), ob.wantAttributes(allowed, &w), ob.wantPermissions(ctx, allowed, &w))
 	if field != "" {
-		return plan.Wanted{}, ob.scope.NotGranted(field)
+		return plan.Wanted{}, withHint(ob.scope.NotGranted(field), ob.grantHint(allowed))
 	}
 	return w, nil
 }
@@ -43,6 +43,7 @@ func (ob *observation) wantTags(ctx context.Context, allowed access.Allowance, w
 		case missing:
 			failure = problem.New(api.ReasonTagNotFound,
 				"vCenter has no tag %q that the account can see. Create it, or correct spec.resource.tags.", ref)
+			failure = withHint(failure, tagHint(ref, err, allowed))
 		case rival < 0:
 			w.Tags = append(w.Tags, tag)
 		case w.Tags[rival].ID != tag.ID:
