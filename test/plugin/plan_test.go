@@ -61,7 +61,7 @@ var _ = Describe("plan", func() {
 			"apiVersion: example.com/v1\nkind: Other\nmetadata: {name: x}\n",
 		), "plan", "-f", "-").Stdout
 		Expect(out).To(And(
-			ContainSubstring("+ Pool %s/prod: create %s/shop/Production (50%%25)\n    cpuReservation: 3000\n", ns, root0),
+			ContainSubstring("+ Pool %s/prod: create %s/shop/Production (50%%25)\n    cpuReservation: 3000 MHz\n", ns, root0),
 			haveLine("+ Pool", "deep: create", "(50%25)/deep"), haveLine("Secret", "new object"),
 			HaveSuffix("Plan: 3 to create, 2 to store.\n"),
 			Not(ContainSubstring("password")),
@@ -80,8 +80,8 @@ var _ = Describe("plan", func() {
 		Expect(e.plan(0, pool)).To(Equal("No changes: 1 object checked.\n"))
 		Expect(e.plan(1, e.Pool("web").CPULimit(3000).OnDelete(api.TerminationPolicyOrphan))).To(Equal(
 			"~ Pool " + e.Namespace + "/web: update " + root0 + "/web\n" +
-				"    cpuLimit: 2000 -> 3000\n    memoryLimit: 4096 -> -1\n    spec.terminationPolicy: unset -> \"Orphan\"\n\nPlan: 1 to " +
-				"update.\n"))
+				"    cpuLimit: 2000 -> 3000 MHz\n    memoryLimit: 4096 -> -1 (no limit)\n" +
+				"    spec.terminationPolicy: unset -> \"Orphan\"\n\nPlan: 1 to update.\n"))
 		Expect(e.plan(1, pool.Label("team", "shop"))).
 			To(And(haveLine("vCenter stays as it is"), haveLine(`metadata.labels.team: unset -> "shop"`)))
 		Expect(e.Get(stored)()).To(HaveField("ResourceVersion", stored.ResourceVersion))

@@ -25,6 +25,8 @@ import (
 type Options struct {
 	// Instance, if set, stands for the one that the operator publishes.
 	Instance string
+	// Prune, if set, also previews deleting what the files lack.
+	Prune *Prune
 }
 
 type preview struct {
@@ -87,6 +89,11 @@ func Files(ctx context.Context, env *cli.Env, documents []objects.Document, opti
 			p.sets = append(p.sets, plannedSet{set, item})
 		} else if item.Action == Store {
 			p.edited = append(p.edited, o.Applied)
+		}
+	}
+	if options.Prune != nil {
+		if err := p.addPruned(ctx, options.Prune); err != nil {
+			return nil, err
 		}
 	}
 	return p.run(ctx)

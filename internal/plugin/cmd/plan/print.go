@@ -3,7 +3,9 @@ package plan
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/poolwright/poolwright/internal/plugin/cmd/plan/dryrun"
@@ -19,7 +21,8 @@ type look struct {
 // looks is in the order of the summary.
 var looks = []look{
 	{Create, "+", term.Green}, {TakeOver, "=", term.Green}, {Update, "~", term.Yellow}, {Replace, "±", term.Red},
-	{Destroy, "-", term.Red}, {Release, "-", term.Yellow}, {Store, "*", term.Plain}, {None, " ", term.Plain},
+	{Destroy, "-", term.Red}, {Release, "-", term.Yellow}, {Delete, "-", term.Yellow},
+	{Store, "*", term.Plain}, {None, " ", term.Plain},
 }
 
 const indent = "    "
@@ -54,15 +57,15 @@ func (i *Item) print(out *term.Printer) {
 	}
 	out.Linef(l.color, "%s %s %s: %s", l.sign, i.Kind, path.Join(i.Namespace, i.Name), strings.TrimSpace(headline))
 	for _, diff := range i.Diffs {
-		out.Linef(term.Plain, indent+"%s: %s -> %s", diff.Field, diff.Old, diff.New)
+		out.Linef(term.Plain, indent+"%s: %s -> %s", diff.Field, diff.Old, withUnit(diff))
 	}
 	for _, edit := range i.Edits {
 		switch {
 		case !i.worthShowing(edit):
 		case i.New:
-			out.Linef(term.Plain, indent+"%s: %s", strings.TrimPrefix(strings.TrimPrefix(edit.Field, "spec."), "resource."), edit.New)
+			out.Linef(term.Plain, indent+"%s: %s", strings.TrimPrefix(strings.TrimPrefix(edit.Field, "spec."), "resource."), withUnit(edit))
 		default:
-			out.Linef(term.Plain, indent+"%s: %s -> %s", edit.Field, edit.Old, edit.New)
+			out.Linef(term.Plain, indent+"%s: %s -> %s", edit.Field, edit.Old, withUnit(edit))
 		}
 	}
 	if i.Refusal != nil {
@@ -79,6 +82,22 @@ func (i *Item) print(out *term.Printer) {
 	}
 }
 
+var amountField = regexp.MustCompile(`(?:^|\.)(cpu|memory)(?:Reservation|Limit)$`)
+
+// withUnit gives an edit's new value, and after a reservation or a limit its unit.
+func withUnit(edit dryrun.Edit) string {
+	field := amountField.FindStringSubmatch(edit.Field)
+	switch amount, err := strconv.ParseInt(edit.New, 10, 64); {
+	case field == nil || err != nil:
+		return edit.New
+	case amount < 0:
+		return edit.New + " (no limit)"
+	case field[1] == "cpu":
+		return edit.New + " MHz"
+	}
+	return edit.New + " MB"
+}
+
 func (i *Item) headline() string {
 	switch {
 	case i.Action == Store && i.New:
@@ -89,6 +108,8 @@ func (i *Item) headline() string {
 		return "edit the object"
 	case i.Action == None:
 		return "unchanged " + i.Path
+	case i.Action == Delete:
+		return "delete the object"
 	case i.Action == Release:
 		return "let the object go; no pool is destroyed"
 	case i.Action == TakeOver && len(i.Diffs) == 0:

@@ -31,6 +31,8 @@ const (
 	Replace  Action = "replace"
 	Destroy  Action = "destroy"
 	Release  Action = "release"
+	// Delete is that of an object that has no pool of its own.
+	Delete Action = "delete"
 )
 
 // Item is what would happen to one object.
@@ -46,6 +48,8 @@ type Item struct {
 	// New says that the cluster lacks the object, and Edits how it would change there.
 	New   bool          `json:"new,omitempty"`
 	Edits []dryrun.Edit `json:"edits,omitempty"`
+	// Pruned says that the object is deleted because the files lack it, or its set.
+	Pruned bool `json:"pruned,omitempty"`
 	// Diffs are between vCenter (old) and the manifest (new).
 	Diffs []dryrun.Edit `json:"diffs,omitempty"`
 	// FromStatus says that vCenter was not asked.

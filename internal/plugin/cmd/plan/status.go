@@ -41,6 +41,8 @@ func (p *preview) fromStatus(ctx context.Context) error {
 		}
 		// What the operator said of an earlier manifest may no longer hold.
 		switch ready := api.FindCondition(status.Conditions, api.ConditionReady); {
+		case item.Pruned:
+			s.deleteFromStatus()
 		case item.Action != None:
 			item.Refusal = overdrawn(s, pools)
 		case ready != nil && ready.Reason != string(api.ReasonSynced) && status.ObservedGeneration == s.before.Generation:
