@@ -1599,6 +1599,26 @@ spec:
                   and are not in or below the pool.
                 format: int32
                 type: integer
+              names:
+                description: names gives the name of each tag and attribute that observed
+                  has by id or key.
+                items:
+                  description: NamedID is a tag or a custom attribute.
+                  properties:
+                    id:
+                      description: id is the tag's id, or the attribute's numeric
+                        key.
+                      type: string
+                    name:
+                      description: name is the tag as category/name, or the attribute's
+                        name.
+                      type: string
+                  required:
+                  - id
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               observed:
                 description: >-
                   observed is what vCenter holds. Of tags and attributes it has those that this

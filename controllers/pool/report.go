@@ -59,10 +59,12 @@ func (p *pass) reportPool(observing bool) {
 	switch {
 	case live != nil:
 		status.Path, status.Observed = live.Path, p.loop.Plan.Observed
+		status.Names = namesOf(p.loop.Input.Wanted, status.Names)
 		//nolint:gosec // vCenter's maximums are far lower.
 		status.VMs, status.ChildPools = new(int32(len(live.VMs))), new(int32(len(live.Children)))
 	case p.loop.Plan.Gone:
 		status.Path, status.Observed, status.VMs, status.ChildPools = "", nil, nil, nil
+		status.Names = nil
 	}
 
 	switch {

@@ -34,6 +34,11 @@ type PoolStatus struct {
 	// +optional
 	Observed *PoolSpecResource `json:"observed,omitempty"`
 
+	// names gives the name of each tag and attribute that observed has by id or key.
+	// +listType=atomic
+	// +optional
+	Names []NamedID `json:"names,omitempty"`
+
 	// vms is the number of VMs directly in the pool.
 	// +optional
 	VMs *int32 `json:"vms,omitempty"`
@@ -55,6 +60,15 @@ type PoolStatus struct {
 	Loan *Loan `json:"loan,omitempty"`
 
 	Record `json:",inline"`
+}
+
+// NamedID is a tag or a custom attribute.
+type NamedID struct {
+	// id is the tag's id, or the attribute's numeric key.
+	ID string `json:"id"`
+
+	// name is the tag as category/name, or the attribute's name.
+	Name string `json:"name"`
 }
 
 // Record is the part of status that the operator reads back.

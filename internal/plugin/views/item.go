@@ -70,7 +70,9 @@ type PoolView struct {
 	VMs      *int32                `json:"vms,omitempty"`
 	Spec     api.PoolSpec          `json:"spec"`
 	Observed *api.PoolSpecResource `json:"observed,omitempty"`
-	Loan     *api.Loan             `json:"loan,omitempty"`
+	// Names are those of the tags and attributes that Spec or Observed have by id or key.
+	Names []api.NamedID `json:"names,omitempty"`
+	Loan  *api.Loan     `json:"loan,omitempty"`
 }
 
 // SetView is what an Item says of a PoolSet.
@@ -117,8 +119,9 @@ func newItem(kind Kind, meta metav1.ObjectMeta, s api.Summary) Item {
 func poolItem(pool *api.Pool) Item {
 	s := pool.Status
 	item := newItem(Pool, pool.ObjectMeta, api.Summary{ObservedGeneration: s.ObservedGeneration, Phase: s.Phase, Conditions: s.Conditions})
-	item.Pool = &PoolView{ID: s.ID, Path: s.Path, VMs: s.VMs, Spec: pool.Spec, Observed: s.Observed, Loan: s.Loan}
-	if owner := metav1.GetControllerOf(pool); owner != nil && owner.Kind == string(Set) {
+	item.Pool = &PoolView{ID: s.ID, Path: s.Path, VMs: s.VMs, Spec: pool.Spec, Observed: s.Observed, Names: s.Names, Loan: s.Loan}
+	owner := metav1.GetControllerOf(pool)
+	if owner != nil && owner.Kind == string(Set) {
 		item.Pool.SetRef = owner.Name
 	}
 	if placement := pool.Spec.Placement; placement != nil {

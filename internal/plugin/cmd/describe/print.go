@@ -102,16 +102,28 @@ func poolFacts(facts sheet, d *views.Detail) {
 		facts.add("Lent out", fmt.Sprintf("%d MHz, %d MB", p.Loan.CpuReservation, p.Loan.MemoryReservation))
 	}
 	facts.add("Scale shares", scaling(p))
-	facts.add("Tags", strings.Join(spec.Resource.Tags, ", "))
+	var tags []string
+	for _, ref := range spec.Resource.Tags {
+		tags = append(tags, nameOf(ref, p.Names))
+	}
+	facts.add("Tags", strings.Join(tags, ", "))
 	attributes := spec.Resource.Attributes()
 	for _, name := range slices.Sorted(maps.Keys(attributes)) {
-		facts.add("Attribute", name+"="+attributes[name])
+		facts.add("Attribute", nameOf(name, p.Names)+"="+attributes[name])
 	}
 	for _, permission := range spec.Permissions {
-		facts.add("Permission",
-			fmt.Sprintf("%s has %s (group: %t, propagate: %t)", permission.Principal, permission.Role, permission.Group,
-				permission.Propagate))
+		facts.add("Permission", fmt.Sprintf("%s has %s (group: %t, propagate: %t)",
+			permission.Principal, permission.Role, permission.Group, permission.Propagate))
 	}
+}
+
+// nameOf gives the name of a tag or an attribute that a manifest has by id or key, as Kubeform's do.
+func nameOf(ref string, names []api.NamedID) string {
+	isName := slices.ContainsFunc(names, func(n api.NamedID) bool { return n.Name == ref })
+	if i := slices.IndexFunc(names, func(n api.NamedID) bool { return n.ID == ref }); i >= 0 && !isName {
+		return names[i].Name
+	}
+	return ref
 }
 
 // scaling gives scaleDescendantsShares as the manifest has it, and vCenter's value where that is another.
