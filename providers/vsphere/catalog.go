@@ -157,7 +157,7 @@ func (c *catalog) idByName(ctx context.Context, ref string) (string, error) {
 
 // similarTags is the miss of a search by name, with what may have been meant. What cannot be read is left out.
 func (c *catalog) similarTags(ctx context.Context, ref string, categoryIDs []string) error {
-	similar := &providers.SimilarTags{Err: noSuchTag(ref)}
+	similar := &providers.SimilarTags{Ref: ref}
 	for _, categoryID := range categoryIDs {
 		category, known := c.definitions[categoryID]
 		if !known {
@@ -177,7 +177,7 @@ func (c *catalog) similarTags(ctx context.Context, ref string, categoryIDs []str
 		}
 	}
 	slices.SortFunc(similar.Tags, func(a, b providers.Tag) int { return cmp.Compare(a.String(), b.String()) })
-	return similar
+	return &providers.Error{Fault: providers.NotFound, Err: similar}
 }
 
 func (c *catalog) idInCategory(ctx context.Context, categoryID, name string) (string, error) {
