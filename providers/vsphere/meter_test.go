@@ -27,6 +27,30 @@ var _ = Describe("the meter", func() {
 		Expect(usage[v.root()].Memory).To(Equal(providers.Room{Reserved: 2048, Unreserved: sim.ClusterMemoryMB - 2048}))
 	})
 
+	It("finds no room in an overcommitted tree, and says so of each of its pools", func(ctx context.Context) {
+		v := startVCenter(sim.Options{})
+		s := v.open(ctx, providers.Options{})
+		settings := defaults()
+		settings.CPU.Reservation = sim.ClusterCPUMHz
+		must(s.Create(ctx, v.root(), "all", settings))
+		idle := must(s.Create(ctx, v.root(), "idle", defaults()))
+		Expect(s.Usage(ctx, []providers.ID{idle})).To(HaveEach(HaveField("Overcommitted", false)))
+		v.sim.SetConnected(v.sim.Hosts(v.sim.MustFind(cluster0))[0], false)
+		for _, id := range []providers.ID{v.root(), idle} {
+			Expect(s.Usage(ctx, []providers.ID{id})).
+				To(ConsistOf(And(HaveField("CPU.Unreserved", BeZero()), HaveField("Overcommitted", true))))
+		}
+	})
+
+	It("leaves out hosts and datastores in maintenance", func(ctx context.Context) {
+		v := startVCenter(sim.Options{})
+		cluster := v.sim.MustFind(cluster0)
+		v.sim.SetMaintenance(v.sim.Hosts(cluster)[0], true)
+		v.sim.SetDatastoreMaintenance(v.sim.MustFind("/DC0/datastore/LocalDS_0"), true)
+		Expect(v.open(ctx, providers.Options{}).Load(ctx, []providers.ID{v.id(cluster)})).
+			To(ConsistOf(And(HaveField("CPUCapacityMHz", sim.Raw(sim.ClusterCPUMHz)*2/3), HaveField("Datastores", BeEmpty()))))
+	})
+
 	It("gives the load and the datastores of clusters in one request", func(ctx context.Context) {
 		v := startVCenter(sim.Options{})
 		busy, other := v.sim.MustFind(cluster0), v.sim.MustFind("/DC0/host/DC0_C1")

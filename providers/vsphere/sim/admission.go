@@ -181,10 +181,16 @@ func (p *pool) usageOf(resource int, unit, overall int64) types.ResourcePoolReso
 		}
 	}
 	unreserved := min(p.unreserved(resource), max(0, most-p.used[resource]))
+	forVM := unreserved
+	if root := p.root(); root.used[resource] > ceiling(allocation(&root.Config, resource)) {
+		// An overcommitted root checks no pool's reservation, so only the figure for VMs shows that nothing is left.
+		unreserved = min(p.unreserved(resource), most)
+		forVM = min(unreserved, p.demand(resource)-p.used[resource])
+	}
 	return types.ResourcePoolResourceUsage{
 		ReservationUsed:   p.used[resource] * unit,
 		UnreservedForPool: unreserved * unit,
-		UnreservedForVm:   unreserved * unit,
+		UnreservedForVm:   forVM * unit,
 		OverallUsage:      overall * unit,
 		MaxUsage:          most * unit,
 	}

@@ -24,6 +24,18 @@ func (v *VCenter) AddDatastore(name string, capacityBytes, freeBytes int64, clus
 	return ref
 }
 
+// SetDatastoreMaintenance puts a datastore in maintenance mode, or takes it out. It stays accessible.
+func (v *VCenter) SetDatastoreMaintenance(ref Ref, on bool) {
+	mode := types.DatastoreSummaryMaintenanceModeStateNormal
+	if on {
+		mode = types.DatastoreSummaryMaintenanceModeStateInMaintenance
+	}
+	v.locked(func() {
+		v.objects.Get(ref).(*simulator.Datastore).Summary.MaintenanceMode = string(mode)
+		v.changed(ref, "summary")
+	})
+}
+
 func (v *VCenter) addDatastore(name string, capacity, free int64, computes []*mo.ComputeResource) (Ref, error) {
 	ds := &simulator.Datastore{}
 	ds.Summary = types.DatastoreSummary{
