@@ -13,15 +13,24 @@ import (
 )
 
 const (
-	// rejectedFor is how long a password that vCenter rejected is not sent again.
-	rejectedFor = 5 * time.Minute
-	// By default vCenter locks an account at lockoutFailures within three minutes.
-	lockoutFailures = 5
-	lockoutWindow   = 3*time.Minute + 10*time.Second
+	// A password that was rejected is not sent again for a pause, which doubles each time from the first to the last.
+	// ESXi and Active Directory count failures over far longer than vCenter's own accounts do.
+	firstPause = 5 * time.Minute
+	lastPause  = 8 * time.Hour
+	// By default vCenter locks an account at five failures within three minutes.
+	lockoutWindow = 3*time.Minute + 10*time.Second
 )
 
-var errTooManyFailures = errors.New("several passwords of this account were just rejected, " +
-	"so this one waits up to three minutes, lest vCenter lock the account")
+// A password is sent only while fewer than this many others were rejected within lockoutWindow.
+// So each kind leaves room for the likelier ones, and there is never a fifth failure.
+const (
+	roomForRejected = 2
+	roomForUnknown  = 3
+	roomForFavored  = 4
+)
+
+var errNotTried = errors.New("this password has not been tried yet, because several others of the same account " +
+	"were just rejected, and more failures would lock it")
 
 // password stands for a user, as spelled, and a password.
 type password [sha256.Size]byte
@@ -32,11 +41,8 @@ func passwordOf(c providers.Credentials) password {
 
 // accountOf gives one name for CORP\ann and Ann@corp.
 func accountOf(user string) string {
-	user = strings.ToLower(user)
-	if domain, name, ok := strings.Cut(user, `\`); ok {
-		return name + "@" + domain
-	}
-	return user
+	domain, name := providers.SplitPrincipal(strings.ToLower(user))
+	return name + "@" + domain
 }
 
 // brake keeps the logins of one account on one server from locking it.
@@ -48,15 +54,31 @@ type brake struct {
 	mu       sync.Mutex
 	accepted password
 	rejected map[password]rejection
+	// favored are the untried passwords that are likely to be right.
+	favored map[password]bool
 }
 
 type rejection struct {
-	at  time.Time
-	err error
+	at    time.Time
+	pause time.Duration
+	err   error
 }
 
 func newBrake(now func() time.Time) *brake {
-	return &brake{now: now, turn: make(chan struct{}, 1), rejected: map[password]rejection{}}
+	return &brake{now: now, turn: make(chan struct{}, 1), rejected: map[password]rejection{}, favored: map[password]bool{}}
+}
+
+// favor says that a password last worked, or that a person has just put it in a Secret.
+// One that was rejected before goes back to the first pause.
+func (b *brake) favor(p password) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if last, ok := b.rejected[p]; ok {
+		last.pause = firstPause
+		b.rejected[p] = last
+	} else if p != b.accepted {
+		b.favored[p] = true
+	}
 }
 
 // guard runs login, unless that could help to lock the account.
@@ -67,7 +89,7 @@ func (b *brake) guard(ctx context.Context, p password, login func() error) error
 	case <-ctx.Done():
 		return &providers.Error{Fault: providers.Unreachable, Err: errors.New("another login of this account has no answer yet")}
 	}
-	if _, err := b.holds(p); err != nil {
+	if _, err := b.mustWait(p); err != nil {
 		return err
 	}
 	err := login()
@@ -78,8 +100,10 @@ func (b *brake) guard(ctx context.Context, p password, login func() error) error
 	case err == nil:
 		b.accepted = p
 		delete(b.rejected, p)
+		delete(b.favored, p)
 	case providers.FaultOf(err) == providers.LoginFailed:
-		b.rejected[p] = rejection{b.now(), err}
+		b.rejected[p] = rejection{at: b.now(), pause: min(max(2*b.rejected[p].pause, firstPause), lastPause), err: err}
+		delete(b.favored, p)
 		if b.accepted == p {
 			b.accepted = password{}
 		}
@@ -87,26 +111,23 @@ func (b *brake) guard(ctx context.Context, p password, login func() error) error
 	return err
 }
 
-// holds says why p may not be sent now, and how long it is until that may change.
-func (b *brake) holds(p password) (time.Duration, error) {
+// mustWait says why p may not be sent now, and how long it is until that may change.
+func (b *brake) mustWait(p password) (time.Duration, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	now := b.now()
+	// The password that works is never held back. While there is one, the last failure is kept for it.
 	if p == b.accepted {
 		return 0, nil
 	}
-
-	allowed := lockoutFailures - 1
-	refusal := error(&providers.Error{Fault: providers.LoginFailed, Err: errTooManyFailures})
-	if last, ok := b.rejected[p]; ok {
-		if wait := last.at.Add(rejectedFor).Sub(now); wait > 0 {
+	room, refusal := roomForUnknown, error(&providers.Error{Fault: providers.Unreachable, Err: errNotTried})
+	if last, wasRejected := b.rejected[p]; wasRejected {
+		if wait := last.at.Add(last.pause).Sub(now); wait > 0 {
 			return wait, last.err
 		}
-		// Passwords known to be wrong leave room for the one that mends a Secret.
-		allowed, refusal = 2, last.err
-	} else if b.accepted != (password{}) {
-		// The password that works is never held back, and may fail once too.
-		allowed--
+		room, refusal = roomForRejected, last.err
+	} else if b.favored[p] && b.accepted == (password{}) {
+		room = roomForFavored
 	}
 
 	recent, wait := 0, lockoutWindow
@@ -115,7 +136,7 @@ func (b *brake) holds(p password) (time.Duration, error) {
 			recent, wait = recent+1, min(wait, left)
 		}
 	}
-	if recent >= allowed {
+	if recent >= room {
 		return wait, refusal
 	}
 	return 0, nil
@@ -125,6 +146,6 @@ func (b *brake) holds(p password) (time.Duration, error) {
 func (b *brake) idle() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	maps.DeleteFunc(b.rejected, func(_ password, r rejection) bool { return b.now().Sub(r.at) > 2*rejectedFor })
+	maps.DeleteFunc(b.rejected, func(_ password, r rejection) bool { return b.now().Sub(r.at) > 2*r.pause })
 	return len(b.rejected) == 0
 }

@@ -38,18 +38,27 @@ func (a *account) sends(p byte) (sent bool) {
 	return sent
 }
 
-func TestARejectedPasswordWaitsFiveMinutes(t *testing.T) {
+func TestARejectedPasswordWaitsTwiceAsLongEachTime(t *testing.T) {
 	g, a := NewWithT(t), newAccount(t)
 	g.Expect(a.sends(2)).To(BeTrue())
-	a.clock = a.clock.Add(5*time.Minute - time.Second)
-	g.Expect(a.sends(2)).To(BeFalse())
-	a.clock = a.clock.Add(time.Second)
-	g.Expect(a.sends(2)).To(BeTrue())
-	g.Expect(a.sends(2)).To(BeFalse())
+	waitsFor := func(minutes time.Duration) {
+		a.clock = a.clock.Add(minutes*time.Minute - time.Second)
+		g.Expect(a.idle()).To(BeFalse())
+		g.Expect(a.sends(2)).To(BeFalse())
+		a.clock = a.clock.Add(time.Second)
+		g.Expect(a.sends(2)).To(BeTrue())
+		g.Expect(a.sends(2)).To(BeFalse())
+	}
+	for _, minutes := range []time.Duration{5, 10, 20, 40, 80, 160, 320, 480, 480} {
+		waitsFor(minutes)
+	}
+	a.favor(password{2})
+	waitsFor(5)
 }
 
 func TestTheRightPasswordIsSentAtOnceAfterThreeWrongOnes(t *testing.T) {
 	a := newAccount(t)
+	a.favor(password{1})
 	NewWithT(t).Expect([]bool{a.sends(2), a.sends(3), a.sends(4), a.sends(1)}).To(HaveEach(true))
 }
 
@@ -75,6 +84,7 @@ func TestNoSequenceOfLoginsLocksTheAccount(t *testing.T) {
 			"wait": func(r *rapid.T) {
 				a.clock = a.clock.Add(time.Duration(rapid.IntRange(0, 200).Draw(r, "seconds")) * time.Second)
 			},
+			"favor":  func(r *rapid.T) { a.favor(password{passwords.Draw(r, "favored")}) },
 			"rotate": func(r *rapid.T) { a.right = passwords.Draw(r, "right") },
 			"log in": func(r *rapid.T) {
 				for _, p := range rapid.SliceOfN(passwords, 1, 6).Draw(r, "passwords") {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -28,6 +29,9 @@ type connection struct {
 	brake       *brake
 	// retired is closed when the connection is to log out.
 	retired chan struct{}
+	// goesFirst says that the credentials worked before the restart. firstAttempt is closed once they have been tried again.
+	goesFirst    bool
+	firstAttempt chan struct{}
 
 	conn *Conn // once it is open
 	err  error // until then, why the last attempt failed
@@ -37,7 +41,7 @@ type connection struct {
 	unused  *time.Timer
 }
 
-// opening says that the connection is not open, and that nothing but the network has been against it.
+// opening says that the connection is not open yet, and that vCenter has not refused it either.
 func (c *connection) opening() bool {
 	return c.conn == nil && (c.err == nil || providers.FaultOf(c.err) == providers.Unreachable)
 }
@@ -65,7 +69,7 @@ func (m *Manager) connectionFor(credentials providers.Credentials) *connection {
 	}
 	c := &connection{
 		credentials: credentials, server: srv, brake: srv.brakeFor(credentials.User),
-		retired: make(chan struct{}), secrets: map[*secret]struct{}{},
+		retired: make(chan struct{}), firstAttempt: make(chan struct{}), secrets: map[*secret]struct{}{},
 	}
 	m.connections[credentials] = c
 	srv.connections[c] = struct{}{}
@@ -73,7 +77,7 @@ func (m *Manager) connectionFor(credentials providers.Credentials) *connection {
 	return c
 }
 
-// point sets a Secret's connections.
+// point sets a Secret's current and previous connection, and lets go of any others that it had.
 func (m *Manager) point(s *secret, current, previous *connection) {
 	old := []*connection{s.current, s.previous}
 	s.current, s.previous = current, previous
@@ -169,18 +173,26 @@ func (m *Manager) open(c *connection, limiter providers.Limiter) providers.Sessi
 		},
 		OnChange:  func(change providers.Change) { m.changed(c, change) },
 		OnRequest: func(method string, took time.Duration, err error) { countRequest(address, method, took, err) },
+		OnTask:    newTaskLog(m.config.Log, address).note,
+	}
+	tried := sync.OnceFunc(func() { close(c.firstAttempt) })
+	defer tried()
+	if !m.awaitTurn(c) {
+		return nil
 	}
 	for delay := firstRetry; ; delay = min(2*delay, lastRetry) {
 		session, err := m.config.Open(m.ctx, c.credentials, options)
 		m.attempted(c, session, err)
+		tried()
 		if err == nil {
 			return session
 		}
-		held, _ := c.brake.holds(password)
+		// An edit of the Secret can shorten the brake's wait, so a long one is checked again each minute.
+		braked, _ := c.brake.mustWait(password)
 		select {
 		case <-c.retired:
 			return nil
-		case <-time.After(max(held, wait.Jitter(delay, 0.1))):
+		case <-time.After(max(min(braked, time.Minute), wait.Jitter(delay, 0.1))):
 		}
 	}
 }
@@ -193,12 +205,14 @@ func (m *Manager) attempted(c *connection, session providers.Session, err error)
 			news = false
 			return nil
 		}
-		if c.err = err; err == nil {
+		c.err = err
+		if err == nil {
 			c.conn = &Conn{Session: session, Address: c.server.address}
 		}
 		secrets := slices.Collect(maps.Keys(c.secrets))
 		if !c.opening() {
-			// Also after a refusal: an old login that went on serving would hide a Secret that is wrong.
+			// The previous connection stops standing in after a refusal too. If it went on serving,
+			// nobody would learn that the Secret is wrong until the old login expired.
 			for _, s := range secrets {
 				m.point(s, c, nil)
 			}

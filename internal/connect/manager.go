@@ -29,6 +29,8 @@ type Config struct {
 	Poll     time.Duration
 	ReadOnly bool
 	Log      logr.Logger
+	// LastWorked, if set, lists the Secrets that worked before the program started. They log in first.
+	LastWorked func(context.Context) (map[types.NamespacedName]bool, error)
 }
 
 // User is an object that needs a connection.
@@ -47,6 +49,8 @@ type Manager struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	work   sync.WaitGroup
+
+	headStart *headStart
 
 	// mu is never held during I/O, nor while a listener runs.
 	mu          sync.Mutex
@@ -70,10 +74,11 @@ type secret struct {
 	key   types.NamespacedName
 	users map[User]struct{}
 
-	// reading makes one read serve all who wait for it. It guards the next two fields.
+	// reading lets one read of the Secret serve all the users who wait for it. It guards the next two fields.
 	reading sync.Mutex
 	read    bool
-	// cached is the version that the cache had at the time of that read, which may have found a newer one.
+	// cached is the version that the cache showed when the Secret was last read. The read goes past the cache,
+	// so content may be newer, and seeing either version again calls for no new read.
 	cached string
 
 	// content is written under both locks.
@@ -86,7 +91,7 @@ type secret struct {
 func NewManager(config Config) *Manager {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Manager{
-		config: config, ctx: ctx, cancel: cancel,
+		config: config, ctx: ctx, cancel: cancel, headStart: newHeadStart(),
 		users:       map[User]*use{},
 		secrets:     map[types.NamespacedName]*secret{},
 		connections: map[providers.Credentials]*connection{},
@@ -112,6 +117,7 @@ func (m *Manager) OnChange(listen func(*Conn, providers.Change)) {
 // Get gives the connection for a Secret, and never waits for vCenter. It fails with a
 // *problem.Problem, after which the user is woken when that may have changed, or with an error of Kubernetes.
 func (m *Manager) Get(ctx context.Context, user User, key types.NamespacedName) (*Conn, error) {
+	m.findLastWorked(ctx)
 	s := m.join(user, key)
 	if err := m.refresh(ctx, s, false); err != nil {
 		return nil, fmt.Errorf("read Secret %s: %w", key, err)
@@ -217,7 +223,8 @@ func (m *Manager) refresh(ctx context.Context, s *secret, force bool) error {
 	if err := m.config.Cache.Get(ctx, s.key, meta); client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	if s.read && !force && (meta.ResourceVersion == s.cached || meta.ResourceVersion == s.content.version) {
+	alreadyRead := s.read && (meta.ResourceVersion == s.cached || meta.ResourceVersion == s.content.version)
+	if alreadyRead && !force {
 		s.cached = meta.ResourceVersion
 		return nil
 	}
@@ -235,6 +242,7 @@ func (m *Manager) refresh(ctx context.Context, s *secret, force bool) error {
 			return nil
 		}
 		m.follow(s)
+		m.noteRead(s, !first)
 		if first {
 			return nil // Its users are all waiting in Get.
 		}

@@ -280,6 +280,47 @@ func TestAWrongPasswordIsSentOnceInFiveMinutesWhateverElseChanges(t *testing.T) 
 	})
 }
 
+func TestThePasswordThatLastWorkedGoesFirstAndNoUntriedOneIsCalledWrong(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.manager.config.LastWorked = func(context.Context) (map[types.NamespacedName]bool, error) {
+			return map[types.NamespacedName]bool{{Name: "right"}: true}, nil
+		}
+		w.write("right", "password", "ok")
+		for i := range 12 {
+			w.write(fmt.Sprint(i), "password", fmt.Sprint("stale", i))
+			w.get(i, fmt.Sprint(i))
+		}
+		pass(5 * time.Second)
+		w.get(12, "right")
+		pass(time.Second)
+		w.Expect(w.get(12, "right")).To(Equal("ok"))
+		w.Expect(w.count(&w.sent)).To(Equal(1))
+
+		pass(time.Minute)
+		reasons := map[api.Reason]int{}
+		for i := range 12 {
+			reasons[api.Reason(w.get(i, fmt.Sprint(i)))]++
+		}
+		w.Expect(reasons).To(Equal(map[api.Reason]int{api.ReasonLoginFailed: 3, api.ReasonUnreachable: 9}))
+	})
+}
+
+func TestACorrectedSecretIsTriedAtOnceAmongStaleOnes(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.manager.config.LastWorked = func(context.Context) (map[types.NamespacedName]bool, error) {
+			return map[types.NamespacedName]bool{{Name: "never asked for"}: true}, nil
+		}
+		for i := range 12 {
+			w.write(fmt.Sprint(i), "password", fmt.Sprint("stale", i))
+			w.get(i, fmt.Sprint(i))
+		}
+		pass(time.Minute)
+		w.Expect(w.count(&w.sent)).To(Equal(3))
+		w.write("0", "password", "ok")
+		w.connect(0, "0")
+	})
+}
+
 func TestFailedOpensBackOffAndWakeOnlyWithNews(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.with(func() { w.unreachable = true })

@@ -25,6 +25,10 @@ var (
 		Name: "poolwright_vcenter_logins_total",
 		Help: "Logins sent to vCenter, renewals included, by result: success, or the kind of fault.",
 	}, []string{"server", "result"})
+	taskFailures = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "poolwright_vcenter_task_failures_total",
+		Help: "Failures of what a connection does by itself, by task: watch, unreadable, tags, permissions or keepalive.",
+	}, []string{"server", "task"})
 	watchHealthy = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "poolwright_vcenter_watch_healthy",
 		Help: "1 while every connection to the server follows its inventory, else 0.",
@@ -49,4 +53,5 @@ func forgetMetrics(server string) {
 	requests.DeletePartialMatch(labels)
 	requestSeconds.DeletePartialMatch(labels)
 	logins.DeletePartialMatch(labels)
+	taskFailures.DeletePartialMatch(labels)
 }

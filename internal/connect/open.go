@@ -57,6 +57,9 @@ func Open(ctx context.Context, open providers.Opener, credentials providers.Cred
 
 // explain gives the problem in an error of the connection to target.
 func explain(target string, err error) *problem.Problem {
+	if errors.Is(err, errNotTried) {
+		return problem.New(api.ReasonUnreachable, "Cannot connect to %s: %v. Its turn comes within minutes.", target, err)
+	}
 	if providers.FaultOf(err) == "" {
 		err = &providers.Error{Fault: providers.Unreachable, Err: err}
 	}

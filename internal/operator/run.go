@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -74,6 +75,9 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	env.Connections = connect.NewManager(connect.Config{
 		Open: o.Open, Dial: env.Dial, Cache: mgr.GetCache(), API: mgr.GetAPIReader(),
 		Concurrency: o.Concurrency, Poll: o.TagPoll, ReadOnly: o.ReadOnly, Log: o.Log.WithName("connect"),
+		LastWorked: func(ctx context.Context) (map[types.NamespacedName]bool, error) {
+			return secretsOfReadyPools(ctx, mgr.GetCache(), env)
+		},
 	})
 	defer func() {
 		halt()
