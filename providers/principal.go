@@ -20,3 +20,10 @@ func SamePrincipal(a, b string) bool {
 	domainB, nameB := SplitPrincipal(b)
 	return strings.EqualFold(domainA, domainB) && strings.EqualFold(nameA, nameB)
 }
+
+// Namesakes says whether two principals have the same name, whatever their domains.
+func Namesakes(a, b string) bool {
+	_, nameA := SplitPrincipal(a)
+	_, nameB := SplitPrincipal(b)
+	return strings.EqualFold(nameA, nameB)
+}

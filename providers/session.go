@@ -44,7 +44,7 @@ type Server struct {
 // soon as that call returns, and never again the state from before it.
 type Inventory interface {
 	Pool(ID) (Pool, bool)
-	// Child finds a pool or vApp by its parent and its exact name.
+	// Child finds a pool or vApp by its parent and its exact name or, failing that, one of its CutNames.
 	Child(parent ID, name string) (Pool, bool)
 	// Marked lists the pools with that Owner, ordered by ID.
 	Marked(owner string) []Pool

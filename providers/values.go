@@ -122,7 +122,12 @@ type Tag struct {
 }
 
 // String gives the tag as a manifest names it.
-func (t Tag) String() string { return t.Category + "/" + t.Name }
+func (t Tag) String() string {
+	if t.Name == "" {
+		return t.ID // The account may not read its name.
+	}
+	return t.Category + "/" + t.Name
+}
 
 // Role is a named set of privileges.
 type Role struct {
@@ -151,12 +156,12 @@ type Usage struct {
 	CPU, Memory                          Room
 	CPUUsedMHz                           int64
 	MemoryUsedMB, BalloonedMB, SwappedMB int64
-	// Overcommitted says that vCenter shows the pool yellow or red: more is reserved than there is,
+	// Overcommitted says that vCenter shows the pool or its root yellow or red: more is reserved than there is,
 	// as after the loss of a host. vCenter may then accept a reservation that it cannot honour.
 	Overcommitted bool
 }
 
-// Load is how busy a cluster's connected hosts are, and what storage they reach.
+// Load is how busy a cluster's working hosts are, and what storage they reach. Whatever is in maintenance is left out.
 type Load struct {
 	CPUCapacityMHz, CPUUsedMHz     int64
 	MemoryCapacityMB, MemoryUsedMB int64

@@ -49,9 +49,9 @@ var byFault = map[providers.Fault]advice{
 	providers.InsufficientResources: {api.ReasonInsufficientResources, "Lower the reservation, or make room in the parent."},
 	providers.NotSupported:          {api.ReasonNotSupported, "Check DRS, the licence, and that this host or cluster offers the setting."},
 	providers.Invalid:               {api.ReasonInvalidSpec, "Correct the manifest."},
-	providers.Unreadable:            {api.ReasonUnreachable, "Nothing is written to it until vCenter can; this is retried."},
+	providers.Unreadable:            {api.ReasonUnreadable, "Nothing is written to it until vCenter can; this is retried."},
 	providers.LockOut: {
-		api.ReasonPermissionDenied, "Name another principal, or also list that account in spec.permissions with its own role, propagated.",
+		api.ReasonWouldLockOut, "Name another principal, or also list that account in spec.permissions with its own role, propagated.",
 	},
 }
 

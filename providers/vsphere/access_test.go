@@ -34,6 +34,8 @@ var _ = Describe("who has access", func() {
 		v.sim.AddSubgroup(`CORP\staff`, `CORP\robots`)
 		v.sim.AddMember(`CORP\devs`, `CORP\ann`)
 		v.sim.AddPrincipal(`VSPHERE.LOCAL\Everyone`, true)
+		v.sim.AddMember(`VSPHERE.LOCAL\ops`, operator)
+		v.sim.AddSubgroup(`VSPHERE.LOCAL\admins`, `CORP\staff`)
 		v.AddRole("Delegate", "Authorization.ModifyPermissions")
 		pool = v.CreatePool(v.root(), "web")
 		creds := v.Credentials()
@@ -79,6 +81,8 @@ var _ = Describe("who has access", func() {
 		Entry("for its own account, spelled otherwise", "Operator@corp.example.com", false),
 		Entry("for a group that it is in", `CORP\robots`, true),
 		Entry("for a group that it is in through another", "staff@corp.example.com", true),
+		Entry("for a group of another domain that it is in", `VSPHERE.LOCAL\ops`, true),
+		Entry("for a group of another domain that holds its own group", `VSPHERE.LOCAL\admins`, true),
 		Entry("for a group that holds everyone without listing them", `VSPHERE.LOCAL\Everyone`, true),
 	)
 

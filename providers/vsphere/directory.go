@@ -17,6 +17,11 @@ import (
 // maxNestedGroups bounds the search for the account among the groups within a group.
 const maxNestedGroups = 50
 
+// builtInDomain is the usual name of vCenter's own single sign-on domain.
+const builtInDomain = "vsphere.local"
+
+var errNoSuchGroup = failure(providers.NotFound, "the directory has no such group")
+
 // catchAllGroups hold their members without listing them.
 var catchAllGroups = []string{"everyone", "users", "domain users", "authenticated users"}
 
@@ -120,7 +125,7 @@ func (s *session) Spelling(ctx context.Context, principal string, group bool) (s
 	found, err := d.search(ctx,
 		types.RetrieveUserGroups{Domain: domain, SearchStr: name, ExactMatch: true, FindUsers: !group, FindGroups: group})
 	// The directory also matches full names, so a result with the very name goes first.
-	if i := slices.IndexFunc(found, func(each string) bool { return sameBareName(each, principal) }); i >= 0 {
+	if i := slices.IndexFunc(found, func(each string) bool { return providers.Namesakes(each, principal) }); i >= 0 {
 		found = found[i : i+1]
 	}
 	answer := remembered[spelling]{value: spelling{name: domainFirst(principal)}, err: err, until: time.Now().Add(s.options.Poll)}
@@ -134,12 +139,6 @@ func (s *session) Spelling(ctx context.Context, principal string, group bool) (s
 	}
 	d.spellings.put(key, answer)
 	return answer.value.name, answer.err
-}
-
-func sameBareName(a, b string) bool {
-	_, nameA := providers.SplitPrincipal(a)
-	_, nameB := providers.SplitPrincipal(b)
-	return strings.EqualFold(nameA, nameB)
 }
 
 // listedAs gives the spelling under which a write of ours for this principal was listed, if one was.
@@ -157,7 +156,7 @@ func (d *directory) learnSpelling(written providers.Permission, before, after []
 	for _, sign := range []func(providers.Permission) bool{
 		func(p providers.Permission) bool { return providers.SamePrincipal(p.Principal, written.Principal) },
 		func(p providers.Permission) bool { return !containsEntry(before, p) },
-		func(p providers.Permission) bool { return sameBareName(p.Principal, written.Principal) },
+		func(p providers.Permission) bool { return providers.Namesakes(p.Principal, written.Principal) },
 	} {
 		if slices.ContainsFunc(candidates, sign) {
 			candidates = slices.DeleteFunc(candidates, func(p providers.Permission) bool { return !sign(p) })
@@ -186,7 +185,7 @@ func (d *directory) isOwnAccount(ctx context.Context, user string) (bool, error)
 		return true, nil
 	}
 	// Only with the domain last can a user's name differ from the one that vCenter lists.
-	namesake := sameBareName(user, own) || sameBareName(user, d.creds.User)
+	namesake := providers.Namesakes(user, own) || providers.Namesakes(user, d.creds.User)
 	if !namesake && !strings.Contains(user, "@") {
 		return false, nil
 	}
@@ -224,25 +223,48 @@ func (d *directory) searchGroup(ctx context.Context, group string) (bool, error)
 	}
 	groups := []string{group}
 	for i := 0; i < len(groups); i++ {
-		domain, name := providers.SplitPrincipal(groups[i])
+		_, name := providers.SplitPrincipal(groups[i])
 		if slices.Contains(catchAllGroups, strings.ToLower(name)) {
 			return true, nil
 		}
 		if i == maxNestedGroups {
 			return false, failure(providers.NotSupported, "it holds more than %d groups", maxNestedGroups)
 		}
-		users, err := d.search(ctx, types.RetrieveUserGroups{Domain: domain, BelongsToGroup: name, SearchStr: ownBareName, FindUsers: true})
-		if i == 0 && providers.FaultOf(err) == providers.NotFound {
-			return false, nil // There is no such group, as the write will say.
+		users, err := d.members(ctx, groups[i], ownDomain, types.RetrieveUserGroups{SearchStr: ownBareName, FindUsers: true})
+		if i == 0 && errors.Is(err, errNoSuchGroup) {
+			return false, nil // The write will say so.
 		}
-		if err != nil || slices.ContainsFunc(users, func(user string) bool { return providers.SamePrincipal(user, own) }) {
-			return err == nil, err
-		}
-		nested, err := d.search(ctx, types.RetrieveUserGroups{Domain: domain, BelongsToGroup: name, FindGroups: true})
 		if err != nil {
 			return false, err
 		}
-		groups = append(groups, slices.DeleteFunc(nested, func(each string) bool { return slices.Contains(groups, each) })...)
+		if slices.ContainsFunc(users, func(user string) bool { return providers.SamePrincipal(user, own) }) {
+			return true, nil
+		}
+		nested, err := d.members(ctx, groups[i], ownDomain, types.RetrieveUserGroups{FindGroups: true})
+		if err != nil {
+			return false, err
+		}
+		for _, each := range nested {
+			if !slices.Contains(groups, each) {
+				groups = append(groups, each)
+			}
+		}
 	}
 	return false, nil
+}
+
+// members searches a group's direct members. A search covers one domain, so both the group's and the account's are asked.
+func (d *directory) members(ctx context.Context, group, ownDomain string, request types.RetrieveUserGroups) ([]string, error) {
+	request.Domain, request.BelongsToGroup = providers.SplitPrincipal(group)
+	found, err := d.search(ctx, request)
+	if providers.FaultOf(err) == providers.NotFound {
+		return nil, errNoSuchGroup
+	}
+	// No other identity source can have vCenter's own accounts in its groups.
+	if err != nil || strings.EqualFold(ownDomain, request.Domain) || strings.EqualFold(ownDomain, builtInDomain) {
+		return found, err
+	}
+	request.Domain, request.BelongsToGroup = ownDomain, domainFirst(group)
+	foreign, err := d.search(ctx, request)
+	return append(found, foreign...), err
 }

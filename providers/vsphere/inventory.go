@@ -120,6 +120,11 @@ func (inv *inventory) child(parent providers.ID, name string) providers.ID {
 	if ids := inv.named[childName{parent, name}]; len(ids) > 0 {
 		return ids[len(ids)-1]
 	}
+	for _, cut := range providers.CutNames(name) {
+		if ids := inv.named[childName{parent, cut}]; len(ids) > 0 {
+			return ids[len(ids)-1]
+		}
+	}
 	return ""
 }
 

@@ -53,7 +53,7 @@ func (s *session) Find(ctx context.Context, parent providers.ID, name string) (p
 			return nil, err
 		}
 		for _, object := range objects {
-			if idOf(object.Obj) != parent && providers.UnescapeName(valueOf[string](object, "name")) == name {
+			if idOf(object.Obj) != parent && providers.StoredAs(name, providers.UnescapeName(valueOf[string](object, "name"))) {
 				return &object, incompleteRead(object)
 			}
 		}

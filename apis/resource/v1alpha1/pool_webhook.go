@@ -3,6 +3,8 @@ package v1alpha1
 import (
 	"errors"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -48,6 +50,11 @@ func (r *PoolSpecResource) warnings(path string) []string {
 	var warnings []string
 	for _, a := range r.allocations() {
 		warnings = append(warnings, a.unit.warnings(path+"."+a.resource, ptr.Deref(a.reservation, 0), ptr.Deref(a.limit, -1))...)
+	}
+	name := r.PoolName()
+	escapes := strings.Count(name, "%") + strings.Count(name, "/") + strings.Count(name, `\`)
+	if escapes > 0 && utf8.RuneCountInString(name)+2*escapes >= 80 {
+		warnings = append(warnings, path+`.name may be cut by vCenter, which stores each %, / and \ as three of its 79 characters`)
 	}
 	return warnings
 }

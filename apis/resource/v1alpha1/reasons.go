@@ -12,6 +12,7 @@ const ReasonSynced Reason = "Synced"
 const (
 	ReasonConnecting        Reason = "Connecting"
 	ReasonUnreachable       Reason = "Unreachable"
+	ReasonUnreadable        Reason = "Unreadable"
 	ReasonSecretNotFound    Reason = "SecretNotFound"
 	ReasonAccountNotFound   Reason = "AccountNotFound"
 	ReasonParentNotReady    Reason = "ParentNotReady"
@@ -46,6 +47,7 @@ const (
 	ReasonVCenterChanged        Reason = "VCenterChanged"
 	ReasonParentCycle           Reason = "ParentCycle"
 	ReasonTagConflict           Reason = "TagConflict"
+	ReasonWouldLockOut          Reason = "WouldLockOut"
 	ReasonPrincipalNotFound     Reason = "PrincipalNotFound"
 )
 
@@ -82,7 +84,7 @@ func (r Reason) Phase() status.Status {
 	switch r {
 	case ReasonSynced:
 		return status.CurrentStatus
-	case ReasonConnecting, ReasonUnreachable, ReasonSecretNotFound, ReasonAccountNotFound,
+	case ReasonConnecting, ReasonUnreachable, ReasonUnreadable, ReasonSecretNotFound, ReasonAccountNotFound,
 		ReasonParentNotReady, ReasonParentNotFound, ReasonTagNotFound, ReasonAttributeNotFound,
 		ReasonRoleNotFound, ReasonUnschedulable, ReasonCreatePending, ReasonDriftBackoff, ReasonPaused, ReasonRestoringVMs,
 		ReasonPolicyNotFound, ReasonExtenderFailed, ReasonFinalizing, ReasonNotEmpty, ReasonInUse,

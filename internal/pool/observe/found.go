@@ -133,14 +133,19 @@ func (ob *observation) readExtras(ctx context.Context, pool *plan.Found) {
 			pool.AttributeNames[a.Key] = a.Name
 		}
 	}
-	var err error
 	if len(spec.Resource.Tags)+len(managed.Tags) > 0 {
-		if pool.Tags, err = ob.session.AttachedTags(ctx, pool.ID); err != nil {
+		tags, err := ob.session.AttachedTags(ctx, pool.ID)
+		// A tag that the account may not read comes with its id, which is enough to tell whether it is one of ours.
+		onlyNamesMissing := providers.FaultOf(err) == providers.PermissionDenied && len(tags) > 0
+		pool.Tags = tags
+		if err != nil && !onlyNamesMissing {
 			pool.Unread = unread("the pool's tags", err)
 		}
 	}
 	if len(spec.Permissions)+len(managed.Principals) > 0 {
-		if pool.Permissions, err = ob.session.GrantedPermissions(ctx, pool.ID); err != nil {
+		entries, err := ob.entriesOn(ctx, pool.ID, managed.Principals)
+		pool.Permissions, pool.Spellings = entries.Permissions, entries.Spellings
+		if err != nil {
 			pool.Unread = unread("the pool's permissions", err)
 		}
 	}

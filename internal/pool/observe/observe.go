@@ -68,6 +68,7 @@ func (o Observer) Observe(ctx context.Context, pool *api.Pool, granted access.Ac
 		return in, err
 	}
 	ob.namesakes(&in)
+	in.Unavailable = setAside(in.Seen)
 	if in.Forbidden == nil {
 		in.Forbidden = ob.outsideGrant(in.Seen)
 	}

@@ -64,6 +64,9 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 					"Correct %s; the id must be a pool's, not a cluster's.",
 				parent.ID, field), ob.parentHint()),
 		}, nil, nil
+	case pool.Unreadable != "" && (seen.Recorded == nil || seen.Recorded.Parent != pool.ID):
+		// A pool that is already in this parent needs no write to it.
+		return plan.Parent{Awaited: pool.ID, Problem: unreadable(pool)}, nil, nil
 	case pool.Kind != providers.KindPool && pool.Kind != providers.KindRoot:
 		return plan.Parent{
 			Problem: problem.New(api.ReasonNotManageable, "The parent %s is a %s. Name a cluster or an ordinary pool in %s.",

@@ -87,23 +87,3 @@ func (ob *observation) wantAttributes(allowed access.Allowance, w *plan.Wanted) 
 	}
 	return ""
 }
-
-func (ob *observation) wantPermissions(ctx context.Context, allowed access.Allowance, w *plan.Wanted) (forbidden string) {
-	for i, entry := range ob.pool.Spec.Permissions {
-		if !allowed.All && !slices.Contains(allowed.Roles, entry.Role) {
-			return fmt.Sprintf("spec.permissions[%d].role", i)
-		}
-		switch role, err := ob.session.Role(ctx, entry.Role); {
-		case providers.FaultOf(err) == providers.NotFound:
-			w.Problem = cmp.Or(w.Problem,
-				problem.New(api.ReasonRoleNotFound, "vCenter has no role %q. Create it, or correct spec.permissions[%d].role.", entry.Role,
-					i))
-		case err != nil:
-			w.Problem = cmp.Or(w.Problem, unread("roles", err))
-		default:
-			w.Permissions = append(w.Permissions,
-				providers.Permission{Principal: entry.Principal, Group: entry.Group, Role: role, Propagate: entry.Propagate})
-		}
-	}
-	return ""
-}

@@ -52,7 +52,13 @@ func valueDiffs[T comparable](field string, is, want T, text func(T) string) []D
 	return []Diff{{Field: field, Old: text(is), New: text(want), Fix: field + ": " + text(is)}}
 }
 
-func nameDiffs(is, want string) []Diff { return valueDiffs("name", is, want, strconv.Quote) }
+// nameDiffs accepts a name that vCenter has cut, as sending it again would only have it cut again.
+func nameDiffs(is, want string) []Diff {
+	if providers.StoredAs(want, is) {
+		return nil
+	}
+	return valueDiffs("name", is, want, strconv.Quote)
+}
 
 func (p *planner) parentDiffs(pool *Found) []Diff {
 	if p.Parent.Problem != nil || p.Parent.ID == pool.Parent {

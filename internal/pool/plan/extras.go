@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/providers"
@@ -28,9 +27,7 @@ func (p *planner) extras(pool *Found, managed api.Managed) ([]Step, api.Managed)
 	next.Tags = union(next.Tags, managed.Tags, func(id string) bool { return pool.Unread != nil || hasTag(pool.Tags, id) })
 	next.Attributes = union(next.Attributes, managed.Attributes,
 		func(key int32) bool { return pool.Attributes[providers.AttributeKey(key)] != "" })
-	next.Principals = union(next.Principals, managed.Principals, func(principal string) bool {
-		return pool.Unread != nil || findPermission(pool.Permissions, principal) != nil
-	})
+	next.Principals = p.principalClaims(pool.entries(), managed.Principals, pool.Unread != nil)
 	return steps, next
 }
 
@@ -44,7 +41,7 @@ func (p *planner) claims(m api.Managed) api.Managed {
 		m.Attributes = append(m.Attributes, int32(a.Key))
 	}
 	for _, permission := range p.Wanted.Permissions {
-		m.Principals = append(m.Principals, principalKey(permission.Principal, permission.Group))
+		m.Principals = append(m.Principals, PrincipalKey(permission.Principal, permission.Group))
 	}
 	slices.Sort(m.Tags)
 	slices.Sort(m.Attributes)
@@ -77,7 +74,7 @@ func (p *planner) extraSteps(pool *Found, managed api.Managed) (steps []Step, co
 		return steps, nil
 	}
 	tags, conflicts := p.tagSteps(pool, managed.Tags)
-	return slices.Concat(steps, tags, p.permissionSteps(pool, managed.Principals)), conflicts
+	return slices.Concat(steps, tags, p.permissionSteps(pool.ID, pool.entries(), managed.Principals)), conflicts
 }
 
 func (p *planner) attributeSteps(pool *Found, claimed []int32) []Step {
@@ -130,57 +127,4 @@ func (p *planner) tagSteps(pool *Found, claimed []string) (steps []Step, conflic
 
 func hasTag(tags []providers.Tag, id string) bool {
 	return slices.ContainsFunc(tags, func(t providers.Tag) bool { return t.ID == id })
-}
-
-func (p *planner) permissionSteps(pool *Found, claimed []string) []Step {
-	var steps []Step
-	add := func(action Action, subject providers.Permission, is, want *providers.Permission) {
-		d := Diff{
-			Field: "permissions['" + subject.Principal + "']", Old: describeRole(is), New: describeRole(want),
-			Fix: "no '" + subject.Principal + "' in permissions",
-		}
-		if is != nil {
-			d.Fix = fmt.Sprintf("{principal: %q, group: %t, role: %q, propagate: %t} in permissions", is.Principal, is.Group, is.Role.Name,
-				is.Propagate)
-		}
-		steps = append(steps, Step{Action: action, ID: pool.ID, Permission: subject, Diffs: []Diff{d}})
-	}
-	for _, claim := range claimed {
-		listed := slices.ContainsFunc(p.spec.Permissions,
-			func(e api.Permission) bool { return principalKey(e.Principal, e.Group) == claim })
-		if is := findPermission(pool.Permissions, claim); is != nil && !listed {
-			add(RemovePermission, *is, is, nil)
-		}
-	}
-	for _, want := range p.Wanted.Permissions {
-		is := findPermission(pool.Permissions, principalKey(want.Principal, want.Group))
-		if is == nil || is.Role.ID != want.Role.ID || is.Propagate != want.Propagate {
-			add(SetPermission, want, is, &want)
-		}
-	}
-	return steps
-}
-
-func principalKey(principal string, group bool) string {
-	if group {
-		return "group:" + strings.ToLower(principal)
-	}
-	return "user:" + strings.ToLower(principal)
-}
-
-func findPermission(permissions []providers.Permission, key string) *providers.Permission {
-	if i := slices.IndexFunc(permissions, func(e providers.Permission) bool { return principalKey(e.Principal, e.Group) == key }); i >= 0 {
-		return &permissions[i]
-	}
-	return nil
-}
-
-func describeRole(e *providers.Permission) string {
-	switch {
-	case e == nil:
-		return absent
-	case e.Propagate:
-		return strconv.Quote(e.Role.Name) + " (propagated)"
-	}
-	return strconv.Quote(e.Role.Name)
 }

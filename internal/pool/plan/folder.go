@@ -31,9 +31,6 @@ func (f Folders) Shows(id providers.ID) bool {
 	})
 }
 
-// PrincipalKey is how a claim names a principal.
-func PrincipalKey(principal string, group bool) string { return principalKey(principal, group) }
-
 // FoundFolder is a VM folder and its entries.
 type FoundFolder struct {
 	providers.Folder
@@ -218,7 +215,7 @@ func (p *planner) takeOffEntries(f *folderPlan, folder *FoundFolder, listed []ap
 		if slices.ContainsFunc(listed, func(e api.Permission) bool { return PrincipalKey(e.Principal, e.Group) == claim }) {
 			return false
 		}
-		is := findPermission(folder.Permissions, claim)
+		is := Entries{Permissions: folder.Permissions}.Find(PrincipalOf(claim))
 		if is == nil || folder.listedByAnother(is) {
 			return true
 		}
@@ -231,7 +228,7 @@ func (p *planner) takeOffEntries(f *folderPlan, folder *FoundFolder, listed []ap
 func (p *planner) putOnEntries(f *folderPlan, folder *FoundFolder) {
 	for _, want := range p.Wanted.Permissions {
 		key := PrincipalKey(want.Principal, want.Group)
-		is := findPermission(folder.Permissions, key)
+		is := Entries{Permissions: folder.Permissions}.Find(want.Principal, want.Group)
 		equal := is != nil && is.Role.ID == want.Role.ID && is.Propagate == want.Propagate
 		ours := slices.Contains(f.record.Principals, key)
 		// Two Pools that disagree about an entry would otherwise undo each other for ever.

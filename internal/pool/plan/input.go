@@ -105,6 +105,7 @@ type Found struct {
 	// Tags and Permissions are read only for a Pool that has or had some. Unread says why that failed.
 	Tags        []providers.Tag
 	Permissions []providers.Permission
+	Spellings   map[string]Spelling
 	Unread      *problem.Problem
 	// AttributeNames names the keys in Attributes.
 	AttributeNames map[providers.AttributeKey]string

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -9,7 +10,12 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 )
 
-const maxNameLength = 79
+const (
+	maxNameLength = 79
+	// maxStoredLength is where a name is cut once it has been escaped. Whether vCenter does so is not known,
+	// and this is the harder case for a client.
+	maxStoredLength = 80
+)
 
 var nameSpecials = regexp.MustCompile(`(?i)%25|%2f|%5c|[%/\\]`)
 
@@ -29,6 +35,7 @@ func checkName(parent, self *pool, name string) (string, types.BaseMethodFault) 
 	if name == "" || utf8.RuneCountInString(nameSpecials.ReplaceAllString(name, "_")) > maxNameLength {
 		return "", &types.InvalidName{Name: name}
 	}
+	name = fmt.Sprintf("%.*s", maxStoredLength, name)
 	if other := parent.named[name]; other != nil && other != self {
 		return "", &types.DuplicateName{Name: name, Object: other.Self}
 	}

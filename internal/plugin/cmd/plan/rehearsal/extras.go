@@ -109,26 +109,13 @@ func (s *Session) GrantedPermissions(ctx context.Context, id providers.ID) ([]pr
 
 // SetPermission implements providers.actual.
 func (s *Session) SetPermission(ctx context.Context, id providers.ID, permission providers.Permission) error {
-	err := s.mayHandOut(ctx, id, permission.Role)
-	if err == nil {
-		err = s.RemovePermission(ctx, id, permission.Principal, permission.Group)
-	}
-	if err == nil {
-		s.inventory.permissions[id] = append(s.inventory.permissions[id], permission)
-	}
-	return err
-}
-
-// RemovePermission implements providers.actual.
-func (s *Session) RemovePermission(ctx context.Context, id providers.ID, principal string, group bool) error {
-	if err := s.need(ctx, modifyPermissions, id); err != nil {
+	if err := s.mayHandOut(ctx, id, permission.Role); err != nil {
 		return err
 	}
-	permissions, err := s.GrantedPermissions(ctx, id)
-	if err == nil {
-		s.inventory.permissions[id] = slices.DeleteFunc(slices.Clone(permissions), func(p providers.Permission) bool {
-			return p.Group == group && strings.EqualFold(p.Principal, principal)
-		})
-	}
-	return err
+	return s.replaceEntry(ctx, id, permission.Principal, permission.Group, permission)
+}
+
+// RemovePermission implements providers.Session.
+func (s *Session) RemovePermission(ctx context.Context, id providers.ID, principal string, group bool) error {
+	return s.replaceEntry(ctx, id, principal, group)
 }
