@@ -16,10 +16,12 @@ import (
 type needs struct {
 	features map[providers.Feature]bool
 	roles    map[string]bool
+	// folders has the roles that are handed out on each VM folder, by its path.
+	folders map[string][]string
 }
 
 func needsOf(pools []api.Pool) needs {
-	n := needs{features: map[providers.Feature]bool{providers.FeatureBase: true}, roles: map[string]bool{}}
+	n := needs{features: map[providers.Feature]bool{providers.FeatureBase: true}, roles: map[string]bool{}, folders: foldersOf(pools)}
 	for _, pool := range pools {
 		for feature, used := range map[providers.Feature]int{
 			providers.FeatureMarks:       len(pool.Spec.Resource.Attributes()),
@@ -67,6 +69,9 @@ func (r *Report) places(ctx context.Context, session providers.Session, paths []
 				r.add("role", Failed, "%s: lacks %s, needed to hand out the role %q", where, strings.Join(missing, ", "), role)
 			}
 		}
+	}
+	if err := r.folders(ctx, session, n.folders, roles); err != nil {
+		return err
 	}
 	if n.features[providers.FeatureTags] {
 		r.add("privileges", Warning, "%s is granted on tags or globally, where it cannot be tested", providers.PrivilegeAttachTag)

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/pool/publish"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -23,6 +24,19 @@ func (p *preview) inFolder(ctx context.Context, id providers.ID) ([]api.Pool, er
 		}
 	}
 	return found, err
+}
+
+// noteFolder says what is done to the folder where no Diff shows it: for a pool that is new, or goes.
+func (s *subject) noteFolder() {
+	if s.did(plan.CreateFolder) {
+		addOnce(&s.item.Notes, fmt.Sprintf("It makes the VM folder %s, which is never removed.", providers.CleanPath(s.pool.Spec.Folder)))
+	}
+	if record := s.pool.Status.Folder; record != nil && s.did(plan.Create) && s.did(plan.SetFolderPermission) {
+		addOnce(&s.item.Notes, fmt.Sprintf("It gives the permissions on the folder %s too.", record.Path))
+	}
+	if record := s.before.Status.Folder; record != nil && s.released && s.did(plan.RemoveFolderPermission) {
+		addOnce(&s.item.Notes, fmt.Sprintf("It takes its permissions off the folder %s, which stays.", record.Path))
+	}
 }
 
 // foreseeConfigMaps refuses the Pools whose ConfigMap is someone else's, or is wanted by an earlier Pool of the plan.

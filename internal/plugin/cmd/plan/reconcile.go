@@ -189,6 +189,7 @@ func (s *subject) conclude() {
 	if s.pool.Spec.ManagementPolicy == api.ManagementPolicyObserve && len(item.Diffs) > 0 {
 		item.Notes = append(item.Notes, "managementPolicy is Observe, so vCenter keeps its values.")
 	}
+	s.noteFolder()
 	addOnce(&item.Warnings, s.last.Displaced)
 	if item.Action != None {
 		addOnce(&item.Warnings, s.last.Unmarked)
