@@ -20,29 +20,26 @@ import (
 // loanLag is how long vCenter's figures get to show a loan before more is borrowed for the same Pool.
 const loanLag = time.Minute
 
-// borrow nominates the Pool, and then records the loans. In that order a crash leaves
-// either a nominee that borrows the rest, or loans that are held for it.
+// borrow nominates the Pool, and then records the loans. In that order, a crash between the two leaves a nominee that
+// borrows again. In the other it would leave loans whose room any Pool could take.
 func (t turn) borrow(ctx context.Context, outcome *scheduler.Outcome) error {
-	placed := t.pool.Status.Placement
-	nominated := placed != nil && placed.NominatedParentID != ""
 	unsettled := outcome.Unsettled()
 	if unsettled {
 		t.result.within(retrySoon)
 	}
-	switch {
-	case nominated && (unsettled || t.borrowedLately(t.pool.UID)) &&
-		slices.ContainsFunc(outcome.Decision.Verdicts, func(v *framework.Verdict) bool {
-			return v.Short() && string(v.Target.ID) == placed.NominatedParentID
-		}):
+	// vCenter's figures lag behind a loan. Borrowing on them now would take the same amount a second time.
+	figuresMayLag := unsettled || t.borrowedLately(t.pool.UID)
+	if figuresMayLag && waitsOnlyForLoans(t.pool, outcome) {
 		t.result.within(retrySoon)
 		return nil
-	case unsettled || outcome.Preemption == nil:
+	}
+	if unsettled || outcome.Preemption == nil {
 		return outcome.Problem()
 	}
 
-	nominee := t.survey.Nominate(outcome)
+	nominee := t.cycle.Nominate(outcome)
 	if nominee == nil {
-		t.result.within(gather)
+		t.result.within(gatherDelay)
 		return nil
 	}
 	t.result.within(retryFailed)
@@ -51,14 +48,14 @@ func (t turn) borrow(ctx context.Context, outcome *scheduler.Outcome) error {
 	}
 	loans, _ := outcome.Preemption.Loans()
 	for _, loan := range loans {
-		lender := t.survey.Lend(loan, t.pool)
+		lender := t.cycle.Lend(loan, t.pool)
 		t.showLending(ctx, lender)
 		if _, err := t.store(ctx, loan.Lender.Object, lender); err != nil {
 			return err
 		}
+		borrower := names(lender.Namespace, []api.Pool{*t.pool})
 		t.env.Events.Warning(lender, api.ReasonPreempted,
-			fmt.Sprintf("Lent %s of its reservation to %s. It goes back when there is room.", loan.Amount,
-				names(lender.Namespace, []api.Pool{*t.pool})))
+			fmt.Sprintf("Lent %s of its reservation to %s. It goes back when there is room.", loan.Amount, borrower))
 		t.env.Events.Normal(t.pool, api.ReasonBorrowed,
 			fmt.Sprintf("Borrowed %s from %s.", loan.Amount, names(t.pool.Namespace, []api.Pool{*lender})))
 	}
@@ -68,13 +65,21 @@ func (t turn) borrow(ctx context.Context, outcome *scheduler.Outcome) error {
 	return nil
 }
 
+// waitsOnlyForLoans says that the Pool is nominated for a target which lacks nothing but room.
+func waitsOnlyForLoans(pool *api.Pool, outcome *scheduler.Outcome) bool {
+	placed := pool.Status.Placement
+	return placed != nil && slices.ContainsFunc(outcome.Decision.Verdicts, func(v *framework.Verdict) bool {
+		return v.LacksOnlyRoom() && string(v.Target.ID) == placed.NominatedParentID
+	})
+}
+
 // repay gives a lender back as much as there is room for.
 func (t turn) repay(ctx context.Context) error {
 	t.result.within(t.poll())
 	if t.env.ReadOnly || api.Paused(t.pool) {
 		return nil
 	}
-	repaid, err := t.survey.Repay(ctx, t.pool)
+	repaid, err := t.cycle.Repay(ctx, t.pool)
 	if repaid == nil {
 		if problem.From(err) != nil {
 			return nil // The Pool controller reports what is wrong with vCenter.
@@ -157,8 +162,10 @@ func names(namespace string, pools []api.Pool) string {
 func (s *reconciler) noteLoan(borrower types.UID, at time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.borrowed[borrower] = at; at.IsZero() {
+	if at.IsZero() {
 		delete(s.borrowed, borrower)
+	} else {
+		s.borrowed[borrower] = at
 	}
 }
 

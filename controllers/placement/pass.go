@@ -31,8 +31,8 @@ func (s *reconciler) poll() time.Duration {
 	return min(cmp.Or(s.env.UsagePoll, slowestPoll), slowestPoll)
 }
 
-// ticket is a Pool's place in a lane.
-type ticket struct {
+// queuedPool is a Pool in a queue, with what its turn needs.
+type queuedPool struct {
 	pool   *framework.Pool
 	access access.Access
 	conn   *connect.Conn
@@ -42,40 +42,40 @@ type ticket struct {
 type turn struct {
 	*reconciler
 	pool   *api.Pool
-	survey *scheduler.Survey
+	cycle  *scheduler.Cycle
 	result *passResult
 }
 
-// pass gives each Pool of a lane its turn, most important first. A lender is repaid in the same order.
-func (s *reconciler) pass(ctx context.Context, which lane) (passResult, error) {
-	tickets, err := s.tickets(ctx, which)
-	result := passResult{empty: len(tickets) == 0}
+// pass gives each Pool of a queue its turn, most important first. A lender is repaid in the same order.
+func (s *reconciler) pass(ctx context.Context, which queueKey) (passResult, error) {
+	waiting, err := s.waitingIn(ctx, which)
+	result := passResult{empty: len(waiting) == 0}
 	failures := []error{err}
-	surveys := map[*connect.Conn]*scheduler.Survey{}
-	for _, ticket := range tickets {
-		// With extenders a pass can be long, so the Pool may have changed.
-		cached := &api.Pool{}
-		if ctx.Err() != nil || s.client.Get(ctx, client.ObjectKeyFromObject(ticket.pool.Object), cached) != nil {
+	cycles := map[*connect.Conn]*scheduler.Cycle{}
+	for _, queued := range waiting {
+		// With extenders a pass can be long, so each Pool is read again when its turn comes.
+		listed, cached := queued.pool.Object, &api.Pool{}
+		if ctx.Err() != nil || s.client.Get(ctx, client.ObjectKeyFromObject(listed), cached) != nil {
 			continue
 		}
-		pool, busy := s.ledger.Latest(cached)
-		if busy || pool.Generation != ticket.pool.Object.Generation || pool.UID != ticket.pool.Object.UID ||
-			s.laneOf(ctx, pool, ticket.conn) != which {
-			result.within(gather)
+		pool, writing := s.assumed.Latest(cached)
+		edited := pool.Generation != listed.Generation || pool.UID != listed.UID
+		if writing || edited || s.queueOf(ctx, pool, queued.conn) != which {
+			result.within(gatherDelay)
 			continue
 		}
-		if surveys[ticket.conn] == nil {
-			surveys[ticket.conn] = scheduler.NewSurvey(ticket.conn, s.ledger)
+		if cycles[queued.conn] == nil {
+			cycles[queued.conn] = scheduler.NewCycle(queued.conn, s.assumed)
 		}
-		t := turn{s, pool, surveys[ticket.conn], &result}
+		t := turn{s, pool, cycles[queued.conn], &result}
 		var err error
-		if needsParent(pool) {
-			err = t.place(ctx, ticket)
+		if scheduler.NeedsParent(pool) {
+			err = t.place(ctx, queued)
 		} else if lends(pool) {
 			err = t.repay(ctx)
 		}
 		if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-			result.within(gather)
+			result.within(gatherDelay)
 		} else {
 			failures = append(failures, err)
 		}
@@ -83,34 +83,36 @@ func (s *reconciler) pass(ctx context.Context, which lane) (passResult, error) {
 	return result, errors.Join(failures...)
 }
 
-// tickets lists a lane's Pools in order. It goes by the cache, not by who has been reconciled,
+// waitingIn lists a queue's Pools in order. It goes by the cache, not by which Pools have been reconciled,
 // so that after a restart too the first pass begins with the most important Pool.
-func (s *reconciler) tickets(ctx context.Context, which lane) ([]ticket, error) {
+func (s *reconciler) waitingIn(ctx context.Context, which queueKey) ([]queuedPool, error) {
 	pools, err := s.list(ctx, queuedIndex, "true")
 	failures := []error{err}
-	var tickets []ticket
+	var waiting []queuedPool
 	conns := map[types.NamespacedName]*connect.Conn{}
 	for i := range pools {
 		pool := &pools[i]
 		if !s.env.Mine(pool) {
 			continue
 		}
-		access, err := s.access(ctx, pool)
+		granted, err := s.access(ctx, pool)
 		if err != nil {
 			if problem.From(err) == nil {
 				failures = append(failures, err)
 			}
 			continue
 		}
-		tickets = append(tickets, ticket{pool: framework.NewPool(pool), access: access})
-		if held := s.heldBy(pool); held.secret == access.Secret && held.conn != nil {
-			conns[access.Secret] = held.conn
+		waiting = append(waiting, queuedPool{pool: framework.NewPool(pool), access: granted})
+		open := s.connectionOf(pool)
+		if open.secret == granted.Secret && open.conn != nil {
+			conns[granted.Secret] = open.conn
 		}
 	}
-	for i := range tickets {
-		tickets[i].conn = conns[tickets[i].access.Secret]
+	// A Pool that has not been reconciled yet uses the connection that another Pool has opened with the same Secret.
+	for i := range waiting {
+		waiting[i].conn = conns[waiting[i].access.Secret]
 	}
-	tickets = slices.DeleteFunc(tickets, func(t ticket) bool { return t.conn == nil || s.laneOf(ctx, t.pool.Object, t.conn) != which })
-	slices.SortFunc(tickets, func(a, b ticket) int { return framework.ByImportance(a.pool, b.pool) })
-	return tickets, errors.Join(failures...)
+	waiting = slices.DeleteFunc(waiting, func(q queuedPool) bool { return q.conn == nil || s.queueOf(ctx, q.pool.Object, q.conn) != which })
+	slices.SortFunc(waiting, func(a, b queuedPool) int { return framework.ByImportance(a.pool, b.pool) })
+	return waiting, errors.Join(failures...)
 }

@@ -1,8 +1,8 @@
 // Package placement is the scheduler. It writes a Pool's status.placement and status.loan, and
 // never to vCenter: the Pool controller acts on both.
 //
-// Pools that need something wait in lanes. A pass over a lane takes its Pools in order of priority,
-// on one set of readings. Each vCenter has a lane, and so has each use of extenders, so that
+// Pools that need something wait in queues. A pass over a queue takes its Pools in order of priority,
+// on one set of readings. Each vCenter has a queue, and so has each use of extenders, so that
 // neither a slow vCenter nor a slow extender holds up others.
 package placement
 
@@ -51,12 +51,12 @@ type reconciler struct {
 	client    client.Client
 	uncached  client.Reader
 	env       controllerenv.Env
-	ledger    *scheduler.Ledger
+	assumed   *scheduler.AssumeCache
 	extenders *extender.Config
-	lanes     *lanes
+	queues    *queues
 
-	mu   sync.Mutex
-	held map[types.NamespacedName]hold
+	mu          sync.Mutex
+	connections map[types.NamespacedName]connection
 	// borrowed is when each nominee last took a loan.
 	borrowed map[types.UID]time.Time
 }
@@ -69,12 +69,13 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	}
 	s := &reconciler{
 		client: mgr.GetClient(), uncached: mgr.GetAPIReader(), env: env, extenders: extenders,
-		ledger: scheduler.NewLedger(mgr.GetClient()), held: map[types.NamespacedName]hold{}, borrowed: map[types.UID]time.Time{},
+		assumed: scheduler.NewAssumeCache(mgr.GetClient()), connections: map[types.NamespacedName]connection{},
+		borrowed: map[types.UID]time.Time{},
 	}
-	s.lanes = newLanes(s.pass)
-	// An operator that stops before it leads never starts the lanes, whose queue has a goroutine already.
-	context.AfterFunc(env.Halt, s.lanes.queue.ShutDown)
-	if err := mgr.Add(s.lanes); err != nil {
+	s.queues = newQueues(s.pass)
+	// An operator that stops before it leads never starts the queues, but their work queue has a goroutine already.
+	context.AfterFunc(env.Halt, s.queues.pending.ShutDown)
+	if err := mgr.Add(s.queues); err != nil {
 		return err
 	}
 	for name, index := range indexes {
@@ -85,17 +86,17 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	}
 	env.Connections.OnChange(func(conn *connect.Conn, change providers.Change) {
 		if mayMakeRoom(change) {
-			s.lanes.stir(conn.Server().UUID)
+			s.queues.requeueAll(conn.Server().UUID)
 		}
 	})
 	everyQueued := handler.EnqueueRequestsFromMapFunc(s.everyQueued)
 	return ctrl.NewControllerManagedBy(mgr).Named("placement").
 		Watches(&api.Pool{}, handler.Funcs{
-			CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { s.poolChanged(ctx, nil, e.Object, q) },
-			UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			CreateFunc: func(ctx context.Context, e event.CreateEvent, q workQueue) { s.poolChanged(ctx, nil, e.Object, q) },
+			UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q workQueue) {
 				s.poolChanged(ctx, e.ObjectOld, e.ObjectNew, q)
 			},
-			DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { s.poolChanged(ctx, e.Object, nil, q) },
+			DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q workQueue) { s.poolChanged(ctx, e.Object, nil, q) },
 		}).
 		Watches(&api.PlacementPolicy{}, everyQueued).
 		Watches(&api.VSphereAccount{}, everyQueued).
@@ -106,7 +107,7 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 
 var indexes = map[string]func(*api.Pool) []string{
 	queuedIndex: func(p *api.Pool) []string {
-		if needsParent(p) || lends(p) {
+		if scheduler.NeedsParent(p) || lends(p) {
 			return []string{"true"}
 		}
 		return nil
@@ -124,13 +125,6 @@ var indexes = map[string]func(*api.Pool) []string{
 		}
 		return uids
 	},
-}
-
-// needsParent says that the Pool has no parent, or one that is not yet final.
-func needsParent(p *api.Pool) bool {
-	placed := p.Status.Placement
-	return p.Spec.Placement != nil && p.DeletionTimestamp == nil && p.Status.Intent == nil &&
-		(p.Status.Binding == nil || placed == nil || placed.ParentID == "" || placed.Refusal != "")
 }
 
 func lends(p *api.Pool) bool { return p.Status.Loan != nil && p.DeletionTimestamp == nil }
@@ -165,10 +159,10 @@ func (s *reconciler) everyQueued(ctx context.Context, _ client.Object) []reconci
 	return s.requests(ctx, queuedIndex, "true")
 }
 
-type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+type workQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // poolChanged wakes whatever a change concerns. Either side is nil for a Pool that came or went.
-func (s *reconciler) poolChanged(ctx context.Context, before, after client.Object, q queue) {
+func (s *reconciler) poolChanged(ctx context.Context, before, after client.Object, q workQueue) {
 	was, is := &api.Pool{}, &api.Pool{}
 	if before != nil {
 		was = before.(*api.Pool)
@@ -177,21 +171,22 @@ func (s *reconciler) poolChanged(ctx context.Context, before, after client.Objec
 		is = after.(*api.Pool)
 	}
 	if before != nil && was.UID != is.UID {
-		s.ledger.Forget(was.UID)
+		s.assumed.Forget(was.UID)
 		s.noteLoan(was.UID, time.Time{})
 	}
-	// Any Pool may be a target, a neighbour that affinity counts, or a holder of room.
-	affects := was.Status.ID != is.Status.ID || !maps.Equal(was.Labels, is.Labels) || was.UID != is.UID
+	// Any Pool, placed by us or not, may be a target or a neighbour that affinity counts, and its pool takes room.
+	affectsOthers := was.Status.ID != is.Status.ID || !maps.Equal(was.Labels, is.Labels) || was.UID != is.UID
 	if !involved(was) && !involved(is) {
-		if affects && was.Status.ID+is.Status.ID != "" {
-			s.lanes.stir("")
+		hasPool := was.Status.ID != "" || is.Status.ID != ""
+		if affectsOthers && hasPool {
+			s.queues.requeueAll("")
 		}
 		return
 	}
-	if !affects && !differs(was, is) {
+	if !affectsOthers && !differs(was, is) {
 		return
 	}
-	s.lanes.stir("")
+	s.queues.requeueAll("")
 	for _, side := range []*api.Pool{was, is} {
 		if side.Name != "" {
 			q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(side)})
@@ -209,11 +204,11 @@ func involved(p *api.Pool) bool {
 }
 
 func differs(a, b *api.Pool) bool {
-	return !sameGround(a, b) || api.Paused(a) != api.Paused(b) || scheduler.Obeys(a) != scheduler.Obeys(b)
+	return !sameForScheduling(a, b) || api.Paused(a) != api.Paused(b) || scheduler.CanResize(a) != scheduler.CanResize(b)
 }
 
-// sameGround says that a decision made on one version of a Pool holds for the other.
-func sameGround(a, b *api.Pool) bool {
+// sameForScheduling says that a decision made on one version of a Pool holds for the other.
+func sameForScheduling(a, b *api.Pool) bool {
 	return a.UID == b.UID && a.Generation == b.Generation && a.Status.ID == b.Status.ID &&
 		(a.Status.Intent == nil) == (b.Status.Intent == nil) && (a.Status.Binding == nil) == (b.Status.Binding == nil) &&
 		equality.Semantic.DeepEqual(a.Status.Placement, b.Status.Placement) && equality.Semantic.DeepEqual(a.Status.Loan, b.Status.Loan)

@@ -14,20 +14,20 @@ import (
 
 const writeAttempts = 4
 
-// store is write for a pass, and settles whatever the ledger holds for the Pool.
+// store is write for a pass. It also tells the AssumeCache how the write ended.
 func (s *reconciler) store(ctx context.Context, old, next *api.Pool) (wrote bool, err error) {
 	stored, err := s.write(ctx, old, next)
 	if err != nil {
-		s.ledger.Forget(old.UID)
+		s.assumed.Forget(old.UID)
 		return false, err
 	}
-	s.ledger.Stored(stored)
+	s.assumed.Stored(stored)
 	return stored != old, nil
 }
 
-// write saves next, which is old with the scheduler's fields changed, under optimistic lock, and gives old if none is.
-// Another controller's write is no reason for a Pool to lose its turn, so while the decision still
-// holds it is carried over to the newer Pool.
+// write saves next, which is old with the scheduler's fields changed, under optimistic lock. If nothing has changed it
+// gives old. Another controller's write is no reason for a Pool to lose its turn: after a conflict, a decision that is
+// still valid is carried over to the newer Pool.
 func (s *reconciler) write(ctx context.Context, old, next *api.Pool) (*api.Pool, error) {
 	if equality.Semantic.DeepEqual(&old.Status, &next.Status) {
 		return old, nil
@@ -39,8 +39,9 @@ func (s *reconciler) write(ctx context.Context, old, next *api.Pool) (*api.Pool,
 			return pool, nil
 		}
 		pool = &api.Pool{}
-		if !apierrors.IsConflict(err) || attempt == writeAttempts || s.uncached.Get(ctx, client.ObjectKeyFromObject(old), pool) != nil ||
-			!sameGround(old, pool) {
+		mayRetry := apierrors.IsConflict(err) && attempt < writeAttempts
+		stillValid := mayRetry && s.uncached.Get(ctx, client.ObjectKeyFromObject(old), pool) == nil && sameForScheduling(old, pool)
+		if !stillValid {
 			return nil, fmt.Errorf("write the status of Pool %s/%s: %w", old.Namespace, old.Name, err)
 		}
 		carryOver(old, next.DeepCopy(), pool)

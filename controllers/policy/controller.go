@@ -47,14 +47,16 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	policy := &api.PlacementPolicy{}
-	if err := r.client.Get(ctx, request.NamespacedName, policy); err != nil || !r.env.Mine(policy) {
+	err := r.client.Get(ctx, request.NamespacedName, policy)
+	if err != nil || !r.env.Mine(policy) {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	outcome := problem.New(api.ReasonSynced, "Pools can be placed by this policy.")
 	if faults := policy.Validate(); len(faults) > 0 {
 		outcome = scheduler.InvalidPolicy(policy, faults.ToAggregate())
 	} else if _, err := r.extenders.Open(ctx, policy, nil); err != nil {
-		if outcome = problem.From(err); outcome == nil {
+		outcome = problem.From(err)
+		if outcome == nil {
 			return ctrl.Result{}, err
 		}
 	}
@@ -90,8 +92,8 @@ func secrets(obj client.Object) []string {
 func (r *reconciler) using(ctx context.Context, secret client.Object) []ctrl.Request {
 	var policies api.PlacementPolicyList
 	// Not InNamespace: Secrets are also watched in the operator's own namespace, where policies may not be.
-	if err := r.client.List(ctx, &policies, client.MatchingFields{secretIndex: secret.GetName()},
-		client.UnsafeDisableDeepCopy); err != nil {
+	err := r.client.List(ctx, &policies, client.MatchingFields{secretIndex: secret.GetName()}, client.UnsafeDisableDeepCopy)
+	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not list policies")
 	}
 	var requests []ctrl.Request

@@ -30,8 +30,8 @@ func (c Config) measurePlacement(ctx context.Context) ([]Timing, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, "go", "test", "-p=1", "-run=^$", "-bench=^BenchmarkDecision$", "./internal/placement",
-		"./internal/schedule")
+	cmd := exec.CommandContext(ctx, "go", "test", "-p=1", "-run=^$", "-bench=^BenchmarkDecision$",
+		"./internal/scheduler/framework", "./internal/scheduler")
 	cmd.Dir = root
 	output, err := sandbox.Run(cmd, "")
 	if err != nil {

@@ -173,15 +173,7 @@ func (p *chooser) pick(ctx context.Context, v view, sites []*site, n int) (picke
 		return nil, "", err
 	}
 	pool := New(p.Set, api.Member{Name: p.Set.Name, Share: p.expectedShare()})
-	request := scheduler.Request{Pool: pool, Policy: policy, Allows: v.scope.AllowsParent}
-	if p.Extenders != nil {
-		chain, err := p.Extenders.Open(ctx, policy, pool)
-		if err != nil {
-			return nil, "", err
-		}
-		defer chain.Close()
-		request.Extenders = chain
-	}
+	request := scheduler.Request{Pool: pool, Policy: policy, Allows: v.scope.AllowsParent, Extenders: p.Extenders}
 	candidates := make([]providers.ID, len(sites))
 	for i, s := range sites {
 		candidates[i] = s.ID

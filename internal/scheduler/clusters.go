@@ -46,32 +46,32 @@ type sample struct {
 }
 
 // readLoads takes, in one request, the samples that it does not have.
-func (s *Survey) readLoads(ctx context.Context, clusters []providers.ID) error {
+func (c *Cycle) readLoads(ctx context.Context, clusters []providers.ID) error {
 	missing := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(clusters))),
-		func(id providers.ID) bool { return !s.loads[id].taken.IsZero() })
+		func(id providers.ID) bool { return !c.loads[id].taken.IsZero() })
 	if len(missing) == 0 {
 		return nil
 	}
-	if s.loadFailure != nil {
-		return s.loadFailure
+	if c.loadFailure != nil {
+		return c.loadFailure
 	}
 	asked := time.Now()
-	loads, err := s.session.Load(ctx, missing)
+	loads, err := c.session.Load(ctx, missing)
 	if err != nil {
-		s.loadFailure = fmt.Errorf("read the clusters' load: %w", err)
-		return s.loadFailure
+		c.loadFailure = fmt.Errorf("read the clusters' load: %w", err)
+		return c.loadFailure
 	}
 	for _, id := range missing {
-		s.loads[id] = sample{taken: asked}
+		c.loads[id] = sample{taken: asked}
 		if load, ok := loads[id]; ok {
-			s.loads[id] = sample{&load, asked}
+			c.loads[id] = sample{&load, asked}
 		}
 	}
 	return nil
 }
 
-func (s *Survey) loadOf(ctx context.Context, cluster providers.ID, withDatastores bool) (*framework.Load, error) {
-	sample := s.loads[cluster]
+func (c *Cycle) loadOf(ctx context.Context, cluster providers.ID, withDatastores bool) (*framework.Load, error) {
+	sample := c.loads[cluster]
 	if sample.load == nil {
 		return nil, nil
 	}
@@ -84,7 +84,7 @@ func (s *Survey) loadOf(ctx context.Context, cluster providers.ID, withDatastore
 		return load, nil
 	}
 	for _, store := range sample.load.Datastores {
-		tags, err := s.session.AttachedTags(ctx, store.ID)
+		tags, err := c.session.AttachedTags(ctx, store.ID)
 		if err != nil {
 			return nil, fmt.Errorf("read the datastores' tags: %w", err)
 		}

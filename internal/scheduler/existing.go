@@ -8,23 +8,27 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-// Existing finds the parent of a pool that is the Pool's by its binding, its id or its mark.
-// Such a Pool stays where it is, whatever its policy says. With none, it gives "".
-func (s *Survey) Existing(r *Request) (providers.ID, error) {
+// parentOfOwnPool finds the pool that is the Pool's by its binding, its mark or its id, and gives that pool's parent.
+// Such a Pool stays where it is, whatever its policy says. With no such pool it gives "".
+func (c *Cycle) parentOfOwnPool(r *Request) (providers.ID, error) {
 	obj := r.Pool
 	var ids []providers.ID
-	if obj.Status.Binding != nil && obj.Status.VCenterUUID == s.uuid {
+	if obj.Status.Binding != nil && obj.Status.VCenterUUID == c.uuid {
 		ids = append(ids, providers.ID(obj.Status.ID))
 	}
 	if obj.Spec.Resource.ID == "" {
-		for _, marked := range s.inventory.Marked(owner.Of(r.Instance, obj)) {
+		for _, marked := range c.inventory.Marked(owner.Of(r.Instance, obj)) {
 			ids = append(ids, marked.ID)
 		}
 	}
 	for _, id := range append(ids, plan.NamedID(&obj.Spec)) {
-		if pool, ok := s.inventory.Pool(id); ok && pool.Parent != "" && r.allows(pool.Parent) {
+		pool, exists := c.inventory.Pool(id)
+		switch {
+		case !exists || pool.Parent == "":
+		case r.allows(pool.Parent):
 			return pool.Parent, nil
-		} else if ok && string(id) != obj.Spec.Resource.ID && pool.Parent != "" {
+		case string(id) != obj.Spec.Resource.ID:
+			// An id from the manifest gets the answer below, so that a tenant cannot probe for pools outside its grant.
 			return "", problem.New(api.ReasonNotGranted,
 				"This Pool's pool is outside what its VSphereAccount grants to the namespace. Ask the account's owner to widen the grant.")
 		}
@@ -37,24 +41,27 @@ func (s *Survey) Existing(r *Request) (providers.ID, error) {
 	return "", nil
 }
 
-// namesake finds the candidate that has a pool of this name which the Pool is meant to meet: to
-// take over, to observe, or because the same Pool of another instance made it. Going
-// elsewhere would make a second pool, and leave the first behind.
-func (s *Survey) namesake(r *Request, outlines []outline) providers.ID {
+// parentOfNamesake finds the candidate that has a pool of this name which the Pool is meant to take: to take it over,
+// to observe it, or because the same Pool of another instance made it. Going elsewhere would make a second pool, and
+// leave the first behind.
+func (c *Cycle) parentOfNamesake(r *Request, outlines []outline) providers.ID {
 	obj := r.Pool
-	meant := obj.Spec.TakeoverPolicy == api.TakeoverPolicyByName || obj.Spec.ManagementPolicy == api.ManagementPolicyObserve
-	var found providers.ID
+	observes := obj.Spec.ManagementPolicy == api.ManagementPolicyObserve
+	takesOver := obj.Spec.TakeoverPolicy == api.TakeoverPolicyByName
+	var first providers.ID
 	for _, o := range outlines {
-		pool, ok := s.inventory.Child(o.ID, obj.Spec.Resource.PoolName())
+		pool, exists := c.inventory.Child(o.ID, obj.Spec.Resource.PoolName())
+		if !exists || o.Hidden {
+			continue
+		}
 		mark, _ := owner.Parse(pool.Owner)
-		switch {
-		case !ok || o.Hidden:
-		case mark.Names(obj):
+		if mark.Names(obj) {
 			return o.ID
-		case meant && found == "" && o.Excluded.Reason == "" &&
-			(pool.Owner == "" || obj.Spec.ManagementPolicy == api.ManagementPolicyObserve):
-			found = o.ID
+		}
+		mayTake := observes || (takesOver && pool.Owner == "")
+		if mayTake && o.Excluded.Reason == "" && first == "" {
+			first = o.ID
 		}
 	}
-	return found
+	return first
 }

@@ -13,115 +13,88 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-// look runs one decision on a ledger of its own. Someone who may list only their own
+// decideAlone runs one decision in a cycle of its own, which reserves nothing. Someone who may list only their own
 // namespace's Pools gets an answer from those, and from what vCenter shows of the rest.
-func look[T any](reader client.Reader, session providers.Session, r *Request, decide func(*Survey) (T, error)) (T, error) {
-	result, err := decide(NewSurvey(session, NewLedger(reader)))
+func decideAlone(ctx context.Context, reader client.Reader, session providers.Session, r Request,
+	decide func(*Cycle, context.Context, *Request) (*Outcome, error),
+) (*Cycle, *Outcome, error) {
+	attempt := r
+	cycle := NewCycle(session, NewAssumeCache(reader))
+	outcome, err := decide(cycle, ctx, &attempt)
 	if apierrors.IsForbidden(err) {
-		return decide(NewSurvey(session, NewLedger(reader, client.InNamespace(r.Pool.Namespace))))
+		cycle = NewCycle(session, NewAssumeCache(reader, client.InNamespace(r.Pool.Namespace)))
+		outcome, err = decide(cycle, ctx, &r)
 	}
-	return result, err
+	return cycle, outcome, err
 }
 
-// Preview gives the status.placement that the controller would write to a Pool now. It reserves nothing.
+// Preview gives the status.placement that the controller would write to a Pool now.
 // A *problem.Problem is returned as an error, whether it is that nothing fits or that nothing could be judged.
 func Preview(ctx context.Context, reader client.Reader, session providers.Session, r Request) (*api.PlacementStatus, error) {
-	return look(reader, session, &r, func(s *Survey) (*api.PlacementStatus, error) {
-		if s.Keeps(&r) {
-			return r.Pool.Status.Placement, nil
-		}
-		parent, err := s.Existing(&r)
-		if err == nil && parent == "" {
-			parent, err = s.previewChoice(ctx, reader, &r)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return s.Placed(r.Pool, parent).Status.Placement, nil
-	})
-}
-
-func (s *Survey) previewChoice(ctx context.Context, reader client.Reader, r *Request) (parent providers.ID, err error) {
-	if r.Policy == nil {
-		if r.Policy, err = Policy(ctx, reader, r.Pool.Namespace, r.Pool.Spec.Placement.PolicyRef); err != nil {
-			return "", err
-		}
+	cycle, o, err := decideAlone(ctx, reader, session, r, (*Cycle).Decide)
+	if err != nil {
+		return nil, err
 	}
-	switch o, err := s.Decide(ctx, r); {
-	case err != nil:
-		return "", err
+	defer o.Close()
+	var parent providers.ID
+	switch {
+	case o.Stands:
+		return r.Pool.Status.Placement, nil
+	case o.Blocked != nil:
+		return nil, o.Blocked
 	case o.Existing != "":
-		return o.Existing, nil
+		parent = o.Existing
 	case o.Best() != nil:
-		return o.Best().ID, nil
+		parent = o.Best().ID
 	case o.Preemption != nil:
-		return o.Preemption.Verdict.Target.ID, nil
+		parent = o.Preemption.Verdict.Target.ID
 	default:
-		return "", o.Problem()
+		return nil, o.Problem()
 	}
+	return cycle.Placed(r.Pool, parent).Status.Placement, nil
 }
 
-// Keeps says that the Pool's recorded choice stands. It falls only if the create was refused,
-// or can never be sent: the parent is gone, is on another vCenter, or is no longer granted.
-func (s *Survey) Keeps(r *Request) bool {
-	status := &r.Pool.Status
-	placed := status.Placement
-	if placed == nil || placed.ParentID == "" {
-		return false
-	}
-	if status.Intent != nil || (status.Binding != nil && placed.Refusal == "") {
-		return true
-	}
-	_, exists := s.inventory.Pool(providers.ID(placed.ParentID))
-	return placed.Refusal == "" && placed.VCenterUUID == s.uuid &&
-		(s.session.Health() != nil || (exists && r.allows(providers.ID(placed.ParentID))))
-}
-
-// Explain judges every target as if the Pool were new, and also says where it is, if it has a place.
+// Explain is a decision that always has verdicts: if it ends before the targets are judged, they are judged as for a
+// new Pool. Existing is then the parent that the Pool has, if any. The request should have no Extenders.
 func Explain(ctx context.Context, reader client.Reader, session providers.Session, r Request) (*Outcome, error) {
-	return look(reader, session, &r, func(s *Survey) (*Outcome, error) {
-		existing, err := s.Existing(&r)
-		if err != nil {
-			return nil, err
-		}
-		o, err := s.begin(ctx, &r)
-		if err != nil {
-			return nil, err
-		}
-		if live, ok := s.inventory.Pool(providers.ID(r.Pool.Status.ID)); ok && existing == live.Parent {
-			s.tally.site(existing).room.Promise(compute.Amount{}.Minus(compute.Reservation(live.Settings)))
-		}
-		switch o.Existing = existing; {
-		case existing != "":
-		case s.Keeps(&r):
-			o.Existing = providers.ID(r.Pool.Status.Placement.ParentID)
-		default:
-			o.Existing = s.namesake(&r, o.outlines)
-		}
-		if err := o.judge(ctx, s.targets(&r, o.outlines)); err != nil {
-			return nil, err
-		}
-		if o.Existing == "" && o.Best() == nil && r.Policy.Spec.Preemption == api.PreemptionLowerPriority {
-			return o, s.preempt(ctx, o)
-		}
-		return o, nil
-	})
+	_, outcome, err := decideAlone(ctx, reader, session, r, (*Cycle).explain)
+	return outcome, err
 }
 
-// Pick chooses up to n of the candidate clusters for copies of a Pool, one after another, so
-// that each choice counts in the next. If fewer fit, it says why. It reserves nothing.
+func (c *Cycle) explain(ctx context.Context, r *Request) (*Outcome, error) {
+	o, err := c.Decide(ctx, r)
+	if err != nil || o.Decision != nil {
+		return o, err
+	}
+	if err := c.gather(ctx, o); err != nil {
+		return nil, err
+	}
+	live, exists := c.inventory.Pool(providers.ID(r.Pool.Status.ID))
+	if exists && live.Parent == o.Existing {
+		// A new Pool would not have to share the parent with this one's pool, so that reservation counts as free.
+		c.snapshot.parent(live.Parent).room.Promise(compute.Amount{}.Minus(compute.Reservation(live.Settings)))
+	}
+	recorded := providers.ID(placementOf(r.Pool).ParentID)
+	if o.Stands && o.Existing == "" && r.allows(recorded) {
+		o.Existing = recorded
+	}
+	return o, o.judge(ctx, c.targets(r, o.outlines))
+}
+
+// Pick chooses up to n of the candidate clusters for copies of a Pool, one after another, so that each choice counts
+// in the next. If fewer fit, it says why. It reserves nothing. The request must have a Policy.
 func Pick(
 	ctx context.Context, reader client.Reader, session providers.Session, r Request, candidates []providers.ID, n int,
 ) (best []providers.ID, why string, err error) {
-	// Copies go straight into clusters.
+	// The copies go straight into clusters, whatever parents the policy would select for a Pool.
 	r.Policy = r.Policy.DeepCopy()
 	r.Policy.Spec.ParentSelector = nil
-	s := NewSurvey(session, NewLedger(reader))
-	o, err := s.begin(ctx, &r)
-	if err != nil {
+	c, o := NewCycle(session, NewAssumeCache(reader)), &Outcome{request: &r}
+	defer o.Close()
+	if err := c.gather(ctx, o); err != nil {
 		return nil, "", err
 	}
-	targets := s.targets(&r, o.outlines)
+	targets := c.targets(&r, o.outlines)
 	for _, t := range targets {
 		t.Hidden = t.Hidden || !slices.Contains(candidates, t.Cluster)
 	}

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -24,13 +23,14 @@ type outline struct {
 }
 
 // outlines lists every cluster and, under parentSelector, the Pools that it picks. Those that are no candidates are hidden.
-func (s *Survey) outlines(ctx context.Context, r *Request) ([]outline, error) {
-	clusters, byParents := s.inventory.Clusters(), r.Policy.Spec.ParentSelector != nil
+func (c *Cycle) outlines(ctx context.Context, r *Request) ([]outline, error) {
+	clusters, byParents := c.inventory.Clusters(), r.Policy.Spec.ParentSelector != nil
 	names := framework.ClusterNames(clusters)
 	var outlines []outline
-	for _, c := range clusters {
-		outlines = append(outlines, outline{cluster: c, Target: framework.Target{
-			Name: names[c.ID], ID: c.Root, Path: c.Path, Cluster: c.ID, Hidden: byParents || c.Standalone || !r.allows(c.Root),
+	for _, cluster := range clusters {
+		outlines = append(outlines, outline{cluster: cluster, Target: framework.Target{
+			Name: names[cluster.ID], ID: cluster.Root, Path: cluster.Path, Cluster: cluster.ID,
+			Hidden: byParents || cluster.Standalone || !r.allows(cluster.Root),
 		}})
 	}
 	if !byParents {
@@ -40,21 +40,22 @@ func (s *Survey) outlines(ctx context.Context, r *Request) ([]outline, error) {
 	if err != nil {
 		return nil, err
 	}
-	pools, err := s.Pools(ctx)
+	pools, err := c.pools(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, owner := range pools {
-		if owner.Namespace != r.Pool.Namespace || owner.Name == r.Pool.Name || owner.Status.VCenterUUID != s.uuid ||
-			!selector.Matches(labels.Set(owner.Labels)) {
+		isNeighbour := owner.Namespace == r.Pool.Namespace && owner.Name != r.Pool.Name && owner.Status.VCenterUUID == c.uuid
+		if !isNeighbour || !selector.Matches(labels.Set(owner.Labels)) {
 			continue
 		}
-		pool, exists := s.inventory.Pool(providers.ID(owner.Status.ID))
-		cluster, _ := s.inventory.Cluster(pool.Cluster)
-		// Two Pools can observe one pool.
-		if exists && r.allows(pool.ID) && !slices.ContainsFunc(outlines, func(o outline) bool { return o.ID == pool.ID && !o.Hidden }) {
+		pool, exists := c.inventory.Pool(providers.ID(owner.Status.ID))
+		cluster, _ := c.inventory.Cluster(pool.Cluster)
+		// Two Pools can observe one pool, which is still one target.
+		listed := slices.ContainsFunc(outlines, func(o outline) bool { return o.ID == pool.ID && !o.Hidden })
+		if exists && r.allows(pool.ID) && !listed {
 			outlines = append(outlines, outline{cluster: cluster, owner: owner, Target: framework.Target{
-				Name: owner.Name, ID: pool.ID, Path: s.inventory.Path(pool.ID), Cluster: cluster.ID,
+				Name: owner.Name, ID: pool.ID, Path: c.inventory.Path(pool.ID), Cluster: cluster.ID,
 			}})
 		}
 	}
@@ -70,17 +71,17 @@ func candidateIDs(outlines []outline) (pools, clusters []providers.ID) {
 	return pools, clusters
 }
 
-// describe fills in what does not depend on the ledger: labels, load, and which are candidates.
-func (s *Survey) describe(ctx context.Context, r *Request, outlines []outline, needs framework.Needs) error {
+// describe fills in what does not depend on promises: labels, load, and which are candidates.
+func (c *Cycle) describe(ctx context.Context, r *Request, outlines []outline, needs framework.Needs) error {
 	if _, clusters := candidateIDs(outlines); needs.Load {
-		if err := s.readLoads(ctx, clusters); err != nil {
+		if err := c.readLoads(ctx, clusters); err != nil {
 			return err
 		}
 	}
 	for i := range outlines {
 		o := &outlines[i]
 		var err error
-		if o.Labels, err = labelsOf(ctx, s.session, o.cluster, needs.Tags); err != nil {
+		if o.Labels, err = labelsOf(ctx, c.session, o.cluster, needs.Tags); err != nil {
 			return err
 		}
 		switch {
@@ -94,7 +95,7 @@ func (s *Survey) describe(ctx context.Context, r *Request, outlines []outline, n
 		case o.owner != nil && o.owner.DeletionTimestamp != nil:
 			o.Excluded = framework.Rejection{Filter: parentFilter, Reason: "its Pool is being deleted"}
 		case needs.Load:
-			if o.Load, err = s.loadOf(ctx, o.Cluster, needs.Datastores); err != nil {
+			if o.Load, err = c.loadOf(ctx, o.Cluster, needs.Datastores); err != nil {
 				return err
 			}
 		}
@@ -111,21 +112,22 @@ func (s *Survey) describe(ctx context.Context, r *Request, outlines []outline, n
 // parentFilter names the checks that vCenter itself would make.
 const parentFilter = "Parent"
 
-// targets completes the outlines from the tally. It does no I/O.
-func (s *Survey) targets(r *Request, outlines []outline) []*framework.Target {
+// targets completes the outlines from the snapshot. It does no I/O.
+func (c *Cycle) targets(r *Request, outlines []outline) []*framework.Target {
 	targets, byID := make([]*framework.Target, len(outlines)), map[providers.ID]*framework.Target{}
 	for i, o := range outlines {
-		t, site := o.Target, s.tally.site(o.ID)
-		t.Room, t.Assumed, t.Releasing = site.room, site.assumed, site.releasing
-		if why := s.unfit(r.Pool, o.ID, site); why != "" {
+		t, info := o.Target, c.snapshot.parent(o.ID)
+		t.Room, t.Assumed, t.Releasing = info.room, info.assumed, info.releasing
+		if why := c.unfit(r.Pool, o.ID, info); why != "" {
 			t.Unfit = framework.Rejection{Filter: parentFilter, Reason: why}
 		}
 		targets[i], byID[t.ID] = &t, &t
 	}
-	for id, site := range s.tally.sites {
-		for pool, ok := s.inventory.Pool(id); ok; pool, ok = s.inventory.Pool(pool.Parent) {
+	// Each Pool counts, for affinity and spreading, in the nearest target at or above its parent.
+	for id, info := range c.snapshot.parents {
+		for pool, ok := c.inventory.Pool(id); ok; pool, ok = c.inventory.Pool(pool.Parent) {
 			if nearest := byID[pool.ID]; nearest != nil {
-				nearest.Pools = append(nearest.Pools, site.pools...)
+				nearest.Pools = append(nearest.Pools, info.pools...)
 				break
 			}
 		}
@@ -133,24 +135,27 @@ func (s *Survey) targets(r *Request, outlines []outline) []*framework.Target {
 	return targets
 }
 
-func (s *Survey) unfit(pool *api.Pool, id providers.ID, site *site) string {
+// unfit says why a candidate cannot take this Pool for now, or gives "".
+func (c *Cycle) unfit(pool *api.Pool, id providers.ID, info *parentInfo) string {
 	name := pool.Spec.Resource.PoolName()
-	parent, _ := s.inventory.Pool(id)
-	_, wasRead := s.readings[id]
-	switch namesake, taken := site.byName[name]; {
+	parent, _ := c.inventory.Pool(id)
+	_, wasRead := c.readings[id]
+	namesake, taken := info.byName[name]
+	takenByAnother := taken && string(namesake) != pool.Status.ID
+	switch {
 	case parent.Kind != providers.KindPool && parent.Kind != providers.KindRoot:
 		return "not an ordinary resource pool"
 	case !wasRead:
 		return "no reading of its capacity"
-	case (taken && string(namesake) != pool.Status.ID) || site.promisedNames[name]:
+	case takenByAnother || info.promisedNames[name]:
 		return "another pool of this name"
 	}
-	for above, ok := parent, true; ok; above, ok = s.inventory.Pool(above.Parent) {
+	for above, ok := parent, true; ok; above, ok = c.inventory.Pool(above.Parent) {
 		if above.Paused {
 			return "paused by the attribute " + providers.PausedAttribute
 		}
 	}
-	for _, refusal := range cmp.Or(pool.Status.Placement, &api.PlacementStatus{}).RefusedBy {
+	for _, refusal := range placementOf(pool).RefusedBy {
 		if refusal.ParentID == string(id) && refusal.Generation == pool.Generation && time.Now().Before(refusal.RetryAt.Time) {
 			return "a recent refusal: " + refusal.Message
 		}

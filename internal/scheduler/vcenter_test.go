@@ -56,7 +56,10 @@ func (s *stage) add(parent providers.ID, name string, cpu int64) {
 }
 
 func (s *stage) pool(name string, cpu int64) *api.Pool {
-	pool := api.Pool{Spec: api.PoolSpec{Placement: &api.Placement{}, Resource: api.PoolSpecResource{Name: &name, CpuReservation: &cpu}}}
+	pool := api.Pool{Spec: api.PoolSpec{
+		Placement: &api.Placement{}, Resource: api.PoolSpecResource{Name: &name, CpuReservation: &cpu},
+	}}
+	pool.Spec.ProviderRef.Name = "vcenter"
 	pool.Name, pool.UID, pool.ResourceVersion = name, types.UID(name), "1"
 	s.cache = append(s.cache, pool)
 	return &pool

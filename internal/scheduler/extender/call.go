@@ -65,7 +65,8 @@ func (e *extender) unreachable(verb string, err error) error {
 		return problem.New(api.ReasonEndpointNotAllowed,
 			"The address of the extender %s may not be dialed. Correct it, or add it to the operator's --allowed-endpoints.", e.URLPrefix)
 	}
-	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+	timeout, ok := errors.AsType[net.Error](err)
+	if ok && timeout.Timeout() {
 		return e.failed(verb, fmt.Sprintf("did not answer within %s", e.Timeout()))
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
@@ -74,7 +75,8 @@ func (e *extender) unreachable(verb string, err error) error {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return e.failed(verb, "has a host name that does not resolve")
 	}
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+	op, ok := errors.AsType[*net.OpError](err)
+	if ok && op.Op == "dial" {
 		return e.failed(verb, "accepts no connection")
 	}
 	return e.failed(verb, "broke off the call; check http against https, and whether it wants a client certificate")

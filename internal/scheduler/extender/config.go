@@ -37,11 +37,12 @@ func NewConfig(allowed []string, dial providers.DialFunc, secrets client.Reader)
 
 // Concerned gives the places, in the policy's list, of the extenders that have a say in the Pool. A nil Pool concerns all.
 func Concerned(policy *api.PlacementPolicy, pool *api.Pool) []int {
+	asksFor := func(r api.ManagedResource) bool {
+		return pool.Spec.Placement != nil && pool.Spec.Placement.ExtendedResources[r.Name] > 0
+	}
 	var places []int
 	for i, e := range policy.Spec.Extenders {
-		if pool == nil || len(e.ManagedResources) == 0 || slices.ContainsFunc(e.ManagedResources, func(r api.ManagedResource) bool {
-			return pool.Spec.Placement != nil && pool.Spec.Placement.ExtendedResources[r.Name] > 0
-		}) {
+		if pool == nil || len(e.ManagedResources) == 0 || slices.ContainsFunc(e.ManagedResources, asksFor) {
 			places = append(places, i)
 		}
 	}

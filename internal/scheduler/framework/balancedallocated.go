@@ -9,7 +9,7 @@ import (
 // balancedAllocated prefers the target whose CPU and memory would be equally full.
 type balancedAllocated struct{}
 
-func (balancedAllocated) score(c *cycle, feasible []*Target) []int64 {
+func (balancedAllocated) score(c *pluginContext, feasible []*Target) []int64 {
 	return scoreEach(feasible, func(t *Target) int64 {
 		cpu, memory := fraction(c.allocation(t, api.ResourceCPU)), fraction(c.allocation(t, api.ResourceMemory))
 		if cpu >= 1 || memory >= 1 {

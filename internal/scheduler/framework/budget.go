@@ -8,8 +8,8 @@ import "github.com/poolwright/poolwright/internal/compute"
 type Budget struct {
 	// Reserved and Unreserved are the reading. Unreserved includes what can be borrowed.
 	Reserved, Unreserved int64
-	// Lender is the budget of an expandable pool's parent, and nil for any other pool.
-	Lender *Budget
+	// Parent is the budget of an expandable pool's parent, and nil for any other pool.
+	Parent *Budget
 	// Own is the part of the pool's own reservation that was unused, and is spent before it borrows.
 	Own int64
 
@@ -22,18 +22,18 @@ func (b *Budget) Capacity() int64 { return b.Reserved + b.Unreserved }
 // Free is what a new pool could reserve. It is negative while more is promised than there is.
 func (b *Budget) Free() int64 {
 	free := b.Unreserved - b.promised
-	if b.Lender == nil {
+	if b.Parent == nil {
 		return free
 	}
-	return min(free, max(0, b.Own-b.promised)+b.Lender.Free())
+	return min(free, max(0, b.Own-b.promised)+b.Parent.Free())
 }
 
 // Promise sets an amount aside. A negative one takes back an earlier promise.
 func (b *Budget) Promise(amount int64) {
 	borrowed := max(0, b.promised-b.Own)
 	b.promised += amount
-	if b.Lender != nil {
-		b.Lender.Promise(max(0, b.promised-b.Own) - borrowed)
+	if b.Parent != nil {
+		b.Parent.Promise(max(0, b.promised-b.Own) - borrowed)
 	}
 }
 

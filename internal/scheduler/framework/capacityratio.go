@@ -11,7 +11,7 @@ type capacityRatio struct {
 	*api.RequestedToCapacityRatioArgs
 }
 
-func (p capacityRatio) score(c *cycle, feasible []*Target) []int64 {
+func (p capacityRatio) score(c *pluginContext, feasible []*Target) []int64 {
 	return scoreEach(feasible, func(t *Target) int64 {
 		var sum, total float64 // the weights have no upper bound
 		for _, r := range p.Resources {

@@ -16,7 +16,7 @@ import (
 type Decision struct {
 	// Verdicts are in the order of the targets' names, and leave out hidden ones.
 	Verdicts []*Verdict
-	cycle    *cycle
+	context  *pluginContext
 }
 
 // Verdict is how one target fared. It is feasible if its Rejection is empty.
@@ -30,8 +30,8 @@ type Verdict struct {
 // Feasible says that the target can take the Pool.
 func (v *Verdict) Feasible() bool { return !v.isSet() }
 
-// Short says that the target lacks nothing but CPU or memory.
-func (v *Verdict) Short() bool { return v.Filter == fitFilter }
+// LacksOnlyRoom says that the target lacks nothing but CPU or memory.
+func (v *Verdict) LacksOnlyRoom() bool { return v.Filter == fitFilter }
 
 // Score is what one plugin or extender thinks of a target, from 0 to 100.
 type Score struct {
@@ -46,8 +46,8 @@ func (v *Verdict) Add(s Score) {
 	v.Total += s.Score * s.Weight
 }
 
-// cycle is what plugins know of one decision.
-type cycle struct {
+// pluginContext is what plugins know of one decision.
+type pluginContext struct {
 	profile *Profile
 	pool    *Pool
 	// targets has the hidden and excluded ones too, as their Pools still count.
@@ -58,11 +58,11 @@ type cycle struct {
 }
 
 // peer says that a placed Pool is of the same namespace, matches, and is not being deleted.
-func (c *cycle) peer(p *Pool, selector poolSelector) bool {
-	return p.namespace == c.pool.namespace && !p.leaving && selector.matches(p)
+func (c *pluginContext) peer(p *Pool, selector poolSelector) bool {
+	return p.namespace == c.pool.namespace && !p.deleting && selector.matches(p)
 }
 
-func (c *cycle) countPeers(t *Target, selector poolSelector) int64 {
+func (c *pluginContext) countPeers(t *Target, selector poolSelector) int64 {
 	var n int64
 	for _, p := range t.Pools {
 		if c.peer(p, selector) {
@@ -75,9 +75,9 @@ func (c *cycle) countPeers(t *Target, selector poolSelector) int64 {
 // Filter rules targets out. Room is checked last, so a target that fails for want of it passed all else.
 func (p *Profile) Filter(pool *Pool, targets []*Target) *Decision {
 	targets = slices.SortedFunc(slices.Values(targets), func(a, b *Target) int { return cmp.Compare(a.Name, b.Name) })
-	d := &Decision{cycle: &cycle{profile: p, pool: pool, targets: targets, padding: map[*Target]compute.Amount{}}}
+	d := &Decision{context: &pluginContext{profile: p, pool: pool, targets: targets, padding: map[*Target]compute.Amount{}}}
 	if name, ok := pool.Object.Labels[p.serviceLabel]; ok {
-		d.cycle.service = newPoolSelector(&metav1.LabelSelector{MatchLabels: map[string]string{p.serviceLabel: name}})
+		d.context.service = newPoolSelector(&metav1.LabelSelector{MatchLabels: map[string]string{p.serviceLabel: name}})
 	}
 	for _, t := range targets {
 		if !t.Hidden {
@@ -85,7 +85,7 @@ func (p *Profile) Filter(pool *Pool, targets []*Target) *Decision {
 		}
 	}
 	for _, f := range append(slices.Clip(p.filters), namedFilter{fitFilter, fit{}}) {
-		test := f.filter.filter(d.cycle)
+		test := f.filter.filter(d.context)
 		for _, v := range d.Feasible() {
 			if reason := test(v.Target); reason != "" {
 				v.Rejection = Rejection{f.name, reason}
@@ -102,19 +102,19 @@ func (d *Decision) Score() {
 		return
 	}
 	targets := Targets(feasible)
-	for _, s := range d.cycle.profile.scorers {
-		for i, score := range s.score(d.cycle, targets) {
+	for _, s := range d.context.profile.scorers {
+		for i, score := range s.score(d.context, targets) {
 			feasible[i].Add(Score{s.name, score, s.weight})
 		}
 	}
 }
 
 // Pool is the one that is being placed.
-func (d *Decision) Pool() *Pool { return d.cycle.pool }
+func (d *Decision) Pool() *Pool { return d.context.pool }
 
 // ExtendedFree is how much of an extended resource a target has left.
 func (d *Decision) ExtendedFree(t *Target, name string) int64 {
-	return max(0, t.ExtendedCapacity(name)-ExtendedUsed(d.cycle.targets, t, name))
+	return max(0, t.ExtendedCapacity(name)-ExtendedUsed(d.context.targets, t, name))
 }
 
 // Feasible lists the verdicts that passed, by name.

@@ -13,7 +13,7 @@ const fitFilter = "Fit"
 // fit passes a target that can still reserve what the Pool asks for.
 type fit struct{}
 
-func (fit) filter(c *cycle) func(*Target) string {
+func (fit) filter(c *pluginContext) func(*Target) string {
 	return func(t *Target) string {
 		switch short := shortfall(c.pool.Request, t.Room.Free()); {
 		case short.CPU > 0 && short.Memory > 0:
@@ -42,7 +42,7 @@ func shortfall(request, free compute.Amount) compute.Amount {
 // extendedFit is fit for extended resources. It stands apart because no loan can free them.
 type extendedFit struct{}
 
-func (extendedFit) filter(c *cycle) func(*Target) string {
+func (extendedFit) filter(c *pluginContext) func(*Target) string {
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(c.pool.Extended)), func(name string) bool {
 		return c.pool.Extended[name] == 0 || slices.Contains(c.profile.unchecked, name)
 	})
@@ -57,7 +57,7 @@ func (extendedFit) filter(c *cycle) func(*Target) string {
 }
 
 // allocation is what would be reserved of a resource with the Pool on the target, for scoring, and the most that can be.
-func (c *cycle) allocation(t *Target, resource string) (reserved, capacity int64) {
+func (c *pluginContext) allocation(t *Target, resource string) (reserved, capacity int64) {
 	if resource != api.ResourceCPU && resource != api.ResourceMemory {
 		return ExtendedUsed(c.targets, t, resource) + c.pool.Extended[resource], t.ExtendedCapacity(resource)
 	}
@@ -65,7 +65,8 @@ func (c *cycle) allocation(t *Target, resource string) (reserved, capacity int64
 	if !known {
 		padding = c.pool.standIn()
 		for _, p := range t.Pools {
-			if (p.Request.CPU == 0 || p.Request.Memory == 0) && p.Parent == t.ID {
+			hasStandIn := p.Request.CPU == 0 || p.Request.Memory == 0
+			if hasStandIn && p.Parent == t.ID {
 				padding = padding.Plus(p.standIn())
 			}
 		}

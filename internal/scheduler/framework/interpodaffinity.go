@@ -5,10 +5,10 @@ import "slices"
 // interPodAffinity puts a Pool near other Pools, or away from them.
 type interPodAffinity struct{ hardWeight int64 }
 
-// tally holds a number for each value of each topology key.
-type tally map[string]map[string]int64
+// domainCounts holds a number for each value of each topology key.
+type domainCounts map[string]map[string]int64
 
-func (t tally) add(key string, at *Target, n int64) {
+func (t domainCounts) add(key string, at *Target, n int64) {
 	if domain, ok := at.Labels.Value(key); ok {
 		if t[key] == nil {
 			t[key] = map[string]int64{}
@@ -17,14 +17,14 @@ func (t tally) add(key string, at *Target, n int64) {
 	}
 }
 
-func (t tally) in(key string, at *Target) int64 {
+func (t domainCounts) in(key string, at *Target) int64 {
 	if domain, ok := at.Labels.Value(key); ok {
 		return t[key][domain]
 	}
 	return 0
 }
 
-func (t tally) sum(at *Target) int64 {
+func (t domainCounts) sum(at *Target) int64 {
 	var sum int64
 	for key := range t {
 		sum += t.in(key, at)
@@ -32,10 +32,11 @@ func (t tally) sum(at *Target) int64 {
 	return sum
 }
 
-func (interPodAffinity) filter(c *cycle) func(*Target) string {
+func (interPodAffinity) filter(c *pluginContext) func(*Target) string {
 	var attracts, repels []*term
 	for i := range c.pool.terms {
-		if t := &c.pool.terms[i]; t.required && t.anti {
+		t := &c.pool.terms[i]
+		if t.required && t.anti {
 			repels = append(repels, t)
 		} else if t.required {
 			attracts = append(attracts, t)
@@ -44,7 +45,7 @@ func (interPodAffinity) filter(c *cycle) func(*Target) string {
 	matchesAll := func(p *Pool) bool {
 		return len(attracts) > 0 && !slices.ContainsFunc(attracts, func(t *term) bool { return !t.matches(p) })
 	}
-	wanted, unwanted, unwelcome := tally{}, tally{}, tally{}
+	wanted, unwanted, unwelcome := domainCounts{}, domainCounts{}, domainCounts{}
 	for _, at := range c.targets {
 		for _, p := range at.Pools {
 			if matchesAll(p) {
@@ -58,17 +59,22 @@ func (interPodAffinity) filter(c *cycle) func(*Target) string {
 				}
 			}
 			for i := range p.terms {
-				if t := &p.terms[i]; t.required && t.anti && t.matches(c.pool) {
+				t := &p.terms[i]
+				if t.required && t.anti && t.matches(c.pool) {
 					unwelcome.add(t.key, at, 1)
 				}
 			}
 		}
 	}
-	first := len(wanted) == 0 && matchesAll(c.pool)
+	// The first of a group of Pools that require each other may go anywhere, or none of them could ever be placed.
+	firstOfGroup := len(wanted) == 0 && matchesAll(c.pool)
 	return func(at *Target) string {
+		unmet := func(t *term) bool {
+			inNoDomain := len(at.Labels[t.key]) == 0
+			return inNoDomain || (!firstOfGroup && wanted.in(t.key, at) == 0)
+		}
 		switch {
-		case slices.ContainsFunc(attracts,
-			func(t *term) bool { return len(at.Labels[t.key]) == 0 || (!first && wanted.in(t.key, at) == 0) }):
+		case slices.ContainsFunc(attracts, unmet):
 			return "not near a Pool that podAffinity requires"
 		case unwanted.sum(at) > 0:
 			return "near a Pool that podAntiAffinity rules out"
@@ -79,17 +85,19 @@ func (interPodAffinity) filter(c *cycle) func(*Target) string {
 	}
 }
 
-func (p interPodAffinity) score(c *cycle, feasible []*Target) []int64 {
-	pull := tally{}
+func (p interPodAffinity) score(c *pluginContext, feasible []*Target) []int64 {
+	pull := domainCounts{}
 	for _, at := range c.targets {
 		for _, other := range at.Pools {
 			for i := range c.pool.terms {
-				if t := &c.pool.terms[i]; !t.required && t.matches(other) {
+				t := &c.pool.terms[i]
+				if !t.required && t.matches(other) {
 					pull.add(t.key, at, p.pull(t))
 				}
 			}
 			for i := range other.terms {
-				if t := &other.terms[i]; p.pull(t) != 0 && t.matches(c.pool) {
+				t := &other.terms[i]
+				if p.pull(t) != 0 && t.matches(c.pool) {
 					pull.add(t.key, at, p.pull(t))
 				}
 			}

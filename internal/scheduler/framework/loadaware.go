@@ -10,7 +10,7 @@ import (
 // loadAware avoids clusters whose hosts are busy, whatever is reserved there.
 type loadAware struct{ *api.LoadAwareArgs }
 
-func (p loadAware) filter(*cycle) func(*Target) string {
+func (p loadAware) filter(*pluginContext) func(*Target) string {
 	return func(t *Target) string {
 		if t.Load == nil {
 			return "no reading of its load"
@@ -28,7 +28,7 @@ func (p loadAware) filter(*cycle) func(*Target) string {
 	}
 }
 
-func (p loadAware) score(c *cycle, feasible []*Target) []int64 {
+func (p loadAware) score(c *pluginContext, feasible []*Target) []int64 {
 	request := c.pool.Request.Plus(c.pool.standIn())
 	return scoreEach(feasible, func(t *Target) int64 {
 		if t.Load.Capacity.CPU == 0 || t.Load.Capacity.Memory == 0 {

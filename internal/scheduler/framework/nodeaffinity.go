@@ -11,7 +11,7 @@ import (
 // nodeAffinity applies the Pool's nodeSelector and node affinity.
 type nodeAffinity struct{}
 
-func (nodeAffinity) filter(c *cycle) func(*Target) string {
+func (nodeAffinity) filter(c *pluginContext) func(*Target) string {
 	admits := c.admits()
 	return func(t *Target) string {
 		if !admits(t) {
@@ -21,7 +21,7 @@ func (nodeAffinity) filter(c *cycle) func(*Target) string {
 	}
 }
 
-func (nodeAffinity) score(c *cycle, feasible []*Target) []int64 {
+func (nodeAffinity) score(c *pluginContext, feasible []*Target) []int64 {
 	scores := make([]int64, len(feasible))
 	if c.pool.spec.Affinity.NodeAffinity == nil {
 		return scores
@@ -42,9 +42,10 @@ func (nodeAffinity) score(c *cycle, feasible []*Target) []int64 {
 }
 
 // admits prepares the test of whether a target is a candidate whose labels the Pool accepts.
-func (c *cycle) admits() func(*Target) bool {
+func (c *pluginContext) admits() func(*Target) bool {
 	var terms []func(TargetLabels) bool
-	if a := c.pool.spec.Affinity.NodeAffinity; a != nil && a.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+	a := c.pool.spec.Affinity.NodeAffinity
+	if a != nil && a.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		for _, term := range a.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
 			terms = append(terms, meetsTerm(term.MatchExpressions))
 		}
@@ -55,8 +56,8 @@ func (c *cycle) admits() func(*Target) bool {
 				return false
 			}
 		}
-		return !t.Hidden && !t.Excluded.isSet() &&
-			(len(terms) == 0 || slices.ContainsFunc(terms, func(meets func(TargetLabels) bool) bool { return meets(t.Labels) }))
+		meetsATerm := len(terms) == 0 || slices.ContainsFunc(terms, func(meets func(TargetLabels) bool) bool { return meets(t.Labels) })
+		return meetsATerm && !t.Hidden && !t.Excluded.isSet()
 	}
 }
 

@@ -5,7 +5,7 @@ import api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 // nodeLabel looks at which label keys a target has, and never at their values.
 type nodeLabel struct{ *api.NodeLabelArgs }
 
-func (p nodeLabel) filter(*cycle) func(*Target) string {
+func (p nodeLabel) filter(*pluginContext) func(*Target) string {
 	return func(t *Target) string {
 		for _, key := range p.PresentLabels {
 			if len(t.Labels[key]) == 0 {
@@ -21,7 +21,7 @@ func (p nodeLabel) filter(*cycle) func(*Target) string {
 	}
 }
 
-func (p nodeLabel) score(_ *cycle, feasible []*Target) []int64 {
+func (p nodeLabel) score(_ *pluginContext, feasible []*Target) []int64 {
 	entries := int64(len(p.PresentLabelsPreference) + len(p.AbsentLabelsPreference))
 	return scoreEach(feasible, func(t *Target) int64 {
 		var satisfied int64

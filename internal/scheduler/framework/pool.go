@@ -31,7 +31,7 @@ type Pool struct {
 
 	namespace word
 	labels    poolLabels
-	leaving   bool
+	deleting  bool
 	spec      *api.Placement
 	terms     []term
 }
@@ -43,7 +43,7 @@ func NewPool(obj *api.Pool) *Pool {
 	spec := cmp.Or(obj.Spec.Placement, &noPlacement)
 	return &Pool{
 		Object: obj, Request: Reservation(obj).Over(Lent(obj)), Priority: spec.Priority, Extended: spec.ExtendedResources,
-		namespace: unique.Make(obj.Namespace), labels: internLabels(obj.Labels), leaving: obj.DeletionTimestamp != nil,
+		namespace: unique.Make(obj.Namespace), labels: internLabels(obj.Labels), deleting: obj.DeletionTimestamp != nil,
 		spec: spec, terms: compileTerms(obj, &spec.Affinity),
 	}
 }
@@ -63,8 +63,8 @@ func Lent(obj *api.Pool) compute.Amount {
 	return compute.Amount{}
 }
 
-// HasTerms says that the Pool draws or repels others, which takes the targets' labels to work out.
-func (p *Pool) HasTerms() bool { return len(p.terms) > 0 }
+// HasAffinityTerms says that the Pool draws or repels others, which takes the targets' labels to work out.
+func (p *Pool) HasAffinityTerms() bool { return len(p.terms) > 0 }
 
 // ByImportance orders Pools by priority, highest first, then oldest first.
 func ByImportance(a, b *Pool) int {
@@ -76,7 +76,8 @@ func byAge(a, b *Pool) int {
 		cmp.Compare(a.Object.Namespace, b.Object.Namespace), cmp.Compare(a.Object.Name, b.Object.Name))
 }
 
-// standIn is scored in place of a reservation of zero, or such Pools would all go to one target.
+// standIn is what counts, in scores only, for a resource that the Pool does not reserve. Without it such Pools would
+// change no score, and all go to one target.
 func (p *Pool) standIn() compute.Amount {
 	var extra compute.Amount
 	if p.Request.CPU == 0 {

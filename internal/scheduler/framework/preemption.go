@@ -33,9 +33,9 @@ func (p *Pool) MayBorrow(lender *Pool, t *Target) bool {
 // Candidates lists the targets that failed only for want of room, and where loans would make enough.
 func (d *Decision) Candidates() []*Candidate {
 	var candidates []*Candidate
-	pool := d.cycle.pool
+	pool := d.context.pool
 	for _, v := range d.Verdicts {
-		if !v.Short() {
+		if !v.LacksOnlyRoom() {
 			continue
 		}
 		c := &Candidate{Verdict: v, need: shortfall(pool.Request, v.Target.Room.Free().Plus(v.Target.Releasing))}
@@ -80,10 +80,13 @@ func Gentlest(candidates []*Candidate) *Candidate {
 	var best *Candidate
 	var least harm
 	for _, c := range candidates {
-		if loans, enough := c.Loans(); enough {
-			if h := harmOf(c, loans); best == nil || h.compare(least) < 0 {
-				best, least = c, h
-			}
+		loans, enough := c.Loans()
+		if !enough {
+			continue
+		}
+		h := harmOf(c, loans)
+		if best == nil || h.compare(least) < 0 {
+			best, least = c, h
 		}
 	}
 	return best
@@ -108,6 +111,6 @@ func harmOf(c *Candidate, loans []Loan) harm {
 
 func (h harm) compare(o harm) int {
 	return cmp.Or(cmp.Compare(h.violations, o.violations), cmp.Compare(h.topPriority, o.topPriority),
-		cmp.Compare(h.prioritySum, o.prioritySum),
-		cmp.Compare(h.victims, o.victims), cmp.Compare(o.oldestTop, h.oldestTop), cmp.Compare(h.name, o.name))
+		cmp.Compare(h.prioritySum, o.prioritySum), cmp.Compare(h.victims, o.victims),
+		cmp.Compare(o.oldestTop, h.oldestTop), cmp.Compare(h.name, o.name))
 }

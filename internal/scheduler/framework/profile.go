@@ -14,12 +14,12 @@ import (
 
 // A filter prepares, once for a decision, the test that gives a target's fault, or "".
 type filter interface {
-	filter(*cycle) func(*Target) string
+	filter(*pluginContext) func(*Target) string
 }
 
 // A scorer gives each feasible target a score from 0 to 100.
 type scorer interface {
-	score(c *cycle, feasible []*Target) []int64
+	score(c *pluginContext, feasible []*Target) []int64
 }
 
 type namedFilter struct {
@@ -131,7 +131,7 @@ func (p *Profile) weighs(resources []api.ResourceWeight) {
 // Needs lists the readings that cost requests, and that a decision cannot do without.
 type Needs struct{ Tags, Load, Datastores bool }
 
-// Needs says what a decision on the Pool reads. It also needs Tags if a placed Pool HasTerms.
+// Needs says what a decision on the Pool reads. It also needs Tags if a placed Pool HasAffinityTerms.
 func (p *Profile) Needs(pool *Pool) Needs {
 	spec := pool.spec
 	byLabel := len(spec.NodeSelector)+len(spec.TopologySpreadConstraints)+len(pool.Extended)+len(pool.terms) > 0 ||

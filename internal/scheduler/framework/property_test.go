@@ -152,8 +152,8 @@ func TestCapacityIsNeverExceededNorWasted(t *testing.T) {
 			own := max(0, n.reservation-n.used())
 			budget := &Budget{Reserved: n.used(), Unreserved: own, Own: own}
 			if n.expandable {
-				budget.Lender = all[parents[i]].Room.CPU
-				budget.Unreserved += budget.Lender.Unreserved
+				budget.Parent = all[parents[i]].Room.CPU
+				budget.Unreserved += budget.Parent.Unreserved
 			}
 			all = append(all, aTarget(fmt.Sprint(i), "").with(func(t *Target) { t.Room.CPU = budget }))
 		}

@@ -9,7 +9,7 @@ import (
 // resourcesAffinity keeps targets with special hardware for the Pools that ask for it.
 type resourcesAffinity struct{ resources []api.ResourceWeight }
 
-func (p resourcesAffinity) score(c *cycle, feasible []*Target) []int64 {
+func (p resourcesAffinity) score(c *pluginContext, feasible []*Target) []int64 {
 	scores := scoreEach(feasible, func(t *Target) int64 {
 		return weightedMean(p.resources, func(name string) int64 {
 			asked, offered := c.pool.Extended[name], t.ExtendedCapacity(name)

@@ -131,7 +131,7 @@ var _ = Describe("extended resources", func() {
 		s := resourcesAffinity{
 			flow[api.NodeResourcesAffinityArgs]("resources: [{name: gpu, weight: 5}, {name: nvme, weight: 2}]").Resources,
 		}
-		c := &cycle{pool: aPool("", "extendedResources: {gpu: 1}")}
+		c := &pluginContext{pool: aPool("", "extendedResources: {gpu: 1}")}
 		Expect(s.score(c, []*Target{aTarget("a", "gpu=2"), aTarget("b", "gpu=a100,nvme=1"), aTarget("c", "gpu=0")})).
 			To(Equal([]int64{100, 59, 0}))
 		Expect(s.score(c, []*Target{aTarget("a", ""), aTarget("b", "")})).To(Equal([]int64{100, 100}))

@@ -7,8 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// A decision matches several selectors against every placed Pool. With interned words that
-// compares pointers, where Kubernetes' own selectors spend most of a decision in map lookups.
+// This file does what labels.Selector does, and a test checks that the two agree. A decision matches several selectors
+// against every placed Pool. With labels.Selector, the affinity cases of BenchmarkDecision take over ten times as long,
+// and miss the target of 5 ms a decision. Here labels are interned, so that a match compares pointers.
 
 type word = unique.Handle[string]
 
@@ -67,7 +68,8 @@ func (s poolSelector) matches(p *Pool) bool {
 	for i := range s {
 		r := &s[i]
 		value, has := p.labels.get(r.key)
-		if (has && (r.values == nil || slices.Contains(r.values, value))) == r.negated {
+		found := has && (r.values == nil || slices.Contains(r.values, value))
+		if found == r.negated {
 			return false
 		}
 	}

@@ -5,7 +5,7 @@ import "slices"
 // serviceAffinity keeps the Pools of a service on targets that agree in some labels.
 type serviceAffinity struct{ keys []string }
 
-func (p serviceAffinity) filter(c *cycle) func(*Target) string {
+func (p serviceAffinity) filter(c *pluginContext) func(*Target) string {
 	var oldest *Pool
 	var home TargetLabels
 	for _, t := range c.targets {

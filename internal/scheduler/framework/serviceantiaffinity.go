@@ -3,7 +3,7 @@ package framework
 // serviceAntiAffinity spreads the Pools of a service over the values of some labels.
 type serviceAntiAffinity struct{ keys []string }
 
-func (p serviceAntiAffinity) score(c *cycle, feasible []*Target) []int64 {
+func (p serviceAntiAffinity) score(c *pluginContext, feasible []*Target) []int64 {
 	var all int64
 	members := map[*Target]int64{}
 	for _, t := range feasible {
@@ -12,7 +12,7 @@ func (p serviceAntiAffinity) score(c *cycle, feasible []*Target) []int64 {
 	}
 	sums := map[*Target]float64{}
 	for _, key := range p.keys {
-		domains := tally{}
+		domains := domainCounts{}
 		for t, n := range members {
 			domains.add(key, t, n)
 		}

@@ -15,14 +15,16 @@ type storage struct {
 	*api.LocalStoragePoolCheckerArgs
 }
 
-func (storage) filter(c *cycle) func(*Target) string {
+func (storage) filter(c *pluginContext) func(*Target) string {
 	asks := c.pool.spec.StorageGB
 	classes := slices.Sorted(maps.Keys(asks))
 	return func(t *Target) string {
 		for _, class := range classes {
-			if store, ok := roomiest(t, class); !ok {
+			store, ok := roomiest(t, class)
+			if !ok {
 				return "no datastore of class " + class
-			} else if store.FreeBytes < asks[class]*bytesPerGB {
+			}
+			if store.FreeBytes < asks[class]*bytesPerGB {
 				return "too little free space on any datastore of class " + class
 			}
 		}
@@ -30,13 +32,13 @@ func (storage) filter(c *cycle) func(*Target) string {
 	}
 }
 
-func (p storage) score(c *cycle, feasible []*Target) []int64 {
+func (p storage) score(c *pluginContext, feasible []*Target) []int64 {
 	asks := c.pool.spec.StorageGB
 	var weights []api.ResourceWeight
 	for class := range asks {
 		weight := int64(1)
-		if i := slices.IndexFunc(p.StorageClassWeights,
-			func(w api.ResourceWeight) bool { return strings.EqualFold(w.Name, class) }); i >= 0 {
+		i := slices.IndexFunc(p.StorageClassWeights, func(w api.ResourceWeight) bool { return strings.EqualFold(w.Name, class) })
+		if i >= 0 {
 			weight = p.StorageClassWeights[i].Weight
 		}
 		weights = append(weights, api.ResourceWeight{Name: class, Weight: weight})

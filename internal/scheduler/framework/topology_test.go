@@ -14,7 +14,7 @@ import (
 
 var web = aPool("app=web", "")
 
-func leaving(p *api.Pool) { p.DeletionTimestamp = &metav1.Time{} }
+func deleting(p *api.Pool) { p.DeletionTimestamp = &metav1.Time{} }
 
 func madeAt(second int64) func(*api.Pool) {
 	return func(p *api.Pool) { p.CreationTimestamp = metav1.NewTime(time.Unix(second, 0)) }
@@ -50,7 +50,7 @@ var _ = Describe("PodTopologySpread", func() {
 	})
 
 	It("counts no Pool of another namespace, or that is being deleted", func() {
-		crowded := aTarget("a", "zone=x", aPool("app=web", "", leaving), aPool("app=web", "", inNamespace("other")))
+		crowded := aTarget("a", "zone=x", aPool("app=web", "", deleting), aPool("app=web", "", inNamespace("other")))
 		Expect(passing(profile(""), aPool("app=web", spreading("DoNotSchedule")), crowded, aTarget("b", "zone=y"))).To(HaveLen(2))
 	})
 

@@ -23,7 +23,7 @@ type spread struct {
 	counts  map[string]int64
 }
 
-func (p topologySpread) filter(c *cycle) func(*Target) string {
+func (p topologySpread) filter(c *pluginContext) func(*Target) string {
 	spreads := p.count(c, core.DoNotSchedule)
 	emptiest := make([]int64, len(spreads))
 	for i, s := range spreads {
@@ -33,9 +33,11 @@ func (p topologySpread) filter(c *cycle) func(*Target) string {
 	}
 	return func(t *Target) string {
 		for i, s := range spreads {
-			if domain, ok := t.Labels.Value(s.key); !ok {
+			domain, ok := t.Labels.Value(s.key)
+			if !ok {
 				return "no label " + s.key + " to spread over"
-			} else if s.counts[domain]+s.self-emptiest[i] > s.maxSkew {
+			}
+			if s.counts[domain]+s.self-emptiest[i] > s.maxSkew {
 				return "over maxSkew for " + s.key
 			}
 		}
@@ -43,7 +45,7 @@ func (p topologySpread) filter(c *cycle) func(*Target) string {
 	}
 }
 
-func (p topologySpread) score(c *cycle, feasible []*Target) []int64 {
+func (p topologySpread) score(c *pluginContext, feasible []*Target) []int64 {
 	spreads := p.count(c, core.ScheduleAnyway)
 	labelled := slices.DeleteFunc(slices.Clone(feasible), func(t *Target) bool { return !hasKeys(t, spreads) })
 	sums := map[*Target]float64{}
@@ -72,7 +74,7 @@ func (p topologySpread) score(c *cycle, feasible []*Target) []int64 {
 }
 
 // count finds the domains that the Pool could be in, full ones included, and the matching Pools in each.
-func (p topologySpread) count(c *cycle, when core.UnsatisfiableConstraintAction) []spread {
+func (p topologySpread) count(c *pluginContext, when core.UnsatisfiableConstraintAction) []spread {
 	constraints, service := c.pool.spec.TopologySpreadConstraints, poolSelector(nil)
 	if c.service != nil && len(constraints) == 0 {
 		constraints, service = p.defaults, c.service
@@ -103,7 +105,8 @@ func (p topologySpread) count(c *cycle, when core.UnsatisfiableConstraintAction)
 	for i, s := range spreads {
 		for _, t := range c.targets {
 			domain, labelled := t.Labels.Value(s.key)
-			if n, known := s.counts[domain]; labelled && known {
+			n, known := s.counts[domain]
+			if labelled && known {
 				s.counts[domain] = n + c.countPeers(t, selectors[i])
 			}
 		}

@@ -76,7 +76,8 @@ func poolsToExplain(ctx context.Context, env *cli.Env, files *cli.Files, names [
 		if o.Refusal != nil {
 			return nil, fmt.Errorf("%s: %w", o.Source, o.Refusal)
 		}
-		if pool, ok := o.Applied.(*api.Pool); ok && pool.Spec.Placement != nil {
+		pool, ok := o.Applied.(*api.Pool)
+		if ok && pool.Spec.Placement != nil {
 			pools = append(pools, *pool)
 		}
 	}

@@ -125,6 +125,9 @@ func describe(pool *api.Pool, outcome *scheduler.Outcome) *Item {
 			Fits: v.Feasible(), Rejection: v.Rejection, Scores: v.Scores, Total: v.Total,
 		})
 	}
+	if outcome.Blocked != nil {
+		item.Waiting = outcome.Blocked.Message
+	}
 	if best := outcome.Best(); best != nil {
 		item.Choice = best.Path
 	} else if outcome.Preemption != nil {
@@ -132,7 +135,8 @@ func describe(pool *api.Pool, outcome *scheduler.Outcome) *Item {
 		loans, _ := outcome.Preemption.Loans()
 		for _, loan := range loans {
 			item.Loans = append(item.Loans, Loan{Amount: loan.Amount})
-			if lender := loan.Lender.Object; lender.Namespace == pool.Namespace {
+			lender := loan.Lender.Object
+			if lender.Namespace == pool.Namespace {
 				item.Loans[len(item.Loans)-1].Lender = lender.Name
 			}
 		}

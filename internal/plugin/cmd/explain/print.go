@@ -83,7 +83,8 @@ func printOutcome(out *term.Printer, item *Item) {
 	for _, url := range item.SkippedExtenders {
 		out.Linef(term.Yellow, "The extender %s was not asked, and may choose otherwise.", url)
 	}
-	if item.Waiting != "" && (item.Choice != "" || len(item.SkippedExtenders) > 0) {
+	operatorMayDisagree := item.Choice != "" || len(item.SkippedExtenders) > 0
+	if item.Waiting != "" && operatorMayDisagree {
 		out.Linef(term.Yellow, "The operator says: %s", item.Waiting)
 	}
 }

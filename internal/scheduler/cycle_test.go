@@ -14,9 +14,9 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-func TestSchedule(t *testing.T) {
+func TestScheduler(t *testing.T) {
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "Schedule")
+	RunSpecs(t, "Scheduler")
 }
 
 var ctx = context.Background()
@@ -25,40 +25,40 @@ func request(pool *api.Pool) *Request { return &Request{Pool: pool, Policy: &api
 
 var _ = Describe("the room that a decision sees", func() {
 	var vc *stage
-	var ledger *Ledger
+	var cache *AssumeCache
 	BeforeEach(func() {
 		vc = newStage(1)
-		ledger = NewLedger(vc)
+		cache = NewAssumeCache(vc)
 	})
-	decide := func(s *Survey, pool *api.Pool) *Outcome {
+	decide := func(c *Cycle, pool *api.Pool) *Outcome {
 		GinkgoHelper()
-		o, err := s.Decide(ctx, request(pool))
+		o, err := c.Decide(ctx, request(pool))
 		Expect(err).NotTo(HaveOccurred())
 		return o
 	}
 	taken := func() int64 {
-		return capacity - decide(NewSurvey(vc, ledger), vc.pool("probe", 1)).Decision.Verdicts[0].Target.Room.Free().CPU
+		return capacity - decide(NewCycle(vc, cache), vc.pool("probe", 1)).Decision.Verdicts[0].Target.Room.Free().CPU
 	}
-	reserve := func(s *Survey, o *Outcome) *api.Pool {
+	reserve := func(c *Cycle, o *Outcome) *api.Pool {
 		GinkgoHelper()
-		placed, _, err := s.Reserve(ctx, o)
+		placed, _, err := c.Reserve(ctx, o)
 		Expect(err).NotTo(HaveOccurred())
 		return placed
 	}
 
 	It("counts a pool once at each step from its choice to vCenter's figures", func() {
-		survey := NewSurvey(vc, ledger)
-		placed := reserve(survey, decide(survey, vc.pool("web", 300)))
+		cycle := NewCycle(vc, cache)
+		placed := reserve(cycle, decide(cycle, vc.pool("web", 300)))
 		Expect(taken()).To(BeEquivalentTo(300), "reserved")
 
 		placed.ResourceVersion = "10"
-		ledger.Stored(placed)
+		cache.Stored(placed)
 		vc.cache[0].ResourceVersion = "9"
 		Expect(taken()).To(BeEquivalentTo(300), "stored, and not yet in the cache")
 		vc.cache[0] = *placed
 		Expect(taken()).To(BeEquivalentTo(300), "in the cache")
-		Expect(ledger.entries).To(BeEmpty())
-		ledger = NewLedger(vc)
+		Expect(cache.assumed).To(BeEmpty())
+		cache = NewAssumeCache(vc)
 		Expect(taken()).To(BeEquivalentTo(300), "after a restart")
 
 		vc.duringUsage = func() { vc.add("root0", "web", 300) }
@@ -72,9 +72,9 @@ var _ = Describe("the room that a decision sees", func() {
 	})
 
 	DescribeTable("leaves out a choice", func(change func(*api.Pool)) {
-		survey := NewSurvey(vc, ledger)
-		placed := reserve(survey, decide(survey, vc.pool("web", 300)))
-		ledger.Forget(placed.UID)
+		cycle := NewCycle(vc, cache)
+		placed := reserve(cycle, decide(cycle, vc.pool("web", 300)))
+		cache.Forget(placed.UID)
 		Expect(taken()).To(BeZero())
 		change(placed)
 		vc.cache[0] = *placed
@@ -94,12 +94,12 @@ var _ = Describe("the room that a decision sees", func() {
 			Loan:   &api.Loan{CpuReservation: 200}, Placement: &api.PlacementStatus{VCenterUUID: "vc", ParentID: "root0"},
 		}
 		Expect(taken()).To(BeEquivalentTo(100))
-		Expect(NewSurvey(vc, ledger).Repay(ctx, &vc.cache[0])).To(HaveField("Status.Loan", BeNil()))
+		Expect(NewCycle(vc, cache).Repay(ctx, &vc.cache[0])).To(HaveField("Status.Loan", BeNil()))
 		Expect(taken()).To(BeEquivalentTo(300))
 	})
 
 	It("is not given twice to decisions that were made side by side", func() {
-		one, two := NewSurvey(vc, ledger), NewSurvey(vc, ledger)
+		one, two := NewCycle(vc, cache), NewCycle(vc, cache)
 		first, second := decide(one, vc.pool("a", capacity)), decide(two, vc.pool("b", 1))
 		Expect(second.Best()).NotTo(BeNil())
 		Expect(reserve(one, first)).NotTo(BeNil())
@@ -109,17 +109,17 @@ var _ = Describe("the room that a decision sees", func() {
 	It("is unsettled, and never too large, if a pool may be in the figures or not", func() {
 		vc.reserved["root0"] = 300
 		vc.duringUsage = func() { vc.add("root0", "theirs", 300) }
-		o := decide(NewSurvey(vc, ledger), vc.pool("web", capacity-300))
+		o := decide(NewCycle(vc, cache), vc.pool("web", capacity-300))
 		Expect(o.Best()).To(BeNil())
 		Expect(o.Unsettled()).To(BeTrue())
 	})
 
 	It("is read once for a run of decisions, also when that fails", func() {
 		for _, vc.failure = range []error{nil, errors.New("down")} {
-			survey := NewSurvey(vc, ledger)
+			cycle := NewCycle(vc, cache)
 			vc.requests = 0
 			for i := range 3 {
-				_, err := survey.Decide(ctx, request(vc.pool(fmt.Sprint(i), 1)))
+				_, err := cycle.Decide(ctx, request(vc.pool(fmt.Sprint(i), 1)))
 				Expect(errors.Is(err, vc.failure)).To(BeTrue())
 			}
 			Expect(vc.requests).To(Equal(1))
@@ -155,15 +155,15 @@ func BenchmarkDecision(b *testing.B) {
 		vc.cache[i].Labels = map[string]string{"app": fmt.Sprint("app", i%50)}
 		vc.cache[i].Status.Record = api.Record{ID: name, VCenterUUID: "vc", Binding: &api.Binding{AppliedGeneration: 1}}
 	}
-	r, ledger := request(vc.pool("new", 1200)), NewLedger(vc)
-	shared := NewSurvey(vc, ledger)
+	r, cache := request(vc.pool("new", 1200)), NewAssumeCache(vc)
+	shared := NewCycle(vc, cache)
 	for _, c := range []struct {
-		name   string
-		survey func() *Survey
-	}{{"in-a-pass", func() *Survey { return shared }}, {"start-of-a-pass", func() *Survey { return NewSurvey(vc, ledger) }}} {
+		name  string
+		cycle func() *Cycle
+	}{{"in-a-pass", func() *Cycle { return shared }}, {"start-of-a-pass", func() *Cycle { return NewCycle(vc, cache) }}} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				if o, err := c.survey().Decide(ctx, r); err != nil || o.Best() == nil {
+				if o, err := c.cycle().Decide(ctx, r); err != nil || o.Best() == nil {
 					b.Fatal("no target won:", err)
 				}
 			}

@@ -13,14 +13,16 @@ import (
 	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/problem"
+	"github.com/poolwright/poolwright/internal/scheduler"
 	"github.com/poolwright/poolwright/internal/scheduler/extender"
 )
 
-// Reconcile keeps one Pool's connection open while it needs one, and sends it to its lane.
+// Reconcile keeps one Pool's connection open while it needs one, and sends it to its queue.
 func (s *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	user := connect.User{Kind: userKind, NamespacedName: request.NamespacedName}
 	pool := &api.Pool{}
-	if err := s.client.Get(ctx, request.NamespacedName, pool); err != nil || !s.env.Mine(pool) {
+	err := s.client.Get(ctx, request.NamespacedName, pool)
+	if err != nil || !s.env.Mine(pool) {
 		s.release(user)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
@@ -32,24 +34,37 @@ func (s *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, err
 	}
 
-	if !needsParent(pool) && !lends(pool) {
-		s.release(user)
-	} else if conn, err := s.connect(ctx, user, pool); err == nil {
-		s.lanes.join(s.laneOf(ctx, pool, conn))
-	} else if trouble := problem.From(err); trouble == nil {
+	err = s.enqueue(ctx, user, pool)
+	trouble := problem.From(err)
+	if err != nil && trouble == nil {
 		return ctrl.Result{}, err
-	} else if placed := next.Status.Placement; placed != nil && trouble.Reason != api.ReasonConnecting &&
-		trouble.Reason != api.ReasonUnreachable {
-		// The Pool controller reports the trouble. A Pool that is locked out holds no borrowed room.
-		placed.NominatedParentID = ""
+	}
+	// The Pool controller reports the trouble. Unless it will pass by itself, the Pool gives up the room that it was
+	// borrowing, which would otherwise be kept from everyone for as long as its credentials are wrong.
+	lockedOut := trouble != nil && trouble.Reason != api.ReasonConnecting && trouble.Reason != api.ReasonUnreachable
+	if lockedOut && next.Status.Placement != nil {
+		next.Status.Placement.NominatedParentID = ""
 	}
 
-	if _, err := s.write(ctx, pool, next); apierrors.IsConflict(err) {
-		return ctrl.Result{RequeueAfter: gather}, nil
-	} else if err != nil {
-		return ctrl.Result{}, client.IgnoreNotFound(err)
+	_, err = s.write(ctx, pool, next)
+	if apierrors.IsConflict(err) {
+		return ctrl.Result{RequeueAfter: gatherDelay}, nil
 	}
-	return ctrl.Result{}, nil
+	return ctrl.Result{}, client.IgnoreNotFound(err)
+}
+
+// enqueue asks for a pass over the Pool's queue, if the Pool needs a parent or has a loan to get back.
+func (s *reconciler) enqueue(ctx context.Context, user connect.User, pool *api.Pool) error {
+	if !scheduler.NeedsParent(pool) && !lends(pool) {
+		s.release(user)
+		return nil
+	}
+	conn, err := s.connect(ctx, user, pool)
+	if err != nil {
+		return err
+	}
+	s.queues.add(s.queueOf(ctx, pool, conn))
+	return nil
 }
 
 func (s *reconciler) connect(ctx context.Context, user connect.User, pool *api.Pool) (*connect.Conn, error) {
@@ -61,39 +76,39 @@ func (s *reconciler) connect(ctx context.Context, user connect.User, pool *api.P
 	conn, err := s.env.Connections.Get(ctx, user, access.Secret)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.held[user.NamespacedName] = hold{access.Secret, conn}
+	s.connections[user.NamespacedName] = connection{access.Secret, conn}
 	return conn, err
 }
 
-// hold is the connection that a Pool keeps open, and the Secret that it came from.
-type hold struct {
+// connection is the one that a queued Pool keeps open, and the Secret that it came from.
+type connection struct {
 	secret types.NamespacedName
 	conn   *connect.Conn
 }
 
-func (s *reconciler) heldBy(pool *api.Pool) hold {
+func (s *reconciler) connectionOf(pool *api.Pool) connection {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.held[client.ObjectKeyFromObject(pool)]
+	return s.connections[client.ObjectKeyFromObject(pool)]
 }
 
 func (s *reconciler) release(user connect.User) {
 	s.env.Connections.Release(user)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.held, user.NamespacedName)
+	delete(s.connections, user.NamespacedName)
 }
 
 func (s *reconciler) access(ctx context.Context, pool *api.Pool) (access.Access, error) {
 	return access.Resolve(ctx, s.client, s.env.Namespace, pool.Namespace, &pool.Spec)
 }
 
-func (s *reconciler) laneOf(ctx context.Context, pool *api.Pool, conn *connect.Conn) lane {
-	which := lane{vcenter: conn.Server().UUID}
-	if !needsParent(pool) || pool.Spec.Placement.PolicyRef == nil {
+func (s *reconciler) queueOf(ctx context.Context, pool *api.Pool, conn *connect.Conn) queueKey {
+	which := queueKey{vcenter: conn.Server().UUID}
+	if !scheduler.NeedsParent(pool) || pool.Spec.Placement.PolicyRef == nil {
 		return which
 	}
-	// A policy that cannot be read is reported from the vCenter's own lane.
+	// A policy that cannot be read is reported from the vCenter's own queue.
 	var policy api.PlacementPolicy
 	key := client.ObjectKey{Namespace: pool.Namespace, Name: pool.Spec.Placement.PolicyRef.Name}
 	if s.client.Get(ctx, key, &policy, client.UnsafeDisableDeepCopy) == nil {
