@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
@@ -94,7 +95,7 @@ func firstNotAllowed(spec *api.PoolSpec, budgets []api.Budget) (field string) {
 		}
 	}
 	for i, permission := range spec.Permissions {
-		if !slices.Contains(allowed.Roles, permission.Role) {
+		if !slices.ContainsFunc(allowed.Roles, func(granted string) bool { return mayBeSameRole(granted, permission.Role) }) {
 			return fmt.Sprintf("spec.permissions[%d].role", i)
 		}
 	}
@@ -102,4 +103,17 @@ func firstNotAllowed(spec *api.PoolSpec, budgets []api.Budget) (field string) {
 		return "spec.folder"
 	}
 	return ""
+}
+
+// mayBeSameRole allows for vCenter's own roles, whose labels a manifest or a grant may give: ReadOnly is labelled
+// "Read-only", and VirtualMachineUser "Virtual machine user (sample)". The label of any other role is its name.
+func mayBeSameRole(a, b string) bool {
+	if strings.EqualFold(a, b) {
+		return a == b
+	}
+	letters := func(role string) string {
+		role = strings.NewReplacer("(sample)", "", "administrator", "admin", "cryptography", "crypto").Replace(strings.ToLower(role))
+		return strings.Join(strings.FieldsFunc(role, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
+	}
+	return letters(a) == letters(b)
 }

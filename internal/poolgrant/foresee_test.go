@@ -19,7 +19,7 @@ const shop, lab = "/DC0/host/C0/Resources/shop", "/DC0/host/C1"
 
 func aGrant() *api.PoolGrant {
 	grant := &api.PoolGrant{Status: api.PoolGrantStatus{BudgetCount: 2, Budgets: []api.Budget{
-		{Path: shop, TagCategories: []string{"env"}, Attributes: []string{"team"}, Roles: []string{"PoolUser"}, VMFolders: []string{"/DC0/vm/shop"}},
+		{Path: shop, TagCategories: []string{"env"}, Attributes: []string{"team"}, Roles: []string{"PoolUser", "ReadOnly"}, VMFolders: []string{"/DC0/vm/shop"}},
 		{Path: lab + "/Resources"},
 	}}}
 	grant.Status.SetReady(grant, api.ReasonSynced, "")
@@ -44,6 +44,7 @@ var _ = Describe("Refusal", func() {
 		Entry("a tag of the other budget's", api.PoolSpec{ParentPath: lab, Resource: tags("env/prod")}, "spec.resource.tags[0]"),
 		Entry("an attribute", api.PoolSpec{Resource: attribute("cost")}, `spec.resource.customAttributes["cost"]`),
 		Entry("the granted folder itself", api.PoolSpec{ParentPath: shop, Folder: "/DC0/vm/shop/"}, "spec.folder"),
+		Entry("a role in another letter case", api.PoolSpec{Permissions: []api.Permission{{Role: "pooluser"}}}, "spec.permissions[0].role"),
 		Entry("a role", api.PoolSpec{ParentPath: shop, Permissions: []api.Permission{{Role: "Admin"}}}, "spec.permissions[0].role"),
 	)
 
@@ -52,6 +53,7 @@ var _ = Describe("Refusal", func() {
 		Entry("of a path spelled loosely", api.PoolSpec{ParentPath: "DC0/host//C0/Resources/shop/web/"}),
 		Entry("of a cluster whose root pool is granted", api.PoolSpec{ParentPath: lab}),
 		Entry("of a folder below the granted one", api.PoolSpec{Folder: "/DC0/vm/shop/web"}),
+		Entry("of a role's label", api.PoolSpec{Permissions: []api.Permission{{Role: "Read-only"}}}),
 		Entry("of a tag's id", api.PoolSpec{ParentPath: shop, Resource: tags("urn:vmomi:InventoryServiceTag:1:GLOBAL")}),
 		Entry("of an attribute's key", api.PoolSpec{ParentPath: shop, Resource: attribute("101")}),
 		Entry("of what any budget allows, while the parent is unknown", api.PoolSpec{Permissions: []api.Permission{{Role: "PoolUser"}}}),

@@ -91,7 +91,11 @@ var _ = Describe("spec.folder", func() {
 		folder := e.Sim.AddVMFolder("shop")
 		setByHand(folder, ann, user)
 		setByHand(folder, bob, viewer)
-		pool := e.Create(e.Pool("web").Folder(shop).Permissions(annUses, bobUses))
+		e.Sim.AddDomainAlias("CORP", "corp.example.com")
+		pool := e.Create(e.Pool("web").Folder(shop).Permissions(
+			api.Permission{Principal: "ann@corp.example.com", Role: "PoolUser"}, api.Permission{
+				Principal: "bob@corp.example.com", Role: "PoolUser",
+			}))
 		e.Await(pool, HaveReason(api.ReasonPermissionConflict, bob, "Viewer"))
 		e.Delete(pool)
 		e.AwaitGone(pool)
@@ -149,7 +153,7 @@ var _ = Describe("spec.folder", func() {
 		e.Sim.AddRole("PoolsOnly", "Resource.CreatePool", "Resource.EditPool", "Resource.MovePool", "Resource.DeletePool",
 			"Global.SetCustomField", "InventoryService.Tagging.ObjectAttachable", "Authorization.ModifyPermissions", "Resource.AssignVMToPool")
 		own := api.Permission{Principal: sim.DefaultUser, Role: "PoolsOnly", Propagate: true}
-		e.Await(e.Create(e.Pool("web").Folder(shop).Permissions(own)), HaveReason(api.ReasonPermissionDenied, "Folder.Create"))
+		e.Await(e.Create(e.Pool("web").Folder(shop).Permissions(own)), HaveReason(api.ReasonWouldLockOut, "Folder.Create"))
 		Expect(entries(e.Sim.MustFind(shop))()).To(BeEmpty())
 	})
 

@@ -48,10 +48,16 @@ func (ob *observation) seeFolder(
 	if len(ob.pool.Spec.Permissions) == 0 && !ob.pool.Status.HasFolderEntries() {
 		return found, nil
 	}
-	var err error
-	if found.Permissions, err = folders.FolderPermissions(ctx, folder.ID); err != nil {
+	permissions, err := folders.FolderPermissions(ctx, folder.ID)
+	if err != nil {
 		found.Unread = unread("the folder's permissions", err)
+		return found, nil
 	}
+	var claimed []string
+	if record := ob.pool.Status.Folder; record != nil {
+		claimed = record.Principals
+	}
+	found.Entries = ob.spelled(ctx, permissions, ob.pool.Spec.Permissions, claimed)
 	if ob.InFolder == nil {
 		return found, nil
 	}
@@ -60,22 +66,37 @@ func (ob *observation) seeFolder(
 		return nil, fmt.Errorf("list the Pools of the folder %s: %w", folder.ID, err)
 	}
 	for i := range others {
-		found.Shared = append(found.Shared, ob.sharedBy(&others[i], folder)...)
+		shared, err := ob.sharedBy(ctx, &others[i], found)
+		if err != nil {
+			found.Unread = unread("roles", err)
+		}
+		found.Shared = append(found.Shared, shared...)
 	}
 	return found, nil
 }
 
 // sharedBy gives the entries that another Pool will go on keeping on the folder, and so will take off itself one day.
 // One that is being deleted keeps none: if two that go together each left an entry to the other, it would stay for good.
-func (ob *observation) sharedBy(other *api.Pool, folder providers.Folder) []api.Permission {
+func (ob *observation) sharedBy(ctx context.Context, other *api.Pool, folder *plan.FoundFolder) ([]providers.Permission, error) {
 	record, path := other.Status.Folder, providers.CleanPath(other.Spec.Folder)
 	sameFolder := record != nil && record.ID == string(folder.ID) && record.VCenterUUID == ob.session.Server().UUID &&
 		(path == record.Requested || path == folder.Path)
 	self := other.Namespace == ob.pool.Namespace && other.Name == ob.pool.Name
 	if self || !sameFolder || other.DeletionTimestamp != nil {
-		return nil
+		return nil, nil
 	}
-	return slices.DeleteFunc(slices.Clone(other.Spec.Permissions), func(e api.Permission) bool {
-		return !slices.Contains(record.Principals, plan.PrincipalKey(e.Principal, e.Group))
-	})
+	var shared []providers.Permission
+	entries := ob.spelled(ctx, folder.Permissions, other.Spec.Permissions, nil)
+	for _, line := range other.Spec.Permissions {
+		is := entries.Find(line.Principal, line.Group)
+		if is == nil || !slices.Contains(record.Principals, plan.PrincipalKey(is.Principal, is.Group)) {
+			continue
+		}
+		role, err := ob.session.Role(ctx, line.Role)
+		if err != nil && providers.FaultOf(err) != providers.NotFound {
+			return nil, err
+		}
+		shared = append(shared, providers.Permission{Principal: is.Principal, Group: is.Group, Role: role, Propagate: line.Propagate})
+	}
+	return shared, nil
 }

@@ -45,17 +45,26 @@ func (ob *observation) namesRole(ctx context.Context, names []string, role provi
 	})
 }
 
-// entriesOn reads an object's permissions. For each principal of the manifest or
-// the claims that is not among them as it is written, it asks how vCenter spells it.
+// entriesOn reads a pool's permissions.
 func (ob *observation) entriesOn(ctx context.Context, id providers.ID, claimed []string) (plan.Entries, error) {
 	permissions, err := ob.session.GrantedPermissions(ctx, id)
+	if err != nil {
+		return plan.Entries{}, err
+	}
+	return ob.spelled(ctx, permissions, ob.pool.Spec.Permissions, claimed), nil
+}
+
+// spelled asks how vCenter spells each principal of the lines or the claims that is not among the permissions as it is written.
+func (ob *observation) spelled(
+	ctx context.Context, permissions []providers.Permission, lines []api.Permission, claimed []string,
+) plan.Entries {
 	entries := plan.Entries{Permissions: permissions, Spellings: map[string]plan.Spelling{}}
 	directory, ok := providers.As[providers.Directory](ob.session)
-	if err != nil || !ok {
-		return entries, err
+	if !ok {
+		return entries
 	}
 	keys := slices.Clone(claimed)
-	for _, line := range ob.pool.Spec.Permissions {
+	for _, line := range lines {
 		keys = append(keys, plan.PrincipalKey(line.Principal, line.Group))
 	}
 	for _, key := range keys {
@@ -70,5 +79,5 @@ func (ob *observation) entriesOn(ctx context.Context, id providers.ID, claimed [
 		}
 		entries.Spellings[plan.PrincipalKey(principal, group)] = spelling
 	}
-	return entries, nil
+	return entries
 }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -36,11 +35,11 @@ type FoundFolder struct {
 	providers.Folder
 	// Hidden says that it has been moved outside the namespace's grant.
 	Hidden bool
-	// Permissions are read only for a Pool that has or had some. Unread says why that failed.
-	Permissions []providers.Permission
-	Unread      *problem.Problem
+	// Entries are read only for a Pool that has or had some. Unread says why that failed.
+	Entries
+	Unread *problem.Problem
 	// Shared are the entries that other Pools list for this folder, and have claimed.
-	Shared []api.Permission
+	Shared []providers.Permission
 }
 
 // FolderRead is what a RereadFolder step found, beyond the entries.
@@ -153,8 +152,8 @@ func (p *planner) leaveFolder(f *folderPlan, wanted bool) bool {
 		f.refusal = folder.Unread
 		return false
 	}
-	p.takeOffEntries(f, folder, nil)
-	return len(f.steps) == 0
+	f.planEntries(folder, nil, nil)
+	return len(f.steps) == 0 && f.refusal == nil
 }
 
 // folderIsFresh says that the folder was read in this pass, and otherwise asks for that or says why it failed.
@@ -200,68 +199,12 @@ func (p *planner) keepFolder(f *folderPlan, folder *FoundFolder, path string) {
 		return
 	}
 
-	p.takeOffEntries(f, folder, p.spec.Permissions)
+	f.planEntries(folder, p.spec.Permissions, p.Wanted.Permissions)
 	dropsClaim := adds(claimed, f.record.Principals)
-	p.putOnEntries(f, folder)
 	// The entries are as old as the last poll. Someone may have set one since, and one of ours may have landed unanswered.
 	if (len(f.steps) > 0 || dropsClaim) && !p.folderIsFresh(f, folder.ID) && f.reread == "" {
 		f.steps, f.record.Principals = nil, claimed
 	}
-}
-
-// takeOffEntries plans to remove the claimed entries that are not listed. A claim lasts until its entry is seen to be off.
-func (p *planner) takeOffEntries(f *folderPlan, folder *FoundFolder, listed []api.Permission) {
-	f.record.Principals = slices.DeleteFunc(slices.Clone(f.record.Principals), func(claim string) bool {
-		if slices.ContainsFunc(listed, func(e api.Permission) bool { return PrincipalKey(e.Principal, e.Group) == claim }) {
-			return false
-		}
-		is := Entries{Permissions: folder.Permissions}.Find(PrincipalOf(claim))
-		if is == nil || folder.listedByAnother(is) {
-			return true
-		}
-		f.steps = append(f.steps, Step{Action: RemoveFolderPermission, ID: folder.ID, Permission: *is, Diffs: folderDiffs(*is, is, nil)})
-		return false
-	})
-}
-
-// putOnEntries claims each wanted entry that is absent or already as wanted, and plans to set those that are ours and differ.
-func (p *planner) putOnEntries(f *folderPlan, folder *FoundFolder) {
-	for _, want := range p.Wanted.Permissions {
-		key := PrincipalKey(want.Principal, want.Group)
-		is := Entries{Permissions: folder.Permissions}.Find(want.Principal, want.Group)
-		equal := is != nil && is.Role.ID == want.Role.ID && is.Propagate == want.Propagate
-		ours := slices.Contains(f.record.Principals, key)
-		// Two Pools that disagree about an entry would otherwise undo each other for ever.
-		if is != nil && !equal && (!ours || folder.listedByAnother(is)) {
-			f.conflicts = append(f.conflicts, folderDiffs(want, is, &want)...)
-			f.refusal = cmp.Or(f.refusal, problem.New(api.ReasonPermissionConflict,
-				"The folder %s gives '%s' the role %s, and spec.permissions asks for %s. Someone else set that entry, or another "+
-					"Pool lists it, so it is left. Remove it in vCenter, or make the manifests agree.",
-				folder.Path, is.Principal, describeRole(is), describeRole(&want)))
-			continue
-		}
-		if !ours {
-			f.record.Principals = append(f.record.Principals, key)
-		}
-		if !equal {
-			f.steps = append(f.steps,
-				Step{Action: SetFolderPermission, ID: folder.ID, Permission: want, Diffs: folderDiffs(want, is, &want)})
-		}
-	}
-	slices.Sort(f.record.Principals)
-}
-
-func (f *FoundFolder) listedByAnother(is *providers.Permission) bool {
-	return slices.ContainsFunc(f.Shared, func(e api.Permission) bool {
-		return PrincipalKey(e.Principal, e.Group) == PrincipalKey(is.Principal, is.Group) && e.Role == is.Role.Name &&
-			e.Propagate == is.Propagate
-	})
-}
-
-func folderDiffs(subject providers.Permission, is, want *providers.Permission) []Diff {
-	return []Diff{{
-		Field: fmt.Sprintf("folder.permissions['%s']", subject.Principal), Old: describeRole(is), New: describeRole(want), Fix: "no folder",
-	}}
 }
 
 // observeFolder reports on the folder of a Pool that never writes. It claims nothing, and keeps any claims of before.

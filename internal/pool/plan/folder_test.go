@@ -22,7 +22,7 @@ var _ = Describe("A Pool's folder", func() {
 			in.Pool.Status.Managed.Principals, in.Wanted.Permissions = []string{"user:ann"}, []providers.Permission{annUses}
 			in.Parent.Cluster.Datacenter = "DC"
 			in.Folders.Nearest = providers.Folder{ID: folderID, Path: path, Datacenter: "DC"}
-			in.Folders.Named = &plan.FoundFolder{Folder: in.Folders.Nearest, Permissions: entries}
+			in.Folders.Named = &plan.FoundFolder{Folder: in.Folders.Nearest, Entries: plan.Entries{Permissions: entries}}
 		})
 	}
 	claimed := func(in *plan.Input) {
@@ -66,6 +66,8 @@ var _ = Describe("A Pool's folder", func() {
 
 	DescribeTable("is refused", expectRefusal,
 		Entry("for someone else's entry", wanted(annViews), api.ReasonPermissionConflict, "Viewer"),
+		Entry("for what may be the same principal's entry, where vCenter does not say",
+			wanted(providers.Permission{Principal: `CORP\ann`, Role: annViews.Role}), api.ReasonPermissionConflict, `CORP\ann`),
 		Entry("in another datacenter", all(wanted(), func(in *plan.Input) { in.Parent.Cluster.Datacenter = "Far" }),
 			api.ReasonFolderUnusable, "no VM could be in both"),
 		Entry("while it cannot be read", all(wanted(), read(plan.FolderRead{Failure: problem.New(api.ReasonUnreachable, "No.")})),

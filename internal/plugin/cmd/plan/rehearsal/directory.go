@@ -34,6 +34,14 @@ func (s *Session) replaceEntry(ctx context.Context, id providers.ID, principal s
 	if err != nil {
 		return err
 	}
+	return s.storeEntry(ctx, id, before, providers.Permission{Principal: principal, Group: group}, entry)
+}
+
+// storeEntry gives a principal one entry or none on a pool or a folder, unless that would lock the account out.
+func (s *Session) storeEntry(
+	ctx context.Context, id providers.ID, before []providers.Permission, of providers.Permission, entry []providers.Permission,
+) error {
+	principal, group := of.Principal, of.Group
 	// Without an answer, the guess is the spelling under which the observer will look for the entry.
 	listed, _ := s.Spelling(ctx, principal, group)
 	after := slices.DeleteFunc(slices.Clone(before), func(p providers.Permission) bool {
@@ -43,7 +51,7 @@ func (s *Session) replaceEntry(ctx context.Context, id providers.ID, principal s
 		p.Principal = listed
 		after = append(after, p)
 	}
-	if err := s.CheckOwnAccess(ctx, id, before, after); err != nil {
+	if err := s.CheckOwnAccess(ctx, s.existingFolder(id), before, after); err != nil {
 		return err
 	}
 	s.inventory.permissions[id] = after

@@ -3,7 +3,6 @@ package rehearsal
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/poolwright/poolwright/providers"
 )
@@ -135,14 +134,5 @@ func (s *Session) replaceFolderEntry(ctx context.Context, id providers.ID, of pr
 	if err != nil {
 		return err
 	}
-	after := append(slices.DeleteFunc(slices.Clone(before), func(p providers.Permission) bool {
-		return p.Group == of.Group && providers.SamePrincipal(p.Principal, of.Principal)
-	}), entry...)
-	if directory, offered := s.actual.(providers.Directory); offered {
-		if err := directory.CheckOwnAccess(ctx, s.existingFolder(id), before, after); err != nil {
-			return err
-		}
-	}
-	s.inventory.permissions[id] = after
-	return nil
+	return s.storeEntry(ctx, id, before, of, entry)
 }
