@@ -49,7 +49,7 @@ build: ## Build the operator and the kubectl plugin into bin/
 test: ## Run the unit and end-to-end tests (RACE=1 adds the race detector)
 	@echo "==> Building and running the tests (the first build takes a few minutes)"
 	@hack/with-progress env $(GO_TEST) -timeout 30m \
-		$(or $(PKGS),$$(go list ./... | grep -v /test/integration)) $(TESTFLAGS) | { grep --line-buffered -v 'no test files' || true; }
+		$(or $(PKGS),$$(go list ./... | grep -v -e /test/integration -e /test/cluster)) $(TESTFLAGS) | { grep --line-buffered -v 'no test files' || true; }
 
 .PHONY: test-integrations
 test-integrations: ## Test against Argo CD, Helm, OpenTofu, PostgreSQL and S3 (needs micromamba)
@@ -74,6 +74,7 @@ generate-api: $(CONTROLLER_GEN)
 	$(CONTROLLER_GEN) object paths=./apis/...
 	$(CONTROLLER_GEN) crd rbac:roleName=poolwright webhook $(MARKED) \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac output:webhook:dir=config/webhook
+	go run ./hack/cmd/ratchet config/crd/resource.*.yaml
 	@# kubectl explain wraps text itself, so the line breaks of the Go comments are folded away.
 	@sed -i.orig 's/description: |-$$/description: >-/' config/crd/resource.*.yaml && rm config/crd/*.orig
 
