@@ -7,7 +7,7 @@ func init() { register(&VSphereAccount{}, &VSphereAccountList{}) }
 // VSphereAccount lets namespaces use parts of a vCenter without holding its password.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:scope=Cluster,path=vsphereaccounts,categories=poolwright
+// +kubebuilder:resource:scope=Cluster,path=vsphereaccounts,categories=poolwright,shortName=rpaccount
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`

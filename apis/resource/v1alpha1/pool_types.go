@@ -10,7 +10,7 @@ func init() { register(&Pool{}, &PoolList{}) }
 // Pool is a vSphere resource pool, kept as written here.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:categories=poolwright
+// +kubebuilder:resource:categories=poolwright,shortName=rp
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`

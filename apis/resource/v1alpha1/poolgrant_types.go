@@ -8,7 +8,7 @@ func init() { register(&PoolGrant{}, &PoolGrantList{}) }
 // It is only for reading: making, editing or deleting one changes nothing that the namespace may do.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:categories=poolwright
+// +kubebuilder:resource:categories=poolwright,shortName=rpgrant
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`,priority=1
 // +kubebuilder:printcolumn:name="Budgets",type=integer,JSONPath=`.status.budgetCount`,description="The other columns show the first"

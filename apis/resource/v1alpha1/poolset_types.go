@@ -10,7 +10,7 @@ func init() { register(&PoolSet{}, &PoolSetList{}) }
 // PoolSet keeps one Pool in each of several clusters.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:categories=poolwright
+// +kubebuilder:resource:categories=poolwright,shortName=rpset
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
