@@ -25,7 +25,10 @@ type Set struct {
 var (
 	ControlPlane = Set{"control-plane", []string{"kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16"}}
 	Lint         = Set{"lint", []string{"golangci-lint=2.12.2"}}
-	Integrations = Set{"integrations", []string{
+	// OldControlPlane is the oldest Kubernetes that the operator supports.
+	OldControlPlane = Set{"old-control-plane", []string{"kubernetes-server=1.30.3", "kubernetes-client=1.30.3", "etcd=3.4.16"}}
+	Release         = Set{"release", []string{"goreleaser=2.11.2", "syft=1.44.0", "kubernetes-helm=4.2.0", "kubernetes-client=1.34.3"}}
+	Integrations    = Set{"integrations", []string{
 		"argocd-cli=3.4.3", "redis-server=8.8.0", "kubernetes-helm=4.2.0", "prometheus=2.34.0",
 		"opentofu=1.11.5", "postgresql=18.6", "seaweedfs=4.18",
 	}}

@@ -12,7 +12,7 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	for _, set := range []conda.Set{conda.ControlPlane, conda.Integrations, conda.Lint} {
+	for _, set := range []conda.Set{conda.ControlPlane, conda.OldControlPlane, conda.Integrations, conda.Lint, conda.Release} {
 		if len(os.Args) != 2 || os.Args[1] != set.Name {
 			continue
 		}
@@ -23,5 +23,5 @@ func main() {
 		fmt.Println(bin)
 		return
 	}
-	log.Fatal("usage: programs control-plane|integrations|lint")
+	log.Fatal("usage: programs control-plane|old-control-plane|integrations|lint|release")
 }
