@@ -16,11 +16,11 @@ import (
 )
 
 // Every API that is served costs start-up time, a watch in the garbage
-// collector, and a request in each namespace deletion.
+// collector, and a request in each namespace deletion. Name only what Kubernetes 1.30 has too.
 var (
 	unusedAPIs = []string{
 		"autoscaling/v1", "autoscaling/v2", "batch/v1", "certificates.k8s.io/v1",
-		"node.k8s.io/v1", "resource.k8s.io/v1", "storage.k8s.io/v1",
+		"node.k8s.io/v1", "storage.k8s.io/v1",
 	}
 	unusedAdmission = []string{
 		"ServiceAccount", "DefaultStorageClass", "PersistentVolumeClaimResize", "RuntimeClass",
