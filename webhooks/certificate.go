@@ -25,7 +25,8 @@ var rotators atomic.Int32
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingwebhookconfigurations,resourceNames=poolwright,verbs=update
 
 // RotateCertificate keeps a valid certificate in the Secret that is mounted
-// at certDir, and its CA in the webhook configuration.
+// at certDir, and its CA in the webhook configuration. The rotator stops the
+// manager if no certificate shows in certDir within about ten minutes.
 func RotateCertificate(mgr ctrl.Manager, namespace, certDir string) error {
 	return rotator.AddRotator(mgr, &rotator.CertRotator{
 		SecretKey:      types.NamespacedName{Namespace: namespace, Name: secretName},

@@ -42,8 +42,7 @@ func Setup(mgr ctrl.Manager) error {
 	return mgr.AddReadyzCheck("webhook", mgr.GetWebhookServer().StartedChecker())
 }
 
-// NewServer makes a server that waits for its certificate, since on a first
-// install the kubelet mounts it a while after the operator has made it.
+// NewServer makes a server that takes its certificate from certDir, and waits for it to be mounted there.
 func NewServer(host string, port int, certDir string) webhook.Server {
 	return patientServer{webhook.NewServer(webhook.Options{Host: host, Port: port, CertDir: certDir}), certDir}
 }

@@ -21,7 +21,7 @@ func logToJSON(w io.Writer, level slog.Level) logr.Logger {
 		}
 		return a
 	}})
-	logger := logr.FromSlogHandler(handler)
+	logger := logr.New(lostRaces{LogSink: logr.FromSlogHandler(handler).GetSink()})
 	ctrl.SetLogger(logger)
 	klog.SetLogger(logger)
 	log.SetFlags(0)

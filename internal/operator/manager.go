@@ -16,6 +16,7 @@ import (
 	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/webhooks"
@@ -45,11 +46,10 @@ func newManager(config *rest.Config, o *Options, shard labels.Selector) (ctrl.Ma
 		PprofBindAddress:       o.PprofAddress,
 	}
 	if o.WebhookAddress != off {
-		host, port, err := splitAddress(o.WebhookAddress)
-		if err != nil {
+		var err error
+		if options.WebhookServer, err = webhookServer(config, o); err != nil {
 			return nil, err
 		}
-		options.WebhookServer = webhooks.NewServer(host, port, o.WebhookCertDir)
 	}
 	mgr, err := ctrl.NewManager(config, options)
 	if err != nil {
@@ -70,6 +70,17 @@ func newManager(config *rest.Config, o *Options, shard labels.Selector) (ctrl.Ma
 		return mgr, err
 	}
 	return withElection(mgr, o.Namespace, shard)
+}
+
+func webhookServer(config *rest.Config, o *Options) (webhook.Server, error) {
+	host, port, err := splitAddress(o.WebhookAddress)
+	if err != nil {
+		return nil, err
+	}
+	if o.WebhookCert == certExternal {
+		return webhooks.NewServer(host, port, o.WebhookCertDir), nil
+	}
+	return webhooks.NewServerFromSecret(config, o.Namespace, host, port)
 }
 
 func cacheSynced(mgr ctrl.Manager) healthz.Checker {
