@@ -4,11 +4,12 @@ package main
 import (
 	"os"
 
+	"github.com/poolwright/poolwright/internal/buildinfo"
 	"github.com/poolwright/poolwright/internal/operator"
 	"github.com/poolwright/poolwright/providers/vsphere"
 )
 
 // version is set at link time.
-var version = "dev"
+var version string
 
-func main() { os.Exit(operator.Main(os.Args[1:], version, vsphere.Open)) }
+func main() { os.Exit(operator.Main(os.Args[1:], buildinfo.Version(version), vsphere.Open)) }

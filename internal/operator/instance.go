@@ -20,7 +20,7 @@ const publishRetry = 10 * time.Second
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 // +kubebuilder:rbac:groups="",resources=configmaps,resourceNames=poolwright,verbs=create;patch,namespace=poolwright-system
 
-// setupInstance gives the name in this cluster's owner marks, and has the leader publish it for the plugin.
+// setupInstance gives the name in this cluster's owner marks, and has the leader publish it, with the version, for the plugin.
 func setupInstance(ctx context.Context, mgr ctrl.Manager, o *Options) (string, error) {
 	instance := o.Instance
 	if instance == "" {
@@ -33,7 +33,8 @@ func setupInstance(ctx context.Context, mgr ctrl.Manager, o *Options) (string, e
 	return instance, mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		for {
 			next := o.Resync
-			published := coreapply.ConfigMap(api.InstanceConfigMap, o.Namespace).WithData(map[string]string{api.InstanceKey: instance})
+			published := coreapply.ConfigMap(api.InstanceConfigMap, o.Namespace).
+				WithData(map[string]string{api.InstanceKey: instance, api.VersionKey: o.Version})
 			err := mgr.GetClient().Apply(ctx, published, client.FieldOwner("poolwright"), client.ForceOwnership)
 			// Only the plugin reads this ConfigMap, so a failure is retried and does not stop the operator.
 			if err != nil && ctx.Err() == nil {

@@ -35,6 +35,8 @@ const maxConcurrency = 640
 // Options are the operator's settings. Start from Defaults; AddFlags describes those that have a flag.
 type Options struct {
 	Open providers.Opener
+	// Version is published for kubectl pool version.
+	Version string
 	// Log defaults to controller-runtime's logger.
 	Log logr.Logger
 	// Grace is how long reconciles have to finish once Run's context ends.

@@ -30,8 +30,9 @@ const (
 	InUseFinalizer = "vsphere.kubeform.com/in-use"
 )
 
-// Where the operator publishes its instance, in its own namespace.
+// Where the operator publishes its instance and its version, in its own namespace.
 const (
 	InstanceConfigMap = "poolwright"
 	InstanceKey       = "instance"
+	VersionKey        = "version"
 )
