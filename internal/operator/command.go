@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/poolwright/poolwright/internal/verify"
 	"github.com/poolwright/poolwright/providers"
@@ -65,6 +66,8 @@ func Main(args []string, version string, open providers.Opener) int {
 		return 1
 	}
 	config.UserAgent = "poolwright/" + version
+	c.Version = version
+	metrics.Registry = withPoolNamespace{metrics.Registry}
 	c.Log.Info("Starting Poolwright", "version", version)
 	if err := Run(ctrl.SetupSignalHandler(), config, c.Options); err != nil {
 		c.Log.Error(err, "Stopped")

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -97,6 +98,10 @@ var _ = Describe("Prometheus, scraping as the ServiceMonitor says,", Ordered, fu
 		series(`poolwright_pools`).Should(ContainElement(HaveKeyWithValue("namespace", e.Namespace)))
 	})
 
+	It("finds pool_namespace beside every namespace of a Pool", func() {
+		series(`{namespace="` + e.Namespace + `"}`).Should(And(Not(BeEmpty()), HaveEach(HaveKeyWithValue("pool_namespace", e.Namespace))))
+	})
+
 	It("has data, with the labels of its legend, for every query of the dashboard", func() {
 		dashboard := read[struct {
 			Panels []struct {
@@ -130,7 +135,7 @@ var _ = Describe("Prometheus, scraping as the ServiceMonitor says,", Ordered, fu
 					labels = append(labels, HaveKey(label))
 				}
 			}
-			found := selectors.FindAllString(rule.Expr, -1)
+			found := slices.DeleteFunc(selectors.FindAllString(rule.Expr, -1), func(name string) bool { return name == "pool_namespace" })
 			Expect(found).NotTo(BeEmpty(), rule.Alert)
 			for _, selector := range found {
 				series(selector).Should(ContainElement(And(labels...)), "%s: %s", rule.Alert, selector)

@@ -36,17 +36,17 @@ tests:
   - name: failed and stuck Pools add up over shards, and a pause is not stuck
     interval: 1m
     input_series:
-      - {series: 'poolwright_pools{namespace="shop", phase="Current", reason="Synced", pod="a"}', values: 9x70}
-      - {series: 'poolwright_pools{namespace="shop", phase="Failed", reason="LoginFailed", pod="a"}', values: 2x70}
-      - {series: 'poolwright_pools{namespace="shop", phase="Failed", reason="LoginFailed", pod="b"}', values: 1x70}
-      - {series: 'poolwright_pools{namespace="shop", phase="Terminating", reason="NotEmpty", pod="a"}', values: 2x70}
-      - {series: 'poolwright_pools{namespace="shop", phase="InProgress", reason="Paused", pod="a"}', values: 4x70}
+      - {series: 'poolwright_pools{pool_namespace="shop", phase="Current", reason="Synced", pod="a"}', values: 9x70}
+      - {series: 'poolwright_pools{pool_namespace="shop", phase="Failed", reason="LoginFailed", pod="a"}', values: 2x70}
+      - {series: 'poolwright_pools{pool_namespace="shop", phase="Failed", reason="LoginFailed", pod="b"}', values: 1x70}
+      - {series: 'poolwright_pools{pool_namespace="shop", phase="Terminating", reason="NotEmpty", pod="a"}', values: 2x70}
+      - {series: 'poolwright_pools{pool_namespace="shop", phase="InProgress", reason="Paused", pod="a"}', values: 4x70}
     alert_rule_test:
       - {alertname: PoolwrightPoolsFailed, eval_time: 14m}
       - alertname: PoolwrightPoolsFailed
         eval_time: 16m
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: shop, reason: LoginFailed}
+          - exp_labels: {severity: warning, pool_namespace: shop, reason: LoginFailed}
             exp_annotations:
               summary: "3 Pools in shop need a person: LoginFailed."
               description: Run kubectl -n shop describe pools for the cause and the fix.
@@ -54,7 +54,7 @@ tests:
       - alertname: PoolwrightPoolsStuck
         eval_time: 61m
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: shop, reason: NotEmpty}
+          - exp_labels: {severity: warning, pool_namespace: shop, reason: NotEmpty}
             exp_annotations:
               summary: "2 Pools in shop have waited for an hour: NotEmpty."
               description: Run kubectl -n shop describe pools to see what they wait for.
@@ -62,14 +62,14 @@ tests:
   - name: a pause that was forgotten
     interval: 4m
     input_series:
-      - {series: 'poolwright_pools_paused{namespace="shop"}', values: 2x400}
-      - {series: 'poolwright_pools_paused{namespace="lab"}', values: 0x400}
+      - {series: 'poolwright_pools_paused{pool_namespace="shop"}', values: 2x400}
+      - {series: 'poolwright_pools_paused{pool_namespace="lab"}', values: 0x400}
     alert_rule_test:
       - {alertname: PoolwrightPoolsPaused, eval_time: 23h}
       - alertname: PoolwrightPoolsPaused
         eval_time: 25h
         exp_alerts:
-          - exp_labels: {severity: info, namespace: shop}
+          - exp_labels: {severity: info, pool_namespace: shop}
             exp_annotations:
               summary: "2 Pools in shop have been paused for a day."
               description: Their changes and drift wait. The Paused condition says what holds them.
@@ -77,14 +77,14 @@ tests:
   - name: a fight alerts, and one large repair does not
     interval: 4m
     input_series:
-      - {series: 'poolwright_drift_corrections_total{namespace="shop"}', values: 0+1x30}
-      - {series: 'poolwright_drift_corrections_total{namespace="lab"}', values: 0 50x29}
+      - {series: 'poolwright_drift_corrections_total{pool_namespace="shop"}', values: 0+1x30}
+      - {series: 'poolwright_drift_corrections_total{pool_namespace="lab"}', values: 0 50x29}
     alert_rule_test:
       - {alertname: PoolwrightDriftKeepsReturning, eval_time: 1h}
       - alertname: PoolwrightDriftKeepsReturning
         eval_time: 100m
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: shop}
+          - exp_labels: {severity: warning, pool_namespace: shop}
             exp_annotations:
               summary: "Something keeps editing the pools of shop in vCenter."
               description: The DriftCorrected events name the settings. Stop the other tool, or pause the Pool.
@@ -141,19 +141,19 @@ tests:
   - name: CPU near its limit; no limit and a limit of 0 are not
     interval: 1m
     input_series:
-      - {series: 'poolwright_pool_cpu_used_hertz{namespace="shop", pool="web"}', values: 950x40}
-      - {series: 'poolwright_pool_cpu_limit_hertz{namespace="shop", pool="web"}', values: 1000x40}
-      - {series: 'poolwright_pool_cpu_used_hertz{namespace="shop", pool="calm"}', values: 800x40}
-      - {series: 'poolwright_pool_cpu_limit_hertz{namespace="shop", pool="calm"}', values: 1000x40}
-      - {series: 'poolwright_pool_cpu_used_hertz{namespace="shop", pool="free"}', values: 9000x40}
-      - {series: 'poolwright_pool_cpu_used_hertz{namespace="shop", pool="off"}', values: 1x40}
-      - {series: 'poolwright_pool_cpu_limit_hertz{namespace="shop", pool="off"}', values: 0x40}
+      - {series: 'poolwright_pool_cpu_used_hertz{pool_namespace="shop", pool="web"}', values: 950x40}
+      - {series: 'poolwright_pool_cpu_limit_hertz{pool_namespace="shop", pool="web"}', values: 1000x40}
+      - {series: 'poolwright_pool_cpu_used_hertz{pool_namespace="shop", pool="calm"}', values: 800x40}
+      - {series: 'poolwright_pool_cpu_limit_hertz{pool_namespace="shop", pool="calm"}', values: 1000x40}
+      - {series: 'poolwright_pool_cpu_used_hertz{pool_namespace="shop", pool="free"}', values: 9000x40}
+      - {series: 'poolwright_pool_cpu_used_hertz{pool_namespace="shop", pool="off"}', values: 1x40}
+      - {series: 'poolwright_pool_cpu_limit_hertz{pool_namespace="shop", pool="off"}', values: 0x40}
     alert_rule_test:
       - {alertname: PoolwrightPoolAtCPULimit, eval_time: 29m}
       - alertname: PoolwrightPoolAtCPULimit
         eval_time: 31m
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: shop, pool: web}
+          - exp_labels: {severity: warning, pool_namespace: shop, pool: web}
             exp_annotations:
               summary: "Pool shop/web uses 95% of its CPU limit."
               description: At the limit its VMs are throttled. Raise spec.resource.cpuLimit, or move VMs out.
@@ -161,21 +161,21 @@ tests:
   - name: memory near its limit is not yet swapping
     interval: 1m
     input_series:
-      - {series: 'poolwright_pool_memory_used_bytes{namespace="shop", pool="web"}', values: 950x40}
-      - {series: 'poolwright_pool_memory_limit_bytes{namespace="shop", pool="web"}', values: 1000x40}
-      - {series: 'poolwright_pool_memory_ballooned_bytes{namespace="shop", pool="web"}', values: 0x40}
-      - {series: 'poolwright_pool_memory_swapped_bytes{namespace="shop", pool="web"}', values: 0x40}
-      - {series: 'poolwright_pool_memory_used_bytes{namespace="shop", pool="calm"}', values: 800x40}
-      - {series: 'poolwright_pool_memory_limit_bytes{namespace="shop", pool="calm"}', values: 1000x40}
-      - {series: 'poolwright_pool_memory_ballooned_bytes{namespace="shop", pool="calm"}', values: 0x40}
-      - {series: 'poolwright_pool_memory_swapped_bytes{namespace="shop", pool="calm"}', values: 0x40}
+      - {series: 'poolwright_pool_memory_used_bytes{pool_namespace="shop", pool="web"}', values: 950x40}
+      - {series: 'poolwright_pool_memory_limit_bytes{pool_namespace="shop", pool="web"}', values: 1000x40}
+      - {series: 'poolwright_pool_memory_ballooned_bytes{pool_namespace="shop", pool="web"}', values: 0x40}
+      - {series: 'poolwright_pool_memory_swapped_bytes{pool_namespace="shop", pool="web"}', values: 0x40}
+      - {series: 'poolwright_pool_memory_used_bytes{pool_namespace="shop", pool="calm"}', values: 800x40}
+      - {series: 'poolwright_pool_memory_limit_bytes{pool_namespace="shop", pool="calm"}', values: 1000x40}
+      - {series: 'poolwright_pool_memory_ballooned_bytes{pool_namespace="shop", pool="calm"}', values: 0x40}
+      - {series: 'poolwright_pool_memory_swapped_bytes{pool_namespace="shop", pool="calm"}', values: 0x40}
     alert_rule_test:
       - {alertname: PoolwrightPoolSwapping, eval_time: 31m}
       - {alertname: PoolwrightPoolAtMemoryLimit, eval_time: 29m}
       - alertname: PoolwrightPoolAtMemoryLimit
         eval_time: 31m
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: shop, pool: web}
+          - exp_labels: {severity: warning, pool_namespace: shop, pool: web}
             exp_annotations:
               summary: "Pool shop/web uses 95% of its memory limit."
               description: At the limit its VMs balloon and swap. Raise spec.resource.memoryLimit, or move VMs out.
@@ -183,20 +183,20 @@ tests:
   - name: swapping at the limit, not pages left from before
     interval: 1m
     input_series:
-      - {series: 'poolwright_pool_memory_used_bytes{namespace="shop", pool="web"}', values: 1000x40}
-      - {series: 'poolwright_pool_memory_limit_bytes{namespace="shop", pool="web"}', values: 1000x40}
-      - {series: 'poolwright_pool_memory_ballooned_bytes{namespace="shop", pool="web"}', values: 1024x40}
-      - {series: 'poolwright_pool_memory_swapped_bytes{namespace="shop", pool="web"}', values: 2048x40}
-      - {series: 'poolwright_pool_memory_used_bytes{namespace="shop", pool="calm"}', values: 500x40}
-      - {series: 'poolwright_pool_memory_limit_bytes{namespace="shop", pool="calm"}', values: 1000x40}
-      - {series: 'poolwright_pool_memory_ballooned_bytes{namespace="shop", pool="calm"}', values: 0x40}
-      - {series: 'poolwright_pool_memory_swapped_bytes{namespace="shop", pool="calm"}', values: 2048x40}
+      - {series: 'poolwright_pool_memory_used_bytes{pool_namespace="shop", pool="web"}', values: 1000x40}
+      - {series: 'poolwright_pool_memory_limit_bytes{pool_namespace="shop", pool="web"}', values: 1000x40}
+      - {series: 'poolwright_pool_memory_ballooned_bytes{pool_namespace="shop", pool="web"}', values: 1024x40}
+      - {series: 'poolwright_pool_memory_swapped_bytes{pool_namespace="shop", pool="web"}', values: 2048x40}
+      - {series: 'poolwright_pool_memory_used_bytes{pool_namespace="shop", pool="calm"}', values: 500x40}
+      - {series: 'poolwright_pool_memory_limit_bytes{pool_namespace="shop", pool="calm"}', values: 1000x40}
+      - {series: 'poolwright_pool_memory_ballooned_bytes{pool_namespace="shop", pool="calm"}', values: 0x40}
+      - {series: 'poolwright_pool_memory_swapped_bytes{pool_namespace="shop", pool="calm"}', values: 2048x40}
     alert_rule_test:
       - {alertname: PoolwrightPoolSwapping, eval_time: 14m}
       - alertname: PoolwrightPoolSwapping
         eval_time: 16m
         exp_alerts:
-          - exp_labels: {severity: critical, namespace: shop, pool: web}
+          - exp_labels: {severity: critical, pool_namespace: shop, pool: web}
             exp_annotations:
               summary: "Pool shop/web is at its memory limit, with 3kiB ballooned or swapped."
               description: Its VMs are being slowed now. Raise spec.resource.memoryLimit, or move VMs out.
