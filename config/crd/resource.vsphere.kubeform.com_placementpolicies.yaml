@@ -13,6 +13,8 @@ spec:
     kind: PlacementPolicy
     listKind: PlacementPolicyList
     plural: placementpolicies
+    shortNames:
+    - rppolicy
     singular: placementpolicy
   scope: Namespaced
   versions:

@@ -13,6 +13,8 @@ spec:
     kind: PoolGrant
     listKind: PoolGrantList
     plural: poolgrants
+    shortNames:
+    - rpgrant
     singular: poolgrant
   scope: Namespaced
   versions:

@@ -13,6 +13,8 @@ spec:
     kind: PoolSet
     listKind: PoolSetList
     plural: poolsets
+    shortNames:
+    - rpset
     singular: poolset
   scope: Namespaced
   versions:
@@ -207,7 +209,9 @@ spec:
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
                 - message: must be 1 or more, or a percentage from 1% to 100%
-                  rule: 'type(self) == int ? self >= 1 : self.matches(''^([1-9][0-9]?|100)%$'')'
+                  optionalOldSelf: true
+                  rule: '(type(self) == int ? self >= 1 : self.matches(''^([1-9][0-9]?|100)%$''))
+                    || (oldSelf.hasValue() && oldSelf.value() == self)'
               minMember:
                 description: minMember holds back the first members until this many
                   fit together. The default is 0.
@@ -279,8 +283,10 @@ spec:
                 x-kubernetes-validations:
                 - message: is empty, which would claim every Pool; give matchLabels,
                     and the same labels in the template
-                  rule: (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions)
-                    && size(self.matchExpressions) > 0)
+                  optionalOldSelf: true
+                  rule: ((has(self.matchLabels) && size(self.matchLabels) > 0) ||
+                    (has(self.matchExpressions) && size(self.matchExpressions) > 0))
+                    || (oldSelf.hasValue() && oldSelf.value() == self)
                 - message: cannot be changed; delete the set with --cascade=orphan
                     and create it again
                   rule: self == oldSelf
@@ -339,7 +345,9 @@ spec:
                         x-kubernetes-validations:
                         - fieldPath: .name
                           message: name the back end's Secret, or remove backendRef
-                          rule: self.?name.orValue('') != ''
+                          optionalOldSelf: true
+                          rule: (self.?name.orValue('') != '') || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                       configMap:
                         description: >-
                           configMap names a ConfigMap, in this namespace, in which to publish server, datacenter,
@@ -364,7 +372,9 @@ spec:
                         x-kubernetes-validations:
                         - message: give a folder below a datacenter's vm, such as
                             /DC0/vm/shop
-                          rule: self.matches('[^/]/+vm/+[^/]')
+                          optionalOldSelf: true
+                          rule: (self.matches('[^/]/+vm/+[^/]')) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                       managementPolicy:
                         description: >-
                           managementPolicy is Manage, the default, or Observe, which reports on an existing
@@ -382,7 +392,9 @@ spec:
                         type: string
                         x-kubernetes-validations:
                         - message: give a path such as /DC0/host/Cluster1
-                          rule: self.matches('[^/ ]')
+                          optionalOldSelf: true
+                          rule: (self.matches('[^/ ]')) || (oldSelf.hasValue() &&
+                            oldSelf.value() == self)
                       parentRef:
                         description: >-
                           parentRef names the Pool, in this namespace, whose pool is the parent.
@@ -1121,7 +1133,9 @@ spec:
                         x-kubernetes-validations:
                         - fieldPath: .name
                           message: name the Secret that holds the vCenter credentials
-                          rule: self.?name.orValue('') != ''
+                          optionalOldSelf: true
+                          rule: (self.?name.orValue('') != '') || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                       resource:
                         description: >-
                           resource is the pool's name and settings. A setting that is left out has
@@ -1221,90 +1235,127 @@ spec:
                         x-kubernetes-validations:
                         - fieldPath: .name
                           message: give the pool a name of 1 to 79 characters
-                          rule: has(self.name) && size(self.name) > 0 && size(self.name)
-                            < 80
+                          optionalOldSelf: true
+                          rule: (has(self.name) && size(self.name) > 0 && size(self.name)
+                            < 80) || (oldSelf.hasValue() && oldSelf.value() == self)
                         - fieldPath: .parentResourcePoolID
                           message: give an id such as resgroup-8, or remove the line
                             and set spec.parentPath
-                          rule: '!has(self.parentResourcePoolID) || size(self.parentResourcePoolID)
-                            > 0'
+                          optionalOldSelf: true
+                          rule: (!has(self.parentResourcePoolID) || size(self.parentResourcePoolID)
+                            > 0) || (oldSelf.hasValue() && oldSelf.value() == self)
                         - fieldPath: .cpuReservation
                           message: must be 0 or more MHz; leave it out to reserve
                             nothing
-                          rule: self.?cpuReservation.orValue(0) >= 0
+                          optionalOldSelf: true
+                          rule: (self.?cpuReservation.orValue(0) >= 0) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .memoryReservation
                           message: must be 0 or more MB; leave it out to reserve nothing
-                          rule: self.?memoryReservation.orValue(0) >= 0
+                          optionalOldSelf: true
+                          rule: (self.?memoryReservation.orValue(0) >= 0) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .cpuLimit
                           message: must be 0 or more MHz, or -1 for no limit
-                          rule: self.?cpuLimit.orValue(-1) >= -1
+                          optionalOldSelf: true
+                          rule: (self.?cpuLimit.orValue(-1) >= -1) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .memoryLimit
                           message: must be 0 or more MB, or -1 for no limit
-                          rule: self.?memoryLimit.orValue(-1) >= -1
+                          optionalOldSelf: true
+                          rule: (self.?memoryLimit.orValue(-1) >= -1) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .cpuLimit
                           message: is below cpuReservation; raise the limit, lower
                             the reservation, or give -1 for no limit
-                          rule: self.?cpuLimit.orValue(-1) < 0 || self.cpuLimit >=
-                            self.?cpuReservation.orValue(0)
+                          optionalOldSelf: true
+                          rule: (self.?cpuLimit.orValue(-1) < 0 || self.cpuLimit >=
+                            self.?cpuReservation.orValue(0)) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .memoryLimit
                           message: is below memoryReservation; raise the limit, lower
                             the reservation, or give -1 for no limit
-                          rule: self.?memoryLimit.orValue(-1) < 0 || self.memoryLimit
-                            >= self.?memoryReservation.orValue(0)
+                          optionalOldSelf: true
+                          rule: (self.?memoryLimit.orValue(-1) < 0 || self.memoryLimit
+                            >= self.?memoryReservation.orValue(0)) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .cpuShareLevel
                           message: must be low, normal, high or custom
-                          rule: '!has(self.cpuShareLevel) || self.cpuShareLevel.lowerAscii()
-                            in [''low'', ''normal'', ''high'', ''custom'']'
+                          optionalOldSelf: true
+                          rule: (!has(self.cpuShareLevel) || self.cpuShareLevel.lowerAscii()
+                            in ['low', 'normal', 'high', 'custom']) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .memoryShareLevel
                           message: must be low, normal, high or custom
-                          rule: '!has(self.memoryShareLevel) || self.memoryShareLevel.lowerAscii()
-                            in [''low'', ''normal'', ''high'', ''custom'']'
+                          optionalOldSelf: true
+                          rule: (!has(self.memoryShareLevel) || self.memoryShareLevel.lowerAscii()
+                            in ['low', 'normal', 'high', 'custom']) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .cpuShares
                           message: must be from 0 to 2147483647
-                          rule: '!has(self.cpuShares) || (self.cpuShares >= 0 && self.cpuShares
-                            <= 2147483647)'
+                          optionalOldSelf: true
+                          rule: (!has(self.cpuShares) || (self.cpuShares >= 0 && self.cpuShares
+                            <= 2147483647)) || (oldSelf.hasValue() && oldSelf.value()
+                            == self)
                         - fieldPath: .memoryShares
                           message: must be from 0 to 2147483647
-                          rule: '!has(self.memoryShares) || (self.memoryShares >=
-                            0 && self.memoryShares <= 2147483647)'
+                          optionalOldSelf: true
+                          rule: (!has(self.memoryShares) || (self.memoryShares >=
+                            0 && self.memoryShares <= 2147483647)) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .cpuShares
                           message: is needed with cpuShareLevel custom; give a number,
                             or choose low, normal or high
-                          rule: has(self.cpuShares) || !has(self.cpuShareLevel) ||
-                            self.cpuShareLevel.lowerAscii() != 'custom'
+                          optionalOldSelf: true
+                          rule: (has(self.cpuShares) || !has(self.cpuShareLevel) ||
+                            self.cpuShareLevel.lowerAscii() != 'custom') || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .memoryShares
                           message: is needed with memoryShareLevel custom; give a
                             number, or choose low, normal or high
-                          rule: has(self.memoryShares) || !has(self.memoryShareLevel)
-                            || self.memoryShareLevel.lowerAscii() != 'custom'
+                          optionalOldSelf: true
+                          rule: (has(self.memoryShares) || !has(self.memoryShareLevel)
+                            || self.memoryShareLevel.lowerAscii() != 'custom') ||
+                            (oldSelf.hasValue() && oldSelf.value() == self)
                         - fieldPath: .cpuShares
                           message: contradicts cpuShareLevel; set cpuShareLevel to
                             custom, or remove cpuShares
-                          rule: 'self.?cpuShares.orValue(0) <= 0 || (has(self.cpuShareLevel)
+                          optionalOldSelf: true
+                          rule: '(self.?cpuShares.orValue(0) <= 0 || (has(self.cpuShareLevel)
                             ? {''low'': 2000, ''normal'': 4000, ''high'': 8000}[?self.cpuShareLevel.lowerAscii()].orValue(self.cpuShares)
-                            : 4000) == self.cpuShares'
+                            : 4000) == self.cpuShares) || (oldSelf.hasValue() && oldSelf.value()
+                            == self)'
                         - fieldPath: .memoryShares
                           message: contradicts memoryShareLevel; set memoryShareLevel
                             to custom, or remove memoryShares
-                          rule: 'self.?memoryShares.orValue(0) <= 0 || (has(self.memoryShareLevel)
+                          optionalOldSelf: true
+                          rule: '(self.?memoryShares.orValue(0) <= 0 || (has(self.memoryShareLevel)
                             ? {''low'': 81920, ''normal'': 163840, ''high'': 327680}[?self.memoryShareLevel.lowerAscii()].orValue(self.memoryShares)
-                            : 163840) == self.memoryShares'
+                            : 163840) == self.memoryShares) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)'
                         - fieldPath: .scaleDescendantsShares
                           message: must be disabled or scaleCpuAndMemoryShares
-                          rule: '!has(self.scaleDescendantsShares) || self.scaleDescendantsShares
-                            in [''disabled'', ''scaleCpuAndMemoryShares'']'
+                          optionalOldSelf: true
+                          rule: (!has(self.scaleDescendantsShares) || self.scaleDescendantsShares
+                            in ['disabled', 'scaleCpuAndMemoryShares']) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .tags
                           message: list at most 64 tags
-                          rule: '!has(self.tags) || size(self.tags) <= 64'
+                          optionalOldSelf: true
+                          rule: (!has(self.tags) || size(self.tags) <= 64) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                         - fieldPath: .customAttributes
                           message: list at most 64 attributes
-                          rule: '!has(self.customAttributes) || size(self.customAttributes)
-                            <= 64'
+                          optionalOldSelf: true
+                          rule: (!has(self.customAttributes) || size(self.customAttributes)
+                            <= 64) || (oldSelf.hasValue() && oldSelf.value() == self)
                         - fieldPath: .customAttributes
                           message: attributes named poolwright.* belong to the operator;
                             remove the line
-                          rule: '!has(self.customAttributes) || self.customAttributes.all(key,
-                            !key.lowerAscii().startsWith(''poolwright.''))'
+                          optionalOldSelf: true
+                          rule: (!has(self.customAttributes) || self.customAttributes.all(key,
+                            !key.lowerAscii().startsWith('poolwright.'))) || (oldSelf.hasValue()
+                            && oldSelf.value() == self)
                       state:
                         description: >-
                           state is what Kubeform last applied. Only its id is read, to find the pool
@@ -1496,19 +1547,27 @@ spec:
                     x-kubernetes-validations:
                     - message: a template has no parent, as each member's is its cluster;
                         remove parentPath, parentRef, placement and resource.parentResourcePoolID
-                      rule: '!has(self.parentPath) && !has(self.parentRef) && !has(self.placement)
-                        && !has(self.resource.parentResourcePoolID)'
+                      optionalOldSelf: true
+                      rule: (!has(self.parentPath) && !has(self.parentRef) && !has(self.placement)
+                        && !has(self.resource.parentResourcePoolID)) || (oldSelf.hasValue()
+                        && oldSelf.value() == self)
                     - message: 'an id names one pool, and a template is for many;
                         remove resource.id and state, and take over with takeoverPolicy:
                         ByName'
-                      rule: '!has(self.resource.id) && !has(self.state)'
+                      optionalOldSelf: true
+                      rule: (!has(self.resource.id) && !has(self.state)) || (oldSelf.hasValue()
+                        && oldSelf.value() == self)
                     - message: a folder or a ConfigMap belongs to one Pool, and a
                         template is for many; remove folder and configMap
-                      rule: '!has(self.folder) && !has(self.configMap)'
+                      optionalOldSelf: true
+                      rule: (!has(self.folder) && !has(self.configMap)) || (oldSelf.hasValue()
+                        && oldSelf.value() == self)
                     - fieldPath: .providerRef
                       message: set exactly one of providerRef (a Secret) and accountRef
                         (a VSphereAccount)
-                      rule: has(self.providerRef) != has(self.accountRef)
+                      optionalOldSelf: true
+                      rule: (has(self.providerRef) != has(self.accountRef)) || (oldSelf.hasValue()
+                        && oldSelf.value() == self)
                 required:
                 - spec
                 type: object
@@ -1649,20 +1708,27 @@ spec:
             x-kubernetes-validations:
             - fieldPath: .clusters
               message: say how many clusters policyRef should pick, or remove policyRef
-              rule: '!has(self.policyRef) || has(self.clusters)'
+              optionalOldSelf: true
+              rule: (!has(self.policyRef) || has(self.clusters)) || (oldSelf.hasValue()
+                && oldSelf.value() == self)
             - fieldPath: .minMember
               message: is more than spec.clusters, so it can never be met; lower it
-              rule: '!has(self.clusters) || self.?minMember.orValue(0) <= self.clusters'
+              optionalOldSelf: true
+              rule: (!has(self.clusters) || self.?minMember.orValue(0) <= self.clusters)
+                || (oldSelf.hasValue() && oldSelf.value() == self)
             - fieldPath: .divideBy
               message: 'counts only with division: Divided; set that, or remove the
                 line'
-              rule: '!has(self.divideBy) || self.?division.orValue(''Duplicated'')
-                == ''Divided'''
+              optionalOldSelf: true
+              rule: (!has(self.divideBy) || self.?division.orValue('Duplicated') ==
+                'Divided') || (oldSelf.hasValue() && oldSelf.value() == self)
             - fieldPath: .weights
               message: 'count only with division: Divided and divideBy: Weights; set
                 those, or remove weights'
-              rule: '!has(self.weights) || size(self.weights) == 0 || (self.?division.orValue(''Duplicated'')
-                == ''Divided'' && self.?divideBy.orValue(''Weights'') == ''Weights'')'
+              optionalOldSelf: true
+              rule: (!has(self.weights) || size(self.weights) == 0 || (self.?division.orValue('Duplicated')
+                == 'Divided' && self.?divideBy.orValue('Weights') == 'Weights')) ||
+                (oldSelf.hasValue() && oldSelf.value() == self)
           status:
             default: {}
             description: status lists the members, with each one's share and state.

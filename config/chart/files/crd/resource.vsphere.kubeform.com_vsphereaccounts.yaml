@@ -13,6 +13,8 @@ spec:
     kind: VSphereAccount
     listKind: VSphereAccountList
     plural: vsphereaccounts
+    shortNames:
+    - rpaccount
     singular: vsphereaccount
   scope: Cluster
   versions:

@@ -25,32 +25,32 @@ spec:
     - name: poolwright.pools
       rules:
         - alert: PoolwrightPoolsFailed
-          expr: sum by (namespace, reason) (poolwright_pools{phase="Failed"}) > 0
+          expr: sum by (pool_namespace, reason) (poolwright_pools{phase="Failed"}) > 0
           for: 15m
           labels: {severity: warning}
           annotations:
-            summary: "{{ $value }} Pools in {{ $labels.namespace }} need a person: {{ $labels.reason }}."
-            description: Run kubectl -n {{ $labels.namespace }} describe pools for the cause and the fix.
+            summary: "{{ $value }} Pools in {{ $labels.pool_namespace }} need a person: {{ $labels.reason }}."
+            description: Run kubectl -n {{ $labels.pool_namespace }} describe pools for the cause and the fix.
         - alert: PoolwrightPoolsStuck
-          expr: sum by (namespace, reason) (poolwright_pools{phase=~"InProgress|Terminating", reason!="Paused"}) > 0
+          expr: sum by (pool_namespace, reason) (poolwright_pools{phase=~"InProgress|Terminating", reason!="Paused"}) > 0
           for: 1h
           labels: {severity: warning}
           annotations:
-            summary: "{{ $value }} Pools in {{ $labels.namespace }} have waited for an hour: {{ $labels.reason }}."
-            description: Run kubectl -n {{ $labels.namespace }} describe pools to see what they wait for.
+            summary: "{{ $value }} Pools in {{ $labels.pool_namespace }} have waited for an hour: {{ $labels.reason }}."
+            description: Run kubectl -n {{ $labels.pool_namespace }} describe pools to see what they wait for.
         - alert: PoolwrightPoolsPaused
-          expr: sum by (namespace) (poolwright_pools_paused) > 0
+          expr: sum by (pool_namespace) (poolwright_pools_paused) > 0
           for: 1d
           labels: {severity: info}
           annotations:
-            summary: "{{ $value }} Pools in {{ $labels.namespace }} have been paused for a day."
+            summary: "{{ $value }} Pools in {{ $labels.pool_namespace }} have been paused for a day."
             description: Their changes and drift wait. The Paused condition says what holds them.
         - alert: PoolwrightDriftKeepsReturning
-          expr: sum by (namespace) (increase(poolwright_drift_corrections_total[30m])) > 3
+          expr: sum by (pool_namespace) (increase(poolwright_drift_corrections_total[30m])) > 3
           for: 1h
           labels: {severity: warning}
           annotations:
-            summary: Something keeps editing the pools of {{ $labels.namespace }} in vCenter.
+            summary: Something keeps editing the pools of {{ $labels.pool_namespace }} in vCenter.
             description: The DriftCorrected events name the settings. Stop the other tool, or pause the Pool.
     - name: poolwright.vcenter
       rules:
@@ -81,30 +81,30 @@ spec:
       rules:
         - alert: PoolwrightPoolAtCPULimit
           expr: |
-            max by (namespace, pool) (poolwright_pool_cpu_used_hertz)
-              / max by (namespace, pool) (poolwright_pool_cpu_limit_hertz > 0) > 0.9
+            max by (pool_namespace, pool) (poolwright_pool_cpu_used_hertz)
+              / max by (pool_namespace, pool) (poolwright_pool_cpu_limit_hertz > 0) > 0.9
           for: 30m
           labels: {severity: warning}
           annotations:
-            summary: Pool {{ $labels.namespace }}/{{ $labels.pool }} uses {{ $value | humanizePercentage }} of its CPU limit.
+            summary: Pool {{ $labels.pool_namespace }}/{{ $labels.pool }} uses {{ $value | humanizePercentage }} of its CPU limit.
             description: At the limit its VMs are throttled. Raise spec.resource.cpuLimit, or move VMs out.
         - alert: PoolwrightPoolAtMemoryLimit
           expr: |
-            max by (namespace, pool) (poolwright_pool_memory_used_bytes)
-              / max by (namespace, pool) (poolwright_pool_memory_limit_bytes > 0) > 0.9
+            max by (pool_namespace, pool) (poolwright_pool_memory_used_bytes)
+              / max by (pool_namespace, pool) (poolwright_pool_memory_limit_bytes > 0) > 0.9
           for: 30m
           labels: {severity: warning}
           annotations:
-            summary: Pool {{ $labels.namespace }}/{{ $labels.pool }} uses {{ $value | humanizePercentage }} of its memory limit.
+            summary: Pool {{ $labels.pool_namespace }}/{{ $labels.pool }} uses {{ $value | humanizePercentage }} of its memory limit.
             description: At the limit its VMs balloon and swap. Raise spec.resource.memoryLimit, or move VMs out.
         # Swapped pages linger after the pressure ends, so the pool must also be near its limit.
         - alert: PoolwrightPoolSwapping
           expr: |
-            max by (namespace, pool) (poolwright_pool_memory_ballooned_bytes + poolwright_pool_memory_swapped_bytes) > 0
-              and on (namespace, pool)
+            max by (pool_namespace, pool) (poolwright_pool_memory_ballooned_bytes + poolwright_pool_memory_swapped_bytes) > 0
+              and on (pool_namespace, pool)
             poolwright_pool_memory_used_bytes > 0.9 * poolwright_pool_memory_limit_bytes
           for: 15m
           labels: {severity: critical}
           annotations:
-            summary: Pool {{ $labels.namespace }}/{{ $labels.pool }} is at its memory limit, with {{ $value | humanize1024 }}B ballooned or swapped.
+            summary: Pool {{ $labels.pool_namespace }}/{{ $labels.pool }} is at its memory limit, with {{ $value | humanize1024 }}B ballooned or swapped.
             description: Its VMs are being slowed now. Raise spec.resource.memoryLimit, or move VMs out.

@@ -13,7 +13,7 @@ spec:
   endpoints:
     - port: metrics
       scheme: https
-      # Keeps each Pool's own namespace label, in place of the operator's.
+      # Keeps each Pool's own namespace label, in place of the operator's. Where this is overruled, pool_namespace has it.
       honorLabels: true
       authorization:
         credentials: {name: poolwright-scraper, key: token}
