@@ -22,6 +22,12 @@ type TagRefresher interface {
 	RefreshTags(context.Context, []ID) error
 }
 
+// TagCatalog is a Session that can say which tags its account may read.
+type TagCatalog interface {
+	// TagCategories asks vCenter for the names of the categories that the account can read, in order.
+	TagCategories(context.Context) ([]string, error)
+}
+
 // Directory is a Session that can ask vCenter who a principal is.
 type Directory interface {
 	// Spelling gives the name under which vCenter lists a principal in permissions: ann@vsphere.local is listed as

@@ -42,6 +42,19 @@ func DescribeTagRefresher(open providers.Opener, newFixture func() Fixture) bool
 	})
 }
 
+// DescribeTagCatalog declares the specs of providers.TagCatalog.
+func DescribeTagCatalog(open providers.Opener, newFixture func() Fixture) bool {
+	return ginkgo.Describe("the contract of TagCatalog", func() {
+		ginkgo.It("lists the categories as they are now, in order", func(ctx context.Context) {
+			c, catalog := connectFor[providers.TagCatalog](ctx, open, newFixture())
+			Expect(catalog.TagCategories(ctx)).To(BeEmpty())
+			c.AddTag("tier", "gold", false)
+			c.AddTag("env", "prod", true)
+			Expect(catalog.TagCategories(ctx)).To(Equal([]string{"env", "tier"}))
+		})
+	})
+}
+
 // DescribeDirectory declares the specs of providers.Directory.
 func DescribeDirectory(open providers.Opener, newFixture func() Fixture) bool {
 	return ginkgo.Describe("the contract of Directory", func() {

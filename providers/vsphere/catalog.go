@@ -198,6 +198,27 @@ func (c *catalog) idInCategory(ctx context.Context, categoryID, name string) (st
 	return "", miss
 }
 
+var _ providers.TagCatalog = (*session)(nil)
+
+func (s *session) TagCategories(ctx context.Context) ([]string, error) {
+	c := s.tagging.catalog
+	if err := c.busy.Acquire(ctx, 1); err != nil {
+		return nil, classify(err, false)
+	}
+	defer c.busy.Release(1)
+	ids, err := c.list(ctx, "ListCategories", (*tags.Manager).ListCategories)
+	var names []string
+	for _, id := range ids {
+		if category, err := c.definition(ctx, id, c.readCategory); err == nil {
+			names = append(names, category.name)
+		} else if !isHidden(err) {
+			return nil, err
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
 func (c *catalog) list(
 	ctx context.Context, method string, request func(*tags.Manager, context.Context) ([]string, error),
 ) ([]string, error) {

@@ -22,6 +22,8 @@ var _ = providertest.DescribeTagRefresher(vsphere.Open, func() providertest.Fixt
 	return v
 })
 
+var _ = providertest.DescribeTagCatalog(vsphere.Open, func() providertest.Fixture { return startVCenter(sim.Options{}) })
+
 // taskLog records the failures that Options.OnTask is told of.
 type taskLog struct {
 	mu       sync.Mutex

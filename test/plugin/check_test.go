@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/vmware/govmomi/vim25/types"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/hack/sandbox"
@@ -79,6 +80,19 @@ var _ = Describe("check", func() {
 			api.Permission{Principal: "bob", Role: "Typo"})
 		Expect(e.run(1, manifests(pool), "check", "-f", "-", cluster0).Stdout).To(And(haveLine("failed", "Authorization.ModifyPermissions"),
 			haveLine("failed", "VirtualMachine.Interact.PowerOn", `"PoolUser"`), haveLine("failed", `no role "Typo"`)))
+	})
+
+	It("finds that a role on the whole inventory does not reach tags, and takes a role by its label", func() {
+		user := e.Sim.URL().User.Username()
+		e.Sim.AddTag(e.Sim.AddCategory("env", "SINGLE"), "prod")
+		pool := manifests(e.Pool("web").Tags("env/prod").Permissions(api.Permission{Principal: "ann", Role: "Read-only"}))
+		Expect(e.run(0, pool, "check", "-f", "-", cluster0).Stdout).
+			To(And(haveLine("ok", "tags", "env"), haveLine("ok", "role", "Read-only")))
+
+		Expect(e.Sim.Grant(e.Sim.MustFind("/"), types.Permission{Principal: user, RoleId: sim.RoleAdmin, Propagate: true})).To(Succeed())
+		e.Sim.SetGlobalRole(user, sim.RoleNoAccess)
+		Expect(e.run(1, pool, "check", "-f", "-", cluster0).Stdout).
+			To(And(haveLine("failed", "tags", "no category", "global permission"), haveLine("ok", "privileges", cluster0)))
 	})
 
 	It("works on an ESXi host, as do tree and import", func() {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/plugin/lookup"
 	"github.com/poolwright/poolwright/providers"
@@ -16,12 +18,18 @@ import (
 type needs struct {
 	features map[providers.Feature]bool
 	roles    map[string]bool
+	tags     map[string]bool
+	// chosenByRules says that placement or a set chooses a Pool's cluster, perhaps by its tags.
+	chosenByRules bool
 	// folders has the roles that are handed out on each VM folder, by its path.
 	folders map[string][]string
 }
 
 func needsOf(pools []api.Pool) needs {
-	n := needs{features: map[providers.Feature]bool{providers.FeatureBase: true}, roles: map[string]bool{}, folders: foldersOf(pools)}
+	n := needs{
+		features: map[providers.Feature]bool{providers.FeatureBase: true}, roles: map[string]bool{}, tags: map[string]bool{},
+		folders: foldersOf(pools),
+	}
 	for _, pool := range pools {
 		for feature, used := range map[providers.Feature]int{
 			providers.FeatureMarks:       len(pool.Spec.Resource.Attributes()),
@@ -31,6 +39,10 @@ func needsOf(pools []api.Pool) needs {
 			n.features[feature] = n.features[feature] || used > 0
 		}
 		n.features[providers.FeatureVMs] = n.features[providers.FeatureVMs] || pool.Spec.RestoresVMs() || pool.Spec.AssignsVMs()
+		n.chosenByRules = n.chosenByRules || pool.Spec.Placement != nil || metav1.GetControllerOf(&pool) != nil
+		for _, ref := range pool.Spec.Resource.Tags {
+			n.tags[ref] = true
+		}
 		for _, permission := range pool.Spec.Permissions {
 			n.roles[permission.Role] = true
 		}
@@ -73,6 +85,7 @@ func (r *Report) places(ctx context.Context, session providers.Session, paths []
 	if err := r.folders(ctx, session, n.folders, roles); err != nil {
 		return err
 	}
+	r.tags(ctx, session, n)
 	if n.features[providers.FeatureTags] {
 		r.add("privileges", Warning, "%s is granted on tags or globally, where it cannot be tested", providers.PrivilegeAttachTag)
 	}
@@ -90,7 +103,7 @@ func (r *Report) roles(ctx context.Context, session providers.Session, n needs) 
 		privileges, err := session.RolePrivileges(ctx, role)
 		switch {
 		case providers.FaultOf(err) == providers.NotFound:
-			r.add("role", Failed, "vCenter has no role %q; make it, or correct spec.permissions", role)
+			r.add("role", Failed, "%v; make it, or correct spec.permissions", err)
 		case err != nil:
 			return nil, fmt.Errorf("read the role %q: %w", role, err)
 		default:
