@@ -94,6 +94,10 @@ func (l *login) fetchHostUUID(ctx context.Context) error {
 		return err
 	}
 	for _, object := range page.Objects {
+		// Without its UUID the host would pass for another, and each Pool would be offered to forget its pool.
+		if err := unreadable(object.MissingSet); err != nil {
+			return failure(providers.Unreachable, "the host cannot give its UUID: %v", err)
+		}
 		l.server.UUID = valueOf[string](object, "hardware.systemInfo.uuid")
 	}
 	return nil

@@ -69,7 +69,7 @@ func (s *session) Load(ctx context.Context, clusters []providers.ID) (map[provid
 	}
 	loads := make(map[providers.ID]providers.Load, len(clusters))
 	for _, id := range clusters {
-		if cluster, ok := objects[id]; ok {
+		if cluster, ok := objects[id]; ok && len(cluster.MissingSet) == 0 {
 			loads[id] = loadOf(cluster, objects)
 		}
 	}
@@ -94,7 +94,8 @@ func loadOf(cluster types.ObjectContent, objects map[providers.ID]types.ObjectCo
 	for _, ref := range valueOf[types.ArrayOfManagedObjectReference](cluster, "host").ManagedObjectReference {
 		host := objects[idOf(ref)]
 		connected := valueOf[types.HostSystemConnectionState](host, "runtime.connectionState") == types.HostSystemConnectionStateConnected
-		if !connected || valueOf[bool](host, "runtime.inMaintenanceMode") {
+		// A host whose figures are missing would pass for an idle one.
+		if !connected || valueOf[bool](host, "runtime.inMaintenanceMode") || len(host.MissingSet) > 0 {
 			continue
 		}
 		hardware := valueOf[types.HostHardwareSummary](host, "summary.hardware")

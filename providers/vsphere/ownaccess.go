@@ -13,14 +13,12 @@ import (
 // An entry on an object replaces all that its user, or each member of its group, inherits there. So an entry that
 // applies to our own account can take away the very privilege that is needed to remove it again.
 
-// ownPrivileges are those that Poolwright uses on a pool, or on a VM folder and the VMs in it.
+// ownPrivileges are those that Poolwright uses on a pool or a VM folder, and on the VMs inside.
 func (a *access) ownPrivileges(id providers.ID) []string {
-	if a.inventory.typeOf(id) == folderType {
-		return []string{"System.Read", "Folder.Create", "Authorization.ModifyPermissions", "Resource.AssignVMToPool"}
-	}
+	isFolder := a.referenceTo(id).Type == "Folder"
 	privileges := []string{"System.Read"}
 	for _, p := range providers.LeastRole() {
-		if p.Scope == providers.OnCluster {
+		if p.Scope == providers.OnCluster || isFolder && p.Feature == providers.FeatureFolders {
 			privileges = append(privileges, p.ID)
 		}
 	}
@@ -29,11 +27,12 @@ func (a *access) ownPrivileges(id providers.ID) []string {
 
 // heldOn gives those of Poolwright's privileges that the account now has on an object.
 func (a *access) heldOn(ctx context.Context, id providers.ID) ([]string, error) {
-	missing, err := a.MissingPrivileges(ctx, id, a.ownPrivileges(id))
+	used := a.ownPrivileges(id)
+	missing, err := a.MissingPrivileges(ctx, id, used)
 	if providers.FaultOf(err) == providers.PermissionDenied {
 		return nil, nil
 	}
-	return except(a.ownPrivileges(id), missing), err
+	return except(used, missing), err
 }
 
 func except(all, others []string) []string {

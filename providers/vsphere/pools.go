@@ -79,7 +79,7 @@ func objectIn(objects []types.ObjectContent, id providers.ID) (*types.ObjectCont
 // incompleteRead says why a read cannot be relied on, and is nil if it gave every property.
 func incompleteRead(object types.ObjectContent) error {
 	err := unreadable(object.MissingSet)
-	if providers.FaultOf(err) == providers.Unreachable {
+	if err != nil && providers.FaultOf(err) != providers.PermissionDenied {
 		return setAside(idOf(object.Obj), gaps{}.after(entering(object)).describe(idOf(object.Obj)))
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/poolwright/poolwright/providers"
 	"github.com/poolwright/poolwright/providers/providertest"
+	"github.com/poolwright/poolwright/providers/vsphere"
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
 )
 
@@ -46,6 +47,7 @@ var _ = Describe("a vCenter that is less tidy than its reference", func() {
 			Expect(s.Health()).To(Succeed())
 			Expect(s.Configure(ctx, pool, "web", limited(500), "")).To(failWith(providers.Unreadable))
 			Expect(s.Destroy(ctx, pool)).To(failWith(providers.Unreadable))
+			Expect(errorOf(s.Read(ctx, pool))).To(Or(failWith(providers.Unreadable), failWith(providers.PermissionDenied)))
 			Expect(v.Writes()).To(BeZero())
 			Eventually(tasks.of).WithArguments(providers.TaskUnreadable).Should(ContainElement(MatchError(ContainSubstring(string(pool)))))
 
@@ -56,6 +58,7 @@ var _ = Describe("a vCenter that is less tidy than its reference", func() {
 		Entry("its name", "name", broken),
 		Entry("its parent", "parent", broken),
 		Entry("its VMs", "vm", broken),
+		Entry("its VMs, as one of them is gone", "vm", &types.ManagedObjectNotFound{Obj: sim.Ref{Type: "VirtualMachine", Value: "vm-9"}}),
 		Entry("its mark", "customValue", broken),
 		Entry("its settings, for want of a privilege", "config", &types.NoPermission{PrivilegeId: "System.Read"}),
 	)
@@ -91,8 +94,29 @@ var _ = Describe("a vCenter that is less tidy than its reference", func() {
 		Expect(connect(ctx).Usage(ctx, []providers.ID{pool, v.root()})).To(And(HaveLen(1), HaveKey(v.root())))
 	})
 
+	It("gives no load for a cluster that cannot be read, and no session on an ESXi host whose UUID cannot", func(ctx context.Context) {
+		cluster := v.sim.MustFind(cluster0)
+		v.sim.SetUnreadable(cluster, "host", broken)
+		Expect(connect(ctx).Load(ctx, []providers.ID{v.id(cluster)})).To(BeEmpty())
+
+		host := startVCenter(sim.Options{ESXi: true})
+		host.sim.SetUnreadable(sim.Ref{Type: "HostSystem", Value: "ha-host"}, "hardware", broken)
+		Expect(errorOf(vsphere.Open(ctx, host.Credentials(), providers.Options{Dial: direct}))).To(MatchError(ContainSubstring("UUID")))
+	})
+
+	It("shows at once an edit that undid our write before the watch could announce either", func(ctx context.Context) {
+		s := connect(ctx)
+		vsphere.SetEchoPatience(s, time.Hour)
+		v.sim.SetAnnounceDelay(time.Hour)
+		Expect(s.Configure(ctx, pool, "web", limited(500), "")).To(Succeed())
+		v.Configure(pool, "web", defaults())
+		v.sim.SetAnnounceDelay(0)
+		Eventually(shown(s, pool)).Should(HaveField("Settings.CPU.Limit", providers.Unlimited))
+	})
+
 	It("never shows a write as undone because it is announced late", func(ctx context.Context) {
 		s := connect(ctx)
+		vsphere.SetEchoPatience(s, time.Hour)
 		v.sim.SetAnnounceDelay(time.Hour)
 		added := must(s.Create(ctx, v.root(), "added", defaults()))
 		Expect(s.Configure(ctx, pool, "shop", limited(500), "")).To(Succeed())

@@ -108,6 +108,11 @@ func unreadable(missing []types.MissingProperty) error {
 	return fromFault(missing[0].Fault.Fault, missing[0].Fault.LocalizedMessage, false)
 }
 
+// reportsGone says that properties are missing because this very object is. A fault about anything else says nothing of it.
+func reportsGone(ref reference, missing []types.MissingProperty) bool {
+	return isGone(unreadable(missing), idOf(ref))
+}
+
 // retrieve reads every page of a query, and leaves out objects that are gone.
 func (s *session) retrieve(ctx context.Context, spec func(*login) types.PropertyFilterSpec) ([]types.ObjectContent, error) {
 	var page types.RetrieveResult
@@ -131,9 +136,7 @@ func (s *session) retrieve(ctx context.Context, spec func(*login) types.Property
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(objects, func(object types.ObjectContent) bool {
-		return providers.FaultOf(unreadable(object.MissingSet)) == providers.NotFound
-	}), nil
+	return slices.DeleteFunc(objects, func(object types.ObjectContent) bool { return reportsGone(object.Obj, object.MissingSet) }), nil
 }
 
 // retrieveEach reads objects in batches, and hands over those that the account can see.

@@ -54,7 +54,7 @@ func (gs gaps) describe(id providers.ID) string {
 
 // leaves says that a report is of an object that has gone, or has left what the account can see.
 func leaves(update types.ObjectUpdate) bool {
-	return update.Kind == types.ObjectUpdateKindLeave || providers.FaultOf(unreadable(update.MissingSet)) == providers.NotFound
+	return update.Kind == types.ObjectUpdateKindLeave || reportsGone(update.Obj, update.MissingSet)
 }
 
 func setAside(id providers.ID, why string) error {

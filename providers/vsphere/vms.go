@@ -68,14 +68,14 @@ func (s *session) ReadMembers(ctx context.Context, pools []providers.ID) (map[pr
 	drsOn := map[reference]bool{}
 	err := s.retrieveEach(ctx, pools, func(refs ...reference) types.PropertyFilterSpec {
 		spec := query(poolType, []string{"vm", "owner"}, refs...)
-		spec.PropSet = append(spec.PropSet, types.PropertySpec{Type: clusterType, PathSet: []string{"configurationEx"}})
+		spec.PropSet = append(spec.PropSet, types.PropertySpec{Type: clusterType, PathSet: []string{drsProperty}})
 		for i := range spec.ObjectSet {
 			spec.ObjectSet[i].SelectSet = []types.BaseSelectionSpec{follow(poolType, "owner")}
 		}
 		return spec
 	}, func(object types.ObjectContent) {
 		if !isPool(object.Obj) {
-			drsOn[object.Obj] = orElse(valueOf[types.ClusterConfigInfoEx](object, "configurationEx").DrsConfig.Enabled, false)
+			drsOn[object.Obj] = valueOf[bool](object, drsProperty)
 		} else if len(object.MissingSet) == 0 {
 			read = append(read, object)
 		}

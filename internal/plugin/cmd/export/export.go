@@ -35,8 +35,12 @@ func Collect(ctx context.Context, vcenters []lookup.VCenter, offline []lookup.Of
 				c.skip(object)
 				continue
 			}
+			if pool.Unreadable != "" {
+				return nil, fmt.Errorf("read the pool of Pool %s: %s", object.Name, pool.Unreadable)
+			}
 			tags, err := vcenter.AttachedTags(ctx, pool.ID)
-			if err != nil && providers.FaultOf(err) != providers.NotSupported {
+			// A tag that the account may not read still comes with its id, which is all that Terraform needs.
+			if err != nil && providers.FaultOf(err) != providers.NotSupported && len(tags) == 0 {
 				return nil, fmt.Errorf("read the tags of Pool %s: %w", object.Name, err)
 			}
 			resource := Resource{Path: vcenter.Inventory().Path(pool.ID), Pool: pool}

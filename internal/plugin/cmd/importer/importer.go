@@ -135,6 +135,9 @@ func (im *Importer) resumes(owner lookup.Owner) bool {
 
 // obstacle says why a pool gets no manifest, and is "" if it gets one.
 func (im *Importer) obstacle(pool candidatePool, owner lookup.Owner) string {
+	if pool.Unreadable != "" {
+		return pool.Unreadable
+	}
 	if pool.Kind != providers.KindPool {
 		return "it is a " + string(pool.Kind)
 	}
