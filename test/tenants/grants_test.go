@@ -34,6 +34,15 @@ var _ = Describe("a grant", func() {
 		held()
 	})
 
+	It("opens a role by its name or its label, and no other", func() {
+		t := newTenant()
+		t.Sim.AddPrincipal(`CORP\ann`, false)
+		t.editAccount(func(a *api.VSphereAccountSpec) { a.Grants[0].Roles = []string{"Read-only"} })
+		t.Ready(t.pool("name").Permissions(api.Permission{Principal: `CORP\ann`, Role: "ReadOnly"}))
+		t.Await(t.Create(t.pool("other").Permissions(api.Permission{Principal: `CORP\ann`, Role: "Administrator"})),
+			HaveReason(api.ReasonNotGranted))
+	})
+
 	DescribeTable("stops its Pools at once when withdrawn, destroys nothing, and lets them resume or be deleted",
 		func(set func(t *tenant, granted bool)) {
 			t := newTenant()
