@@ -36,14 +36,15 @@ func (d *Document) Clusters() []Cluster {
 // places skips a resource that does not parse: it is only a hint.
 func (d *Document) places(resourceType string) (all []placeAttributes) {
 	for _, r := range d.resources {
-		var body struct {
-			Instances []struct{ Attributes placeAttributes }
-		}
+		var body struct{ Instances []instance }
 		if r.address.Type != resourceType || json.Unmarshal(r.raw, &body) != nil {
 			continue
 		}
 		for _, in := range body.Instances {
-			all = append(all, in.Attributes)
+			var attributes placeAttributes
+			if json.Unmarshal(in.attributes(), &attributes) == nil {
+				all = append(all, attributes)
+			}
 		}
 	}
 	return all

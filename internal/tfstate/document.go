@@ -52,10 +52,11 @@ type resourceAddress struct {
 }
 
 type instance struct {
-	IndexKey   json.RawMessage `json:"index_key"`
-	Deposed    string          `json:"deposed"`
-	Attributes json.RawMessage `json:"attributes"`
-	Private    []byte          `json:"private"`
+	IndexKey   json.RawMessage   `json:"index_key"`
+	Deposed    string            `json:"deposed"`
+	Attributes json.RawMessage   `json:"attributes"`
+	Flat       map[string]string `json:"attributes_flat"`
+	Private    []byte            `json:"private"`
 }
 
 // New makes an empty state with a lineage of its own.
@@ -72,7 +73,9 @@ func New() *Document {
 
 // Read reads a state, in UTF-8 or UTF-16. It stops at a version other than 4, and does
 // not start on a file that is too large. State holds secrets, so no error quotes it.
-func Read(r io.Reader) (*Document, error) {
+func Read(r io.Reader) (*Document, error) { return read(r, checkFormat) }
+
+func read(r io.Reader, check func(member) error) (*Document, error) {
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
 			return nil, ErrTooLarge
@@ -80,7 +83,7 @@ func Read(r io.Reader) (*Document, error) {
 	}
 	limited := &io.LimitedReader{R: r, N: MaxBytes + 1}
 	d := &Document{}
-	err := d.decode(json.NewDecoder(text.NewReader(limited)))
+	err := d.decode(json.NewDecoder(text.NewReader(limited)), check)
 	_, syntax := errors.AsType[*json.SyntaxError](err)
 	switch {
 	case limited.N == 0:
@@ -95,8 +98,8 @@ func Read(r io.Reader) (*Document, error) {
 	return d, nil
 }
 
-func (d *Document) decode(in *json.Decoder) error {
-	if err := d.top.decode(in, checkFormat); err != nil {
+func (d *Document) decode(in *json.Decoder, check func(member) error) error {
+	if err := d.top.decode(in, check); err != nil {
 		return err
 	}
 	if _, err := in.Token(); !errors.Is(err, io.EOF) {

@@ -25,7 +25,7 @@ func (d *Document) Pools() []Instance {
 	for _, r := range d.resources {
 		for _, in := range r.instances {
 			if in.Deposed == "" {
-				pools = append(pools, Instance{Module: r.address.Module, Name: r.address.Name, Key: in.key(), Attributes: in.Attributes})
+				pools = append(pools, Instance{Module: r.address.Module, Name: r.address.Name, Key: in.key(), Attributes: in.attributes()})
 			}
 		}
 	}

@@ -296,6 +296,21 @@ var _ = Describe("import", func() {
 					HaveSuffix("Plan: 2 to create, 1 to take over.\n")))
 		})
 
+		It("reads version 3, as it is and as a newer Terraform pulls it", func() {
+			attributes := fmt.Sprintf(`{"id": "resgroup-9002", "name": "web", "parent_resource_pool_id": %q, "cpu_limit": "2000"}`,
+				e.VC.Root(cluster0))
+			for _, document := range []string{
+				`{"version": 3, "modules": [{"path": ["root"], "resources": {"vsphere_resource_pool.web": {"primary": {"attributes": ` +
+					attributes + `}}}}]}`,
+				state(resource("", "web", `{"attributes_flat": `+attributes+`}`)),
+			} {
+				out := e.run(0, document, fromState...)
+				Expect(poolsIn(out.Stdout)).
+					To(HaveKeyWithValue("web", HaveField("Spec.Resource.CpuLimit", HaveValue(BeEquivalentTo(2000)))))
+				Expect(out.Stderr).To(ContainSubstring("from = vsphere_resource_pool.web"))
+			}
+		})
+
 		It("refuses state that it cannot trust", func() {
 			root := e.VC.Root(cluster0)
 			id := e.VC.CreatePool(root, "web")
@@ -304,7 +319,7 @@ var _ = Describe("import", func() {
 				"not in this vCenter":     state(resource("", "db", instance("null", "resgroup-9001", "db", "resgroup-9002"))),
 				"not a Terraform address": state(resource("", "x\n}\nresource \"evil\" \"y\" {", instance("null", id, "web", root))),
 				"manages no":              state(),
-				"version":                 `{"version": 3}`,
+				"version 2":               `{"version": 2}`,
 			} {
 				out := e.run(1, document, fromState...)
 				Expect(out.Stderr).To(ContainSubstring(message))

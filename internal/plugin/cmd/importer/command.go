@@ -95,7 +95,7 @@ func (f *importFlags) validate(paths []string) error {
 }
 
 func (f *importFlags) collect(ctx context.Context, env *cli.Env, paths []string) (pools []Imported, removed []byte, err error) {
-	var state *tfstate.Document
+	var state *tfstate.Listing
 	if f.state != "" {
 		if state, err = readState(env, f.state); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", objects.SourceName(f.state), err)
@@ -137,18 +137,18 @@ func (f *importFlags) logIn(ctx context.Context, env *cli.Env, im *Importer) err
 	return err
 }
 
-func readState(env *cli.Env, path string) (*tfstate.Document, error) {
+func readState(env *cli.Env, path string) (*tfstate.Listing, error) {
 	file, err := objects.Open(path, env.In)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
 	env.Err.Progress("Reading %s", objects.SourceName(path))
-	state, err := tfstate.Read(file)
+	state, err := tfstate.List(file)
 	if err != nil {
 		return nil, err
 	}
-	if len(state.Pools()) == 0 {
+	if len(state.Pools) == 0 {
 		return nil, fmt.Errorf("the state manages no %s; check the folder and the workspace", tfstate.ResourceType)
 	}
 	return state, nil

@@ -24,11 +24,11 @@ type locator struct {
 	located  map[string]candidatePool
 }
 
-func newLocator(im *Importer, state *tfstate.Document) (*locator, error) {
+func newLocator(im *Importer, state *tfstate.Listing) (*locator, error) {
 	l := &locator{
 		Importer: im, inventory: im.Session.Inventory(), byID: map[string]*api.PoolSpecResource{}, located: map[string]candidatePool{},
 	}
-	for _, instance := range state.Pools() {
+	for _, instance := range state.Pools {
 		recorded := &api.PoolSpecResource{}
 		if err := recorded.UnmarshalAttributes(instance.Attributes); err != nil || recorded.ID == "" || recorded.PoolName() == "" {
 			return nil, fmt.Errorf("%s lacks the attributes of a resource pool; save the output of `terraform state pull` unedited",
@@ -38,7 +38,7 @@ func newLocator(im *Importer, state *tfstate.Document) (*locator, error) {
 		recorded.Name = new(providers.UnescapeName(recorded.PoolName()))
 		l.recorded, l.byID[recorded.ID] = append(l.recorded, recorded), recorded
 	}
-	for _, named := range state.Clusters() {
+	for _, named := range state.Clusters {
 		clusters := slices.DeleteFunc(slices.Clone(l.inventory.Clusters()), func(c providers.Cluster) bool {
 			return c.Name != providers.UnescapeName(named.Name) || c.Datacenter != providers.UnescapeName(named.Datacenter)
 		})

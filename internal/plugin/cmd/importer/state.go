@@ -17,8 +17,8 @@ import (
 
 // State imports the pools that Terraform manages, and gives the removed blocks that let it forget them.
 // The state says which pools; vCenter says how they are, as a takeover must agree with vCenter.
-func (im *Importer) State(ctx context.Context, state *tfstate.Document) (pools []Imported, removed []byte, err error) {
-	instances := state.Pools()
+func (im *Importer) State(ctx context.Context, state *tfstate.Listing) (pools []Imported, removed []byte, err error) {
+	instances := state.Pools
 	l, err := newLocator(im, state)
 	if err != nil {
 		return nil, nil, err
