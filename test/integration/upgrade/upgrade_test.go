@@ -110,9 +110,17 @@ var _ = Describe("An upgrade from the last release", Ordered, func() {
 		w.Await(w.Pool(inFlight).Build(), BeReady(), HaveField("Status.ID", w.inFlightID), HaveField("Status.Intent", BeNil()))
 	})
 
-	It("leaves the mirrored state and the set's ConfigMap as they were", func() {
+	It("leaves the state's entries and the set's ConfigMap as they were", func() {
 		w.Await(w.Pool("web").Build(), HaveCondition(api.ConditionStateSynced, metav1.ConditionTrue))
-		Expect(w.backend.State()).To(And(Equal(state), ContainSubstring("vsphere_resource_pool")))
+		// The state is written once more, to add the output "pools".
+		Eventually(w.backend.State).Should(ContainSubstring(`"pools"`))
+		var was, now struct {
+			Lineage   string
+			Resources []any
+		}
+		Expect(errors.Join(json.Unmarshal([]byte(state), &was), json.Unmarshal([]byte(w.backend.State()), &now))).To(Succeed())
+		Expect(was.Resources).To(HaveLen(1))
+		Expect(now).To(Equal(was))
 		Expect(configMaps.Items).NotTo(BeEmpty())
 		for _, was := range configMaps.Items {
 			Expect(Must(Latest(w.Client, &was)()).Data).To(Equal(was.Data))
