@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -41,6 +42,9 @@ type form struct {
 	serverKey, userKey string
 }
 
+// finalBlankLines is what editors and echo put after a value. Spaces on its own line stay, as they may be part of a password.
+var finalBlankLines = regexp.MustCompile(`[\r\n]\s*$`)
+
 // ParseSecret reads the data of a provider Secret: Kubeform's JSON under the key "provider" or,
 // without that key, the flat keys. Its errors name keys and never a value.
 func ParseSecret(data map[string][]byte) (providers.Credentials, error) {
@@ -50,8 +54,7 @@ func ParseSecret(data map[string][]byte) (providers.Credentials, error) {
 		if err != nil {
 			return providers.Credentials{}, fmt.Errorf("key %q is not text: save it as UTF-8", key)
 		}
-		// Editors and echo end a value with a newline. Spaces may be part of a password.
-		flat[key] = strings.TrimRight(string(value), "\r\n")
+		flat[key] = finalBlankLines.ReplaceAllString(string(value), "")
 	}
 
 	f := form{CA: flat["ca.crt"], Thumbprint: flat["thumbprint"]}
@@ -87,7 +90,7 @@ func (f *form) credentials() (providers.Credentials, error) {
 	c := providers.Credentials{
 		Server:     read(f.serverKey, cmp.Or(strings.TrimSpace(f.Server), strings.TrimSpace(f.OldServer)), parseServer),
 		User:       read(f.userKey, strings.TrimSpace(f.User), parseUser),
-		Password:   read("password", f.Password, required),
+		Password:   read("password", f.Password, parsePassword),
 		CA:         read("ca.crt", strings.TrimSpace(f.CA), parseCA),
 		Thumbprint: read("thumbprint", strings.TrimSpace(f.Thumbprint), parseThumbprint),
 		Insecure:   bool(f.Insecure),
@@ -115,6 +118,18 @@ func parseUser(s string) (string, error) {
 	// "CORP\nancy" is valid JSON, and holds a newline.
 	if strings.ContainsFunc(s, unicode.IsControl) {
 		return "", errors.New(`holds a control character: in JSON, write a backslash as \\`)
+	}
+	return parsePassword(s)
+}
+
+// parsePassword refuses text that would reach vCenter as other text. Each such login would count towards locking the account.
+func parsePassword(s string) (string, error) {
+	// Bytes that are not UTF-8 show as U+FFFD, here and once they have been through JSON.
+	if strings.ContainsRune(s, unicode.ReplacementChar) {
+		return "", errors.New("is not UTF-8: save it as UTF-8")
+	}
+	if strings.ContainsFunc(s, func(r rune) bool { return (r < ' ' && !strings.ContainsRune("\t\n\r", r)) || r == 0xfffe || r == 0xffff }) {
+		return "", errors.New(`holds a control character that XML cannot carry: save it as UTF-8, and in JSON write a backslash as \\`)
 	}
 	return required(s)
 }

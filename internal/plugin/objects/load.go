@@ -70,7 +70,7 @@ func Typed(d Document) (client.Object, error) {
 	blank, _ := Scheme.New(d.GroupVersionKind())
 	obj, ok := blank.(client.Object)
 	if !ok {
-		return nil, fmt.Errorf("%s: %s has no kind %s; check apiVersion and kind", d.Source, d.GetAPIVersion(), d.GetKind())
+		return nil, fmt.Errorf("%s: %s has no kind %q; check apiVersion and kind", d.Source, d.GetAPIVersion(), d.GetKind())
 	}
 	if err := d.Decode(obj); err != nil {
 		return nil, err

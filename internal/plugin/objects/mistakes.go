@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -20,10 +22,9 @@ func checkAPIVersion(d Document) error {
 	if Concerns(d) {
 		return nil
 	}
-	for _, kind := range coreKinds {
-		if strings.EqualFold(kind, d.GetKind()) && !strings.Contains(group, ".") {
-			return fmt.Errorf("write apiVersion: v1 and kind: %s", kind)
-		}
+	coreKind, resemblesCore := text.Nearest(norm.NFKC.String(d.GetKind()), coreKinds)
+	if resemblesCore && !strings.Contains(group, ".") {
+		return fmt.Errorf("write apiVersion: v1 and kind: %s", coreKind)
 	}
 	ours := api.SchemeGroupVersion
 	for kind, goType := range Scheme.KnownTypes(ours) {
@@ -89,7 +90,7 @@ func checkAmounts(d Document) error {
 	if len(faults) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s", strings.Join(faults, "\n  "))
+	return errors.New(strings.Join(faults, "\n  "))
 }
 
 var numberAndUnit = regexp.MustCompile(`^\s*(-?[0-9]+(?:\.[0-9]+)?)\s*([a-z]*)\s*$`)

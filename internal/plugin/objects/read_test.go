@@ -125,8 +125,11 @@ func TestAPoolWithTheWrongAPIVersionIsNotPassedOver(t *testing.T) {
 	for _, apiVersion := range []string{ours, "batch.azurerm.kubeform.com/v1alpha1", "example.com/v1"} {
 		g.Expect(read(pool(apiVersion, "providerRef: {name: a}, resource: {name: b}"))).To(HaveLen(1))
 	}
-	_, err := read(strings.NewReader("{apiVersion: core/v1, kind: secret}"))
-	g.Expect(err).To(MatchError(HaveSuffix("write apiVersion: v1 and kind: Secret")))
+	for _, secret := range []string{"core/v1, kind: Secret", "v1, kind: secret", "v1, kind: Secrets", "v1, kind: Ｓｅｃｒｅｔ"} {
+		_, err := read(strings.NewReader("{apiVersion: " + secret + "}"))
+		g.Expect(err).To(MatchError(HaveSuffix("write apiVersion: v1 and kind: Secret")))
+	}
+	g.Expect(read(strings.NewReader("{apiVersion: v1, kind: Service}"))).To(HaveLen(1))
 }
 
 func TestAnAmountWithAUnitIsToldItsNumber(t *testing.T) {

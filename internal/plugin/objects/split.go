@@ -145,7 +145,8 @@ func (c *yamlChecker) describeSyntaxError(err error, document []byte) error {
 		_, cause, _ = strings.Cut(cause, ": ")
 	}
 	return fmt.Errorf("not valid YAML: %w", c.errorAt(line,
-		"%s; check the quotes, and use only plain spaces to indent and after a colon, and --- between objects", cause))
+		"%s; check the quotes, and use only plain spaces to indent and after a colon; put --- between objects, "+
+			"and remove any // comment or ``` fence", cause))
 }
 
 // octal matches a number that YAML reads as another than it looks: 01024 is 532.

@@ -27,9 +27,8 @@ var (
 	// defaultPriorities are those of kube-scheduler's defaults that mean something for pools.
 	defaultPriorities = []Priority{
 		{Name: "LeastRequestedPriority", Weight: 1}, {Name: "BalancedResourceAllocation", Weight: 1},
-		{Name: "NodeAffinityPriority", Weight: 1},
-		{Name: "InterPodAffinityPriority", Weight: 1}, {Name: "EvenPodsSpreadPriority", Weight: 2},
-		{Name: "SelectorSpreadPriority", Weight: 1},
+		{Name: "NodeAffinityPriority", Weight: 1}, {Name: "InterPodAffinityPriority", Weight: 1},
+		{Name: "EvenPodsSpreadPriority", Weight: 2}, {Name: "SelectorSpreadPriority", Weight: 1},
 	}
 
 	// meaningless gives, for each reason, the predicates and priorities that it holds for.
@@ -70,6 +69,7 @@ type converter struct {
 func Convert(legacy *Policy, name string) (*api.PlacementPolicy, []string, error) {
 	c := &converter{name: name, weights: map[api.PluginName]float64{}, args: map[api.PluginName]api.PluginArgs{}, faults: legacy.Validate()}
 	for i, predicate := range legacy.Predicates {
+		predicate.Name = strings.TrimSpace(predicate.Name)
 		c.predicate(field.NewPath("predicates").Index(i), predicate)
 	}
 	priorities := legacy.Priorities
@@ -77,11 +77,14 @@ func Convert(legacy *Policy, name string) (*api.PlacementPolicy, []string, error
 		priorities = defaultPriorities
 	}
 	for i, priority := range priorities {
+		priority.Name = strings.TrimSpace(priority.Name)
 		c.priority(field.NewPath("priorities").Index(i), priority)
 	}
-	if weight := legacy.HardPodAffinitySymmetricWeight; weight != nil && c.weights[api.PluginInterPodAffinity] > 0 {
+	switch weight := legacy.HardPodAffinitySymmetricWeight; {
+	case weight == nil:
+	case c.weights[api.PluginInterPodAffinity] > 0:
 		argsOf[api.InterPodAffinityArgs](c, api.PluginInterPodAffinity).HardPodAffinityWeight = *weight
-	} else if weight != nil {
+	default:
 		c.note("hardPodAffinitySymmetricWeight is left out: it counts only with InterPodAffinityPriority")
 	}
 	if legacy.AlwaysCheckAllPredicates {
@@ -188,7 +191,7 @@ func (c *converter) ratio(from *api.RequestedToCapacityRatioArgs) {
 			c.note("resource %s is left out: a pool reserves none", r.Name)
 			continue
 		}
-		if r.Weight == 0 { // as kube-scheduler read it
+		if r.Weight == 0 { // kube-scheduler took a missing weight for 1
 			r.Weight = 1
 		}
 		args.Resources = append(args.Resources, r)
@@ -264,6 +267,7 @@ func (c *converter) finish(spec *api.PlacementPolicySpec) error {
 	if heaviest > api.MaxPluginWeight {
 		c.note("weights are scaled down together, as the most allowed is %d", api.MaxPluginWeight)
 	}
+	// A weight that counted before must not round down to 0, which would switch its plugin off.
 	scaled := func(weight float64) int64 {
 		return int64(max(weight*api.MaxPluginWeight/heaviest, min(weight, 1)))
 	}

@@ -34,7 +34,7 @@ func run(file string) (spec, notes string, err error) {
 
 var _ = It("takes a file with no kind for a Policy, bare or in a ConfigMap", func() {
 	const policy = `{"priorities": [{"name": "MostRequestedPriority", "weight": 2}]}`
-	for _, file := range []string{policy, "apiVersion: v1\nkind: ConfigMap\ndata: {policy.cfg: '" + policy + "'}"} {
+	for _, file := range []string{policy, strings.Replace(policy, `"Most`, `" Most`, 1), "apiVersion: v1\nkind: ConfigMap\ndata: {policy.cfg: '" + policy + "'}"} {
 		spec, _, err := run(file)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(spec).To(MatchYAML("plugins: [{name: MostAllocated, weight: 2}]"))

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/plugin/objects"
@@ -74,7 +75,7 @@ type Extender struct {
 // policyKey is where kube-scheduler looks in a ConfigMap.
 const policyKey = "policy.cfg"
 
-// capital is where a Go field's name differs from the key that people write.
+// capital matches the first letters in the path of a decoding error, which has Go's field names where people write lower case.
 var capital = regexp.MustCompile(`\b[A-Z]`)
 
 // Parse reads a file as kube-scheduler did, which took one with no kind for a Policy.
@@ -122,7 +123,8 @@ func Read(documents []objects.Document) (*Policy, error) {
 func (p *Policy) Validate() field.ErrorList {
 	var faults field.ErrorList
 	for i, predicate := range p.Predicates {
-		if a := predicate.Argument; a != nil && (a.ServiceAffinity != nil) == (a.LabelsPresence != nil) {
+		a := predicate.Argument
+		if a != nil && (a.ServiceAffinity != nil) == (a.LabelsPresence != nil) {
 			faults = append(faults,
 				field.Required(field.NewPath("predicates").Index(i).Child("argument"), "give one of serviceAffinity and labelsPresence"))
 		}
@@ -151,8 +153,8 @@ func (p *Policy) Validate() field.ErrorList {
 					fmt.Sprintf("every %s must have the same weight, which is %d", kind, weight)))
 		}
 	}
-	if w := p.HardPodAffinitySymmetricWeight; w != nil && (*w < 0 || *w > 100) {
-		faults = append(faults, field.Invalid(field.NewPath("hardPodAffinitySymmetricWeight"), *w, "must be from 0 to 100"))
+	if w := ptr.Deref(p.HardPodAffinitySymmetricWeight, 0); w < 0 || w > 100 {
+		faults = append(faults, field.Invalid(field.NewPath("hardPodAffinitySymmetricWeight"), w, "must be from 0 to 100"))
 	}
 	return faults
 }
