@@ -58,7 +58,8 @@ func (w grantWarner[T]) warnings(ctx context.Context, obj T) admission.Warnings 
 	if spec.AccountRef == nil || obj.GetDeletionTimestamp() != nil {
 		return warnings
 	}
-	if refusal := w.foresee(ctx, obj.GetNamespace(), spec); refusal != nil && refusal.Reason == api.ReasonNotGranted {
+	refusal := w.foresee(ctx, obj.GetNamespace(), spec)
+	if refusal != nil && refusal.Reason == api.ReasonNotGranted {
 		warnings = append(warnings, poolgrant.WarningPrefix+refusal.Message)
 	}
 	return warnings

@@ -35,7 +35,8 @@ func (r *Report) Chart() string {
 
 	var body strings.Builder
 	fmt.Fprintf(&body,
-		`<text x="12" y="24" font-size="16" font-weight="bold">%s of simulated vCenter latency (shorter is better)</text>`+"\n", setting.describe())
+		`<text x="12" y="24" font-size="16" font-weight="bold">%s of simulated vCenter latency (shorter is better)</text>`+"\n",
+		setting.describe())
 	y := chartTop
 	for i, group := range groups {
 		fmt.Fprintf(&body, `<text x="12" y="%d">%s</text>`+"\n", y+len(group)*barPitch/2+3, group[0].Phase)
@@ -48,7 +49,8 @@ func (r *Report) Chart() string {
 	drawPanel(&body, labelWidth+panelWidth, "vCenter requests a pool, watch replies included", groups, func(r Result) float64 {
 		return float64(total(r.Requests)+r.WatchReplies) / float64(r.Pools)
 	})
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" font-family="sans-serif" font-size="13" fill="#222">
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" `+
+		`font-family="sans-serif" font-size="13" fill="#222">
 <rect width="100%%" height="100%%" fill="#fff"/>
 %[3]s</svg>
 `, chartWidth, y, body.String())

@@ -128,10 +128,17 @@ func parsePassword(s string) (string, error) {
 	if strings.ContainsRune(s, unicode.ReplacementChar) {
 		return "", errors.New("is not UTF-8: save it as UTF-8")
 	}
-	if strings.ContainsFunc(s, func(r rune) bool { return (r < ' ' && !strings.ContainsRune("\t\n\r", r)) || r == 0xfffe || r == 0xffff }) {
+	if strings.ContainsFunc(s, notInXML) {
 		return "", errors.New(`holds a control character that XML cannot carry: save it as UTF-8, and in JSON write a backslash as \\`)
 	}
 	return required(s)
+}
+
+func notInXML(r rune) bool {
+	if r < ' ' {
+		return !strings.ContainsRune("\t\n\r", r)
+	}
+	return r == 0xfffe || r == 0xffff
 }
 
 // parseServer gives one host:port for all the ways to write an address.

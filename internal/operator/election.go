@@ -63,7 +63,8 @@ func (m *electedManager) Elected() <-chan struct{} { return m.elected }
 
 // Add makes a runnable wait for the lease, unless it says that it needs none.
 func (m *electedManager) Add(r manager.Runnable) error {
-	if optional, ok := r.(manager.LeaderElectionRunnable); ok && !optional.NeedLeaderElection() {
+	optional, ok := r.(manager.LeaderElectionRunnable)
+	if ok && !optional.NeedLeaderElection() {
 		return m.Manager.Add(r)
 	}
 	return m.Manager.Add(manager.RunnableFunc(func(ctx context.Context) error {

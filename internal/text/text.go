@@ -1,5 +1,5 @@
 // Package text reads what people save and type: files with a byte order mark or in UTF-16, and
-// the JSON objects in Secrets.
+// the JSON objects in Secrets. It also finds the nearest name to a mistyped one, and words a count.
 package text
 
 import (

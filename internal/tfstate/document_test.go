@@ -23,7 +23,8 @@ const modular = `{"version": 4, "terraform_version": "1.9.0", "serial": 7, "line
    {"attributes": {"id": "resgroup-2", "name": "café"}}, {"deposed": "00000001", "attributes": {"id": "resgroup-3"}}]},
  {"module": "module.env[\"a]\\\"[0]\"].module.pools[1]", "mode": "managed", "type": "vsphere_resource_pool", "name": "each",
   "instances": [{"index_key": "web", "attributes": {"id": "resgroup-4"}}]},
- {"mode": "managed", "type": "vsphere_resource_pool", "name": "counted", "instances": [{"index_key": 0, "attributes": {"id": "resgroup-5"}}]}]}`
+ {"mode": "managed", "type": "vsphere_resource_pool", "name": "counted",
+  "instances": [{"index_key": 0, "attributes": {"id": "resgroup-5"}}]}]}`
 
 func read(t *testing.T, state string) *tfstate.Document {
 	t.Helper()
@@ -106,7 +107,8 @@ func TestNextKeepsWhatItDoesNotKnow(t *testing.T) {
 func TestClustersNamesRootPools(t *testing.T) {
 	d := read(t, `{"version": 4, "resources": [
 	 {"mode": "data", "type": "vsphere_datacenter", "instances": [{"attributes": {"id": "datacenter-1", "name": "east"}}]},
-	 {"mode": "managed", "type": "vsphere_datacenter", "instances": [{"attributes": {"id": "west", "moid": "datacenter-2", "name": "west"}}]},
+	 {"mode": "managed", "type": "vsphere_datacenter",
+	  "instances": [{"attributes": {"id": "west", "moid": "datacenter-2", "name": "west"}}]},
 	 {"mode": "data", "type": "vsphere_compute_cluster", "instances": [{"attributes": {"name": 7}}]},
 	 {"mode": "data", "type": "vsphere_compute_cluster", "instances": [
 	  {"attributes": {"name": "a", "resource_pool_id": "resgroup-1", "datacenter_id": "datacenter-1"}},

@@ -66,7 +66,8 @@ var _ = DescribeTable("Both layers admit", func(b *harness.PoolBuilder) { Expect
 
 var _ = Describe("Admission", func() {
 	manifest := func(resource string) string {
-		return fmt.Sprintf(`{apiVersion: %s, kind: Pool, metadata: {name: web}, spec: {providerRef: {name: vcenter}, parentPath: /DC0/host/DC0_C0, resource: %s}}`, api.SchemeGroupVersion, resource)
+		return fmt.Sprintf(`{apiVersion: %s, kind: Pool, metadata: {name: web}, `+
+			`spec: {providerRef: {name: vcenter}, parentPath: /DC0/host/DC0_C0, resource: %s}}`, api.SchemeGroupVersion, resource)
 	}
 	kubectl := func(ctx SpecContext, stdin string, args ...string) string {
 		out, _ := suite.Kubectl(ctx, "---\n"+stdin, args...)
@@ -81,7 +82,8 @@ var _ = Describe("Admission", func() {
 
 	It("warns of a limit in the wrong unit, and admits it", func(ctx SpecContext) {
 		Expect(kubectl(ctx, manifest("{name: web, cpuLimit: 8, memoryLimit: 16}"), "create", "--dry-run=server", "-f", "-")).To(And(
-			ContainSubstring("cpuLimit is in MHz, not cores"), ContainSubstring("memoryLimit is in MB, not GB"), ContainSubstring("created")))
+			ContainSubstring("cpuLimit is in MHz, not cores"), ContainSubstring("memoryLimit is in MB, not GB"),
+			ContainSubstring("created")))
 	})
 
 	It("starts a Pool as not yet seen", func(ctx SpecContext) {

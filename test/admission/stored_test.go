@@ -48,8 +48,9 @@ var _ = Describe("A stored Pool", func() {
 		crd.SetKind("CustomResourceDefinition")
 		crd.SetName("pools." + api.SchemeGroupVersion.Group)
 		versions, _, _ := unstructured.NestedSlice(harness.Must(harness.Latest(suite.Client, crd)()).Object, "spec", "versions")
-		Expect(suite.Client.Patch(ctx, crd.DeepCopy(), client.RawPatch(types.JSONPatchType, []byte(
-			`[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/resource/x-kubernetes-validations"}]`)))).To(Succeed())
+		const rules = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/resource/x-kubernetes-validations"
+		dropRules := client.RawPatch(types.JSONPatchType, []byte(`[{"op": "remove", "path": "`+rules+`"}]`))
+		Expect(suite.Client.Patch(ctx, crd.DeepCopy(), dropRules)).To(Succeed())
 
 		old := harness.APool("default", "old").CPUShares(3000).CPUShareLevel("normal").Label(unchecked, "")
 		pool := old.Build()

@@ -34,7 +34,8 @@ func layOut() *cluster {
 
 	tag := c.vc.Sim.AddTag(c.vc.Sim.AddCategory("env", "SINGLE"), "prod")
 	agrees := c.made("agrees", func(b *harness.PoolBuilder) {
-		b.CPUShareLevel("custom").CPUShares(3000).CPUReservation(0).MemoryLimit(16384).Tags(tag).OnDelete(api.TerminationPolicyDoNotTerminate)
+		b.CPUShareLevel("custom").CPUShares(3000).CPUReservation(0).MemoryLimit(16384).Tags(tag).
+			OnDelete(api.TerminationPolicyDoNotTerminate)
 	}, harness.MemoryLimit(16384), func(s *types.ResourceConfigSpec) {
 		s.CpuAllocation.Shares = &types.SharesInfo{Level: types.SharesLevelCustom, Shares: 3000}
 	})

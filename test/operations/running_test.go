@@ -98,7 +98,8 @@ var _ = Describe("a running operator", Ordered, ContinueOnFailure, func() {
 
 	It("holds Secrets while Pools name them, and changes nothing else in them", func() {
 		e := suite.NewEnv()
-		manifest := `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"%s","labels":{"a":"b"},"annotations":{"c":"d"},"finalizers":["example.com/theirs"]},"stringData":{"e":"f"}}`
+		manifest := `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"%s","labels":{"a":"b"},"annotations":{"c":"d"},` +
+			`"finalizers":["example.com/theirs"]},"stringData":{"e":"f"}}`
 		var before []*core.Secret
 		for _, name := range []string{"provider", "backend"} {
 			Must(e.Kubectl(fmt.Sprintf(manifest, name), "apply", "-f", "-"))

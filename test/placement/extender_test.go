@@ -75,10 +75,11 @@ var _ = Describe("an extender", func() {
 
 	It("chooses whom to borrow from", func() {
 		e := newEnv(2)
-		url := serve(map[string]http.HandlerFunc{"preempt": verb(func(args protocol.ExtenderPreemptionArgs) protocol.ExtenderPreemptionResult {
+		preempt := verb(func(args protocol.ExtenderPreemptionArgs) protocol.ExtenderPreemptionResult {
 			victims := &protocol.MetaVictims{Pods: []*protocol.MetaPod{{UID: string(args.NodeNameToVictims["dc0-c1.dc0"].Pods[0].UID)}}}
 			return protocol.ExtenderPreemptionResult{NodeNameToMetaVictims: map[string]*protocol.MetaVictims{"dc0-c1.dc0": victims}}
-		})})
+		})
+		url := serve(map[string]http.HandlerFunc{"preempt": preempt})
 		e.policy(fmt.Sprintf("preemption: LowerPriority, extenders: [{urlPrefix: %q, preemptVerb: preempt}]", url))
 		low, higher := e.Ready(e.asking("low", 10000, "preemptible: true")), e.Ready(e.asking("higher", 10000,
 			"preemptible: true, priority: 1"))

@@ -78,7 +78,8 @@ var _ = Describe("Tags and custom attributes", func() {
 	})
 
 	It("that vCenter lacks are waited for, and never made", func() {
-		tagged, labelled := e.Create(e.Pool("tagged").Tags("tier/gold")), e.Create(e.Pool("labelled").Attributes(values{"cost-centre": "42"}))
+		tagged := e.Create(e.Pool("tagged").Tags("tier/gold"))
+		labelled := e.Create(e.Pool("labelled").Attributes(values{"cost-centre": "42"}))
 		e.Await(tagged, HaveReason(api.ReasonTagNotFound, "tier/gold"), HavePhase(status.InProgressStatus))
 		e.Await(labelled, HaveReason(api.ReasonAttributeNotFound, "cost-centre"), HavePhase(status.InProgressStatus))
 

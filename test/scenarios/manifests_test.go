@@ -36,7 +36,8 @@ var _ = DescribeTable("The samples turn Ready with only address, credentials and
 
 		pools := e.VC.Pools()
 		Expect(slices.Collect(maps.Keys(pools))).To(ConsistOf(
-			"DC0_C0/nightly-reports", "DC0_C0/web", "DC0_C0/database", "DC0_C1/Research", "DC0_C1/Research/Models", "DC0_C1/Research/CI%2fCD"))
+			"DC0_C0/nightly-reports", "DC0_C0/web", "DC0_C0/database",
+			"DC0_C1/Research", "DC0_C1/Research/Models", "DC0_C1/Research/CI%2fCD"))
 		Expect(e.VC.Pool(pools["DC0_C0/nightly-reports"])).To(And(
 			HaveField("CPU", Allocation{Limit: -1, Level: "custom", Shares: 2500}),
 			HaveField("Memory", Allocation{Limit: 24576, Expandable: true, Level: "low", Shares: 81920}),

@@ -82,7 +82,8 @@ var _ = Describe("a manifest that names something outside its grant", Ordered, C
 		Entry("a placement", func(p *PoolBuilder, cluster string) {
 			name := fmt.Sprint("policy-", count)
 			Must(t.user.Kubectl(ctx,
-				fmt.Sprintf(`{"apiVersion":%q,"kind":"PlacementPolicy","metadata":{"name":%q},"spec":{"clusterAffinity":{"clusterNames":[%q]}}}`,
+				fmt.Sprintf(`{"apiVersion":%q,"kind":"PlacementPolicy","metadata":{"name":%q},`+
+					`"spec":{"clusterAffinity":{"clusterNames":[%q]}}}`,
 					api.SchemeGroupVersion, name, cluster), "create", "-f", "-"))
 			p.NoParent().With(func(p *api.Pool) {
 				Expect(json.Unmarshal(fmt.Appendf(nil, `{"placement":{"policyRef":{"name":%q}}}`, name), &p.Spec)).To(Succeed())

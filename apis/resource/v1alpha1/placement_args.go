@@ -66,7 +66,8 @@ func DefaultPlugins() []Plugin {
 func NewPlugin(name PluginName, weight int64, args PluginArgs) (Plugin, error) {
 	plugin := Plugin{Name: name, Weight: &weight}
 	raw, err := json.Marshal(args)
-	if text := string(raw); err == nil && text != "null" && text != "{}" {
+	isEmpty := string(raw) == "null" || string(raw) == "{}"
+	if err == nil && !isEmpty {
 		plugin.Args = &runtime.RawExtension{Raw: raw}
 	}
 	return plugin, err
@@ -112,7 +113,8 @@ func decoder[T any](defaults T, validate func(*field.Path, *T) field.ErrorList) 
 		args := defaults
 		unknown, err := strictjson.UnmarshalStrict(raw, &args, strictjson.DisallowUnknownFields)
 		var faults field.ErrorList
-		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
+		if isMismatch && mismatch.Field != "" {
 			name := strings.TrimPrefix(mismatch.Field, "ResourceWeights.") // the decoder names an embedded struct too
 			faults = append(faults, field.TypeInvalid(path.Child(name), field.OmitValueType{}, "has the wrong type: found "+mismatch.Value))
 		} else if err != nil {

@@ -61,14 +61,16 @@ func TestPluginArgs(t *testing.T) {
 	checkArgs(t, "RequestedToCapacityRatio", [][]string{
 		{"shape: [{utilization: 0, score: 0}, {utilization: 100, score: 10}], resources: [{name: cpu, weight: 5000}]"},
 		{"", "shape: Required"},
-		{"shape: [{utilization: -1, score: 11}, {utilization: 101, score: -1}]", "shape[0].utilization", "shape[0].score", "shape[1].utilization", "shape[1].score"},
+		{"shape: [{utilization: -1, score: 11}, {utilization: 101, score: -1}]",
+			"shape[0].utilization", "shape[0].score", "shape[1].utilization", "shape[1].score"},
 		{"shape: [{utilization: 5, score: 1}, {utilization: 5, score: 2}]", "shape[1].utilization: Invalid value: 5: must be greater"},
 		{"shape: [{utilization: 5, score: 1}], resources: [{name: cpu, weight: 0}]", "must be 1 or more"},
 	})
 	checkArgs(t, "LoadAware", [][]string{
 		{"estimator: nodeMetricEstimator, usageThresholds: {cpu: 1, memory: 100}, nodeMetricExpirationSeconds: 0"},
 		{"estimator: defaultEstimator", `supported values: "nodeMetricEstimator"`},
-		{"usageThresholds: {cpu: 0, disk: 5}, estimatedScalingFactors: {memory: 101}", "usageThresholds[cpu]", "usageThresholds[disk]", "estimatedScalingFactors[memory]"},
+		{"usageThresholds: {cpu: 0, disk: 5}, estimatedScalingFactors: {memory: 101}",
+			"usageThresholds[cpu]", "usageThresholds[disk]", "estimatedScalingFactors[memory]"},
 		{"nodeMetricExpirationSeconds: -1", "must be 0 or more"},
 		{"resources: [{name: cpu, weight: 1, resourceType: guaranteed}]", "args.resources[0].resourceType: Forbidden"},
 	})
@@ -76,7 +78,8 @@ func TestPluginArgs(t *testing.T) {
 		{""},
 		{"score_policy: LeastAvailable, storage_class_weights: [{name: vsan, weight: 100}]"},
 		{"score_policy: ''", "score_policy: Unsupported"},
-		{"score_policy: mostavailable, storage_class_weights: [{name: '', weight: 0}]", "score_policy", "weights[0].name", "weights[0].weight"},
+		{"score_policy: mostavailable, storage_class_weights: [{name: '', weight: 0}]",
+			"score_policy", "weights[0].name", "weights[0].weight"},
 	})
 	checkArgs(t, "NodeLabel", [][]string{
 		{"presentLabels: [a], absentLabelsPreference: [a]"},
@@ -112,7 +115,8 @@ func TestPolicyRules(t *testing.T) {
 		{"plugins: [{name: LeastAllocated, args: {resources: 5}}]", "plugins[0].args.resources: Invalid value: has the wrong type"},
 		{"plugins: [{name: NodeLabel, args: {presentLabels: [" + strings.Repeat("a,", 9000) + "]}}]", "args: Too long"},
 		{"parentSelector: {matchExpressions: [{key: a, operator: In}]}", "parentSelector.matchExpressions[0].values"},
-		{"clusterAffinity: {clusterNames: [''], exclude: [/], labelSelector: {matchLabels: {a: 'b c'}}}", "clusterNames[0]", "exclude[0]", "labelSelector"},
+		{"clusterAffinity: {clusterNames: [''], exclude: [/], labelSelector: {matchLabels: {a: 'b c'}}}",
+			"clusterNames[0]", "exclude[0]", "labelSelector"},
 		{"clusterAffinity: {fieldSelector: {matchExpressions: [{key: rack, operator: Exists}]}}", "[0].key", "[0].operator", "[0].values"},
 	})
 }
@@ -125,7 +129,8 @@ func TestExtenderRules(t *testing.T) {
 		{"httpTimeout: '5'", "with its unit"}, {"httpTimeout: 61s", "at most 1m"},
 		{"bindVerb: a}, {urlPrefix: 'http://y', bindVerb: b", "extenders[1].bindVerb: Forbidden"},
 		{"managedResources: [{name: gpu}, {name: kubernetes.io/a}, {name: requests.x.io/a}]", "[0].name", "[1].name", "[2].name"},
-		{"managedResources: [{name: x.io/a}]}, {urlPrefix: 'http://y', managedResources: [{name: x.io/a}]", "extenders[1].managedResources[0].name: Duplicate"},
+		{"managedResources: [{name: x.io/a}]}, {urlPrefix: 'http://y', managedResources: [{name: x.io/a}]",
+			"extenders[1].managedResources[0].name: Duplicate"},
 		{"tlsConfig: {caData: YQ==, insecure: true, secretRef: {name: A}}", "holds no PEM", "would ignore caData", "secretRef.name"},
 	})
 	checkPolicies(t, "extenders: [{%s}]", [][]string{
@@ -141,8 +146,10 @@ func TestPoolPlacementRules(t *testing.T) {
 	for _, row := range [][]string{
 		{""},
 		{"priority: -5, preemptible: true, nodeSelector: {zone: east}, extendedResources: {gpu: 1}, storageGB: {tier/Gold Plus: 10}"},
-		{"policyRef: {name: A}, floor: {cpuReservation: -1}, nodeSelector: {a: 'b c'}", "floor.cpuReservation", "nodeSelector", "policyRef.name"},
-		{"extendedResources: {cpu: 1, gpu: -1}, storageGB: {vsan: 9000000000}", "spec.resource.cpuReservation", "extendedResources[gpu]", "storageGB[vsan]"},
+		{"policyRef: {name: A}, floor: {cpuReservation: -1}, nodeSelector: {a: 'b c'}",
+			"floor.cpuReservation", "nodeSelector", "policyRef.name"},
+		{"extendedResources: {cpu: 1, gpu: -1}, storageGB: {vsan: 9000000000}",
+			"spec.resource.cpuReservation", "extendedResources[gpu]", "storageGB[vsan]"},
 		{"topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]", "labelSelector: Required"},
 		{"affinity: {podAffinity: {" + hard + ": [{labelSelector: {}, topologyKey: ''}]}}", "podAffinity." + hard + "[0].topologyKey"},
 		{"affinity: {podAntiAffinity: {" + soft + ": [{weight: 0, podAffinityTerm: {labelSelector: {}, topologyKey: " +

@@ -144,12 +144,13 @@ func (e *Extender) validate(path *field.Path) field.ErrorList {
 		faults = append(faults, field.Invalid(path.Child("urlPrefix"), field.OmitValueType{}, advice))
 	}
 	tls := &e.TLSConfig
+	wantsTLS := e.EnableHTTPS || tls.Insecure || tls.ServerName != "" || len(tls.CAData) > 0 || tls.SecretRef != nil
 	switch u, err := url.Parse(e.URLPrefix); {
 	case err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https"):
 		badURL("give an http or https URL, such as https://extender.example.com/scheduler")
 	case u.User != nil || strings.ContainsAny(e.URLPrefix, "?#") || !plainPath(u.Path):
 		badURL("must have no user, password, query, fragment or dots for a path segment; for a client certificate use tlsConfig.secretRef")
-	case u.Scheme == "http" && (e.EnableHTTPS || tls.Insecure || tls.ServerName != "" || len(tls.CAData) > 0 || tls.SecretRef != nil):
+	case u.Scheme == "http" && wantsTLS:
 		badURL("must begin with https://, as enableHTTPS or tlsConfig is set")
 	}
 	for _, verb := range [][2]string{
@@ -162,8 +163,9 @@ func (e *Extender) validate(path *field.Path) field.ErrorList {
 	if e.PrioritizeVerb != "" {
 		faults = append(faults, validateRange(path.Child("weight"), e.Weight, 1, MaxPluginWeight)...)
 	}
-	if timeout, err := time.ParseDuration(e.HTTPTimeout); e.HTTPTimeout != "" &&
-		(err != nil || timeout < 0 || timeout > maxExtenderTimeout) {
+	timeout, err := time.ParseDuration(e.HTTPTimeout)
+	inRange := err == nil && timeout >= 0 && timeout <= maxExtenderTimeout
+	if e.HTTPTimeout != "" && !inRange {
 		faults = append(faults,
 			field.Invalid(path.Child("httpTimeout"), e.HTTPTimeout, "give a duration with its unit, such as 5s, of at most 1m"))
 	}

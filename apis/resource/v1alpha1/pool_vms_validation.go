@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,10 +22,10 @@ func (p *VMPolicy) validate(path *field.Path) field.ErrorList {
 		return field.ErrorList{field.TooMany(path.Child("selectors"), len(p.Selectors), maxVMSelectors)}
 	}
 	var faults field.ErrorList
-	if allowed := []RestorePolicy{RestoreManual, RestoreAutomatic}; p.Restore != "" && !slices.Contains(allowed, p.Restore) {
+	if allowed := []RestorePolicy{RestoreManual, RestoreAutomatic}; !slices.Contains(allowed, cmp.Or(p.Restore, RestoreManual)) {
 		faults = append(faults, field.NotSupported(path.Child("restore"), p.Restore, allowed))
 	}
-	if allowed := []AssignPolicy{AssignReport, AssignMove}; p.Assign != "" && !slices.Contains(allowed, p.Assign) {
+	if allowed := []AssignPolicy{AssignReport, AssignMove}; !slices.Contains(allowed, cmp.Or(p.Assign, AssignReport)) {
 		faults = append(faults, field.NotSupported(path.Child("assign"), p.Assign, allowed))
 	}
 	for i, selector := range p.Selectors {

@@ -21,7 +21,8 @@ func CompleteNames(e *Env, apiVersion, listKind string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		list := metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: listKind}}
 		namespace, _, _ := e.Namespace()
-		if c, err := e.Client(); err != nil || c.List(cmd.Context(), &list, client.InNamespace(namespace)) != nil {
+		c, err := e.Client()
+		if err != nil || c.List(cmd.Context(), &list, client.InNamespace(namespace)) != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		var names []string

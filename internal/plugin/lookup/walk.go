@@ -42,7 +42,8 @@ func resolve(inventory providers.Inventory, path string) []providers.Pool {
 	}
 	var pools []providers.Pool
 	for _, cluster := range inventory.Clusters() {
-		if root, ok := inventory.Pool(cluster.Root); ok && strings.HasPrefix(cluster.Path, providers.CleanPath(path)+"/") {
+		root, ok := inventory.Pool(cluster.Root)
+		if ok && strings.HasPrefix(cluster.Path, providers.CleanPath(path)+"/") {
 			pools = append(pools, root)
 		}
 	}

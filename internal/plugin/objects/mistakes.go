@@ -80,7 +80,9 @@ func checkAmounts(d Document) error {
 				path := parent + "." + u.resource + setting
 				written := at(d, path)
 				fraction, isFloat := written.(float64)
-				if _, isText := written.(string); isText || (isFloat && fraction != math.Trunc(fraction)) {
+				_, isText := written.(string)
+				isFraction := isFloat && fraction != math.Trunc(fraction)
+				if isText || isFraction {
 					faults = append(faults, fmt.Sprintf("%s is a whole number of %s, with no unit and no quotes; for %.40q write %s",
 						path, u.unit, fmt.Sprint(written), amountFor(fmt.Sprint(written), u.unit, u.worth, setting == "Limit")))
 				}
@@ -104,7 +106,8 @@ func amountFor(written, unit string, worth map[string]float64, isLimit bool) str
 	if parts := numberAndUnit.FindStringSubmatch(written); parts != nil {
 		number, _ := strconv.ParseFloat(parts[1], 64)
 		isBareFraction := parts[2] == "" && strings.Contains(parts[1], ".") // of cores or GB, or with a dot for thousands
-		if factor, known := worth[parts[2]]; known && !isBareFraction {
+		factor, known := worth[parts[2]]
+		if known && !isBareFraction {
 			return strconv.FormatFloat(math.Round(number*factor), 'f', 0, 64)
 		}
 	}

@@ -59,7 +59,8 @@ func ParserOf(implied metav1.TypeMeta) Parser {
 		}
 		var documents []Document
 		for i, v := range values {
-			if fields, ok := v.content.(map[string]any); ok && implied.Kind != "" {
+			fields, ok := v.content.(map[string]any)
+			if ok && implied.Kind != "" {
 				fields["apiVersion"], fields["kind"] = orElse(fields["apiVersion"], implied.APIVersion), orElse(fields["kind"],
 					implied.Kind)
 			}

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"github.com/poolwright/poolwright/internal/text"
 )
 
 // Safe spells out, as Go does, each character that a terminal would obey rather than show.
@@ -38,12 +40,7 @@ func Indent(prefix, message string) string {
 }
 
 // Count gives "1 pool" or "2 pools".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
+func Count(n int, noun string) string { return text.Count(n, noun) }
 
 // columns is how wide a Safe text is on a terminal.
 func columns(text string) int {

@@ -81,7 +81,8 @@ func (q Query) order(warnf func(string, ...any)) func(a, b Item) int {
 	var keys []key
 	for words := q.Sort; len(words) > 0; words = words[1:] {
 		name, descends := strings.CutPrefix(words[0], "-")
-		if len(words) > 1 && (words[0] == "a" || words[0] == "d") {
+		isDirection := words[0] == "a" || words[0] == "d"
+		if isDirection && len(words) > 1 {
 			name, descends, words = words[1], words[0] == "d", words[1:]
 		}
 		property := lookUp(name, "the order is ignored", warnf)

@@ -59,8 +59,9 @@ func ReadList(ctx context.Context, env *cli.Env, kinds []Kind, namespace string,
 	var items []Item
 	for _, kind := range kinds {
 		found, err := r.items(ctx, kind)
-		// A cluster that still runs Kubeform has Pools only.
-		if err != nil && (len(kinds) == 1 || kind == Pool || !meta.IsNoMatchError(err)) {
+		// A cluster that still runs Kubeform has no sets or policies. That is an error only if they were asked for by name.
+		onlyKubeform := meta.IsNoMatchError(err) && kind != Pool && len(kinds) > 1
+		if err != nil && !onlyKubeform {
 			return nil, err
 		}
 		items = append(items, slices.DeleteFunc(found, func(i Item) bool { return !selector.Matches(labels.Set(i.Labels)) })...)
@@ -101,7 +102,8 @@ func ReadDetail(ctx context.Context, env *cli.Env, kind Kind, key client.ObjectK
 
 func (i Item) relatedKinds() []Kind {
 	kinds := []Kind{Pool}
-	if i.Kind == Policy || i.Pool != nil && i.Pool.SetRef != "" {
+	isMember := i.Pool != nil && i.Pool.SetRef != ""
+	if i.Kind == Policy || isMember {
 		kinds = append(kinds, Set)
 	}
 	if i.PolicyRef != "" {
@@ -189,6 +191,7 @@ func itemOf(obj client.Object) Item {
 	return poolItem(obj.(*api.Pool))
 }
 
+// forbidden says that err is a refusal, and notes it for the end of the output.
 func (r *reader) forbidden(err error) bool {
 	if apierrors.IsForbidden(err) && !slices.Contains(r.errors, err.Error()) {
 		r.errors = append(r.errors, err.Error())

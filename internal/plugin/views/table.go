@@ -96,7 +96,8 @@ func Affinity(a api.ClusterAffinity) string {
 	if len(a.ClusterNames) > 0 {
 		parts = append(parts, strings.Join(a.ClusterNames, ", "))
 	}
-	if s := a.LabelSelector; s != nil && len(s.MatchLabels)+len(s.MatchExpressions) > 0 {
+	s := a.LabelSelector
+	if s != nil && len(s.MatchLabels)+len(s.MatchExpressions) > 0 {
 		parts = append(parts, Selector(s))
 	}
 	if a.FieldSelector != nil {

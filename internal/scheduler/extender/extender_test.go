@@ -240,7 +240,8 @@ var _ = Describe("preempt", func() {
 	}
 
 	It("keeps the targets that the extender answers for", func() {
-		e, requests := replying(`{"NodeNameToMetaVictims": {"b": {"Pods": [{"UID": "lends-b"}, {"UID": "lends-b"}], "NumPDBViolations": 2}}}`)
+		e, requests := replying(`{"NodeNameToMetaVictims": 
+			{"b": {"Pods": [{"UID": "lends-b"}, {"UID": "lends-b"}], "NumPDBViolations": 2}}}`)
 		e.FilterVerb, e.NodeCacheCapable = "", true
 		Expect(preempt(e)).
 			To(HaveExactElements(And(HaveField("Verdict.Target.Name", "b"), HaveField("Victims", HaveLen(1)),

@@ -96,7 +96,8 @@ func (v *VCenter) grant(p *pool, asked map[*pool]amounts, fraction [resources]fl
 		s.BalloonedMemory, s.SwappedMemory = denied-denied/4, denied/4
 		own := &vm.Summary.QuickStats
 		own.OverallCpuDemand, own.OverallCpuUsage = int32(s.OverallCpuDemand), int32(s.OverallCpuUsage)
-		own.HostMemoryUsage, own.BalloonedMemory, own.SwappedMemory = int32(s.HostMemoryUsage), int32(s.BalloonedMemory), int32(s.SwappedMemory)
+		own.HostMemoryUsage = int32(s.HostMemoryUsage)
+		own.BalloonedMemory, own.SwappedMemory = int32(s.BalloonedMemory), int32(s.SwappedMemory)
 		add(s)
 	}
 	for _, child := range p.named {

@@ -79,7 +79,8 @@ var estate = []estateCluster{
 	}},
 	// A cluster that has grown too full to lose a host.
 	{path: "/DC0/host/DC0_C2", hosts: 3, hostGB: 192, pools: []estatePool{
-		{path: "Logistics", level: high, reserveMHz: 36_000, reserveGB: 160, vms: 8, cpus: 4, memoryGB: 40, demandMHz: 48_000, rhythm: growing},
+		{path: "Logistics", level: high, reserveMHz: 36_000, reserveGB: 160, vms: 8, cpus: 4, memoryGB: 40,
+			demandMHz: 48_000, rhythm: growing},
 		{path: "Platform", reserveMHz: 10_000, reserveGB: 64, vms: 6, cpus: 4, memoryGB: 32, demandMHz: 19_000},
 	}},
 }

@@ -34,7 +34,9 @@ func run(file string) (spec, notes string, err error) {
 
 var _ = It("takes a file with no kind for a Policy, bare or in a ConfigMap", func() {
 	const policy = `{"priorities": [{"name": "MostRequestedPriority", "weight": 2}]}`
-	for _, file := range []string{policy, strings.Replace(policy, `"Most`, `" Most`, 1), "apiVersion: v1\nkind: ConfigMap\ndata: {policy.cfg: '" + policy + "'}"} {
+	for _, file := range []string{
+		policy, strings.Replace(policy, `"Most`, `" Most`, 1), "apiVersion: v1\nkind: ConfigMap\ndata: {policy.cfg: '" + policy + "'}",
+	} {
 		spec, _, err := run(file)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(spec).To(MatchYAML("plugins: [{name: MostAllocated, weight: 2}]"))
@@ -71,16 +73,20 @@ priorities:
 - {name: c, weight: 2, argument: {labelPreference: {label: ssd, presence: true}}}
 - {name: d, weight: 2, argument: {labelPreference: {label: legacy}}}
 - {name: e, weight: 5, argument: {serviceAntiAffinity: {label: zone}}}
-- {name: f, weight: 1, argument: {requestedToCapacityRatioArguments: {shape: [{utilization: 0, score: 3}], resources: [{name: cpu}, {name: ephemeral-storage, weight: 2}]}}}`, `
+- {name: f, weight: 1, argument: {requestedToCapacityRatioArguments: {shape: [{utilization: 0, score: 3}],
+    resources: [{name: cpu}, {name: ephemeral-storage, weight: 2}]}}}`, `
 plugins:
 - {name: NodeLabel, weight: 4, args: {absentLabels: [retiring], presentLabelsPreference: [ssd], absentLabelsPreference: [legacy]}}
 - {name: ServiceAffinity, weight: 0, args: {affinityLabels: [region]}}
 - {name: ServiceAntiAffinity, weight: 5, args: {antiAffinityLabelsPreference: [zone]}}
-- {name: RequestedToCapacityRatio, weight: 1, args: {shape: [{utilization: 0, score: 3}], resources: [{name: cpu, weight: 1}]}}`,
+- {name: RequestedToCapacityRatio, weight: 1, args: {shape: [{utilization: 0, score: 3}],
+    resources: [{name: cpu, weight: 1}]}}`,
 		"ephemeral-storage is left out"),
 	Entry("kube-scheduler's defaults if it lists no priorities", "", `
-plugins: [{name: LeastAllocated, weight: 1}, {name: BalancedAllocated, weight: 1}, {name: NodeAffinity, weight: 1}, {name: InterPodAffinity, weight: 1},
-  {name: PodTopologySpread, weight: 3, args: {defaultConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}]}}]`,
+plugins: [{name: LeastAllocated, weight: 1}, {name: BalancedAllocated, weight: 1},
+  {name: NodeAffinity, weight: 1}, {name: InterPodAffinity, weight: 1},
+  {name: PodTopologySpread, weight: 3,
+   args: {defaultConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}]}}]`,
 		"SelectorSpreadPriority becomes"),
 	Entry("no scores if it lists none", "priorities: []\nhardPodAffinitySymmetricWeight: 10\nalwaysCheckAllPredicates: true",
 		"plugins: [{name: NodeAffinity, weight: 0}]", "no priority is left", "hardPodAffinitySymmetricWeight is left out",
@@ -93,13 +99,15 @@ plugins: [{name: LeastAllocated, weight: 1}, {name: BalancedAllocated, weight: 1
 	Entry("its extenders, without their keys", `
 priorities: [{name: LeastRequestedPriority, weight: 1}]
 extenders:
-- {urlPrefix: "https://a/x", filterVerb: f, prioritizeVerb: p, BindVerb: b, weight: 5, enableHttps: true, httpTimeout: 30000000000, nodeCacheCapable: true,
-   ignorable: true, managedResources: [{name: x.io/gpu, ignoredByScheduler: true}], tlsConfig: {serverName: s, certFile: /c, keyData: c2VjcmV0}}
+- {urlPrefix: "https://a/x", filterVerb: f, prioritizeVerb: p, BindVerb: b, weight: 5, enableHttps: true, httpTimeout: 30000000000,
+   nodeCacheCapable: true, ignorable: true, managedResources: [{name: x.io/gpu, ignoredByScheduler: true}],
+   tlsConfig: {serverName: s, certFile: /c, keyData: c2VjcmV0}}
 - {urlPrefix: "http://b", apiVersion: v1beta1, enableHttps: true, httpTimeout: 600000000000}`, `
 plugins: [{name: LeastAllocated, weight: 1}]
 extenders:
-- {urlPrefix: "https://a/x", filterVerb: f, prioritizeVerb: p, bindVerb: b, weight: 5, enableHTTPS: true, httpTimeout: 30s, nodeCacheCapable: true,
-   ignorable: true, managedResources: [{name: x.io/gpu, ignoredByScheduler: true}], tlsConfig: {serverName: s, secretRef: {name: old-extender-0}}}
+- {urlPrefix: "https://a/x", filterVerb: f, prioritizeVerb: p, bindVerb: b, weight: 5, enableHTTPS: true, httpTimeout: 30s,
+   nodeCacheCapable: true, ignorable: true, managedResources: [{name: x.io/gpu, ignoredByScheduler: true}],
+   tlsConfig: {serverName: s, secretRef: {name: old-extender-0}}}
 - {urlPrefix: "http://b", httpTimeout: 1m0s}`,
 		"[0] must be on", "Secret old-extender-0 as tls.crt, tls.key", "here it is verified", "[1] must be on", "cut from 10m0s",
 		"did nothing for an http URL"),

@@ -153,7 +153,8 @@ func (p *Policy) Validate() field.ErrorList {
 					fmt.Sprintf("every %s must have the same weight, which is %d", kind, weight)))
 		}
 	}
-	if w := ptr.Deref(p.HardPodAffinitySymmetricWeight, 0); w < 0 || w > 100 {
+	w := ptr.Deref(p.HardPodAffinitySymmetricWeight, 0)
+	if w < 0 || w > 100 {
 		faults = append(faults, field.Invalid(field.NewPath("hardPodAffinitySymmetricWeight"), w, "must be from 0 to 100"))
 	}
 	return faults

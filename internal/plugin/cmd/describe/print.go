@@ -120,7 +120,8 @@ func poolFacts(facts sheet, d *views.Detail) {
 // nameOf gives the name of a tag or an attribute that a manifest has by id or key, as Kubeform's do.
 func nameOf(ref string, names []api.NamedID) string {
 	isName := slices.ContainsFunc(names, func(n api.NamedID) bool { return n.Name == ref })
-	if i := slices.IndexFunc(names, func(n api.NamedID) bool { return n.ID == ref }); i >= 0 && !isName {
+	i := slices.IndexFunc(names, func(n api.NamedID) bool { return n.ID == ref })
+	if i >= 0 && !isName {
 		return names[i].Name
 	}
 	return ref

@@ -24,7 +24,8 @@ func (im *Importer) addExtras(ctx context.Context, pool candidatePool, spec *api
 		if slices.Contains(im.Without, extra) {
 			continue
 		}
-		if err := readers[extra](ctx, pool, spec); err != nil && providers.FaultOf(err) != providers.NotSupported {
+		err := readers[extra](ctx, pool, spec)
+		if err != nil && providers.FaultOf(err) != providers.NotSupported {
 			return fmt.Errorf("%w; --without %s leaves them out", err, extra)
 		}
 	}
@@ -43,7 +44,8 @@ func (im *Importer) addTags(ctx context.Context, pool candidatePool, spec *api.P
 	for _, tag := range tags {
 		ref := tag.String()
 		// With a slash in a name, "a/b/c" may be another category's tag.
-		if found, err := im.Session.Tag(ctx, ref); err != nil || found.ID != tag.ID {
+		found, err := im.Session.Tag(ctx, ref)
+		if err != nil || found.ID != tag.ID {
 			ref = tag.ID
 		}
 		spec.Resource.Tags = append(spec.Resource.Tags, ref)

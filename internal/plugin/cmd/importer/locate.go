@@ -30,7 +30,8 @@ func newLocator(im *Importer, state *tfstate.Listing) (*locator, error) {
 	}
 	for _, instance := range state.Pools {
 		recorded := &api.PoolSpecResource{}
-		if err := recorded.UnmarshalAttributes(instance.Attributes); err != nil || recorded.ID == "" || recorded.PoolName() == "" {
+		err := recorded.UnmarshalAttributes(instance.Attributes)
+		if err != nil || recorded.ID == "" || recorded.PoolName() == "" {
 			return nil, fmt.Errorf("%s lacks the attributes of a resource pool; save the output of `terraform state pull` unedited",
 				instance.Address())
 		}
@@ -69,8 +70,10 @@ func (l *locator) locate(recorded *api.PoolSpecResource) (pool candidatePool, er
 
 	name, settings := recorded.PoolName(), plan.SettingsOf(recorded)
 	pool = l.existing(providers.ID(recorded.ID))
-	switch namesake, found := l.inventory.Child(parent.ID, name); {
-	case pool.Kind == providers.KindPool && pool.Name == name && (!found || namesake.ID == pool.ID):
+	namesake, found := l.inventory.Child(parent.ID, name)
+	anotherInItsPlace := found && namesake.ID != pool.ID
+	switch {
+	case pool.Kind == providers.KindPool && pool.Name == name && !anotherInItsPlace:
 		// The id still names this pool, though it may have been moved.
 	case found:
 		pool = l.existing(namesake.ID)

@@ -32,7 +32,8 @@ func (im *Importer) logInForTenant(ctx context.Context, env *cli.Env, secret *cl
 		secret = &granted.Secret
 	}
 	im.Secret = secret.Name
-	if im.Session, err = env.Session(ctx, *secret); err != nil || !grantsKnown {
+	im.Session, err = env.Session(ctx, *secret)
+	if err != nil || !grantsKnown {
 		return err
 	}
 	scope, err := granted.Scope(ctx, env.Objects, im.Session)
