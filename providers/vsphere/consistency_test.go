@@ -3,6 +3,7 @@ package vsphere
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -21,13 +22,29 @@ func report(id providers.ID, kind types.ObjectUpdateKind, name string) types.Obj
 	}}
 }
 
-// Each edit gives the pool the next number for a name, so a name tells its age. Writes, reads and
-// rounds each have a start, a moment at the server and an end, which the test interleaves freely.
+// ages counts the edits of two parts of a pool. One is kept in its name and the other in its CPU limit.
+type ages [2]int
+
+func (a ages) report(kind types.ObjectUpdateKind, last ages) types.ObjectUpdate {
+	update := report("pool", kind, strconv.Itoa(a[0]))
+	config := types.DefaultResourceConfigSpec()
+	config.CpuAllocation.Limit = new(int64(a[1]))
+	update.ChangeSet[3].Val = config
+	if kind == types.ObjectUpdateKindModify {
+		update.ChangeSet = slices.DeleteFunc(update.ChangeSet, func(c types.PropertyChange) bool {
+			return (c.Name != "name" || a[0] == last[0]) && (c.Name != "config" || a[1] == last[1])
+		})
+	}
+	return update
+}
+
+// Writes, reads and rounds each have a start, a moment at the server and an end, which the test interleaves freely.
 func TestTheInventoryNeverFallsBehindOurWritesAndAlwaysCatchesUp(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		const id = "pool"
 		inv := newInventory(func(providers.Change) {})
-		var server, reported, written int
+		var server, reported, written ages
+		anyPart := func() int { return rapid.IntRange(0, 1).Draw(t, "part") }
 		round := func() []func() {
 			var started tick
 			var updates []types.ObjectUpdate
@@ -35,17 +52,21 @@ func TestTheInventoryNeverFallsBehindOurWritesAndAlwaysCatchesUp(t *testing.T) {
 				func() { started, _ = inv.startRound() },
 				func() {
 					if reported != server {
-						reported, updates = server, []types.ObjectUpdate{report(id, types.ObjectUpdateKindModify, strconv.Itoa(server))}
+						reported, updates = server, []types.ObjectUpdate{server.report(types.ObjectUpdateKindModify, reported)}
 					}
 				},
 				func() { inv.apply(updates, started, true) },
 			}
 		}
 		write := func() []func() {
+			part, began := anyPart(), inv.ledger.next()
 			var value int
+			effects := [2]func(*state){
+				func(s *state) { s.name = strconv.Itoa(value) }, func(s *state) { s.settings.CPU.Limit = int64(value) },
+			}
 			return []func(){
-				func() { server++; value = server },
-				func() { written = value; inv.wrote(id, func(s *state) { s.name = strconv.Itoa(value) }) },
+				func() { server[part]++; value = server[part] },
+				func() { written[part] = value; inv.wroteSince(began, id, effects[part]) },
 			}
 		}
 		read := func() []func() {
@@ -53,18 +74,18 @@ func TestTheInventoryNeverFallsBehindOurWritesAndAlwaysCatchesUp(t *testing.T) {
 			var seen state
 			return []func(){
 				func() { started, _ = inv.begin() },
-				func() { seen.update(report(id, types.ObjectUpdateKindEnter, strconv.Itoa(server))) },
+				func() { seen.update(server.report(types.ObjectUpdateKindEnter, ages{})) },
 				func() { inv.read(id, started, seen) },
 			}
 		}
-		edit := func() []func() { return []func(){func() { server++ }} }
-		shown := func() int {
+		edit := func() []func() { return []func(){func() { server[anyPart()]++ }} }
+		shown := func() ages {
 			pool, _ := inv.Pool(id)
 			number, _ := strconv.Atoi(pool.Name)
-			return number
+			return ages{number, int(pool.Settings.CPU.Limit)}
 		}
 
-		inv.apply([]types.ObjectUpdate{report(id, types.ObjectUpdateKindEnter, "0")}, inv.ledger.next(), true)
+		inv.apply([]types.ObjectUpdate{server.report(types.ObjectUpdateKindEnter, ages{})}, inv.ledger.next(), true)
 		actors := []func() []func(){write, read, edit, round}
 		steps := make([][]func(), len(actors))
 		for _, actor := range rapid.SliceOfN(rapid.IntRange(0, len(actors)-1), 30, 200).Draw(t, "turns") {
@@ -73,8 +94,8 @@ func TestTheInventoryNeverFallsBehindOurWritesAndAlwaysCatchesUp(t *testing.T) {
 			}
 			steps[actor][0]()
 			steps[actor] = steps[actor][1:]
-			if shown() < written {
-				t.Fatalf("shows %d after our write of %d", shown(), written)
+			if now := shown(); now[0] < written[0] || now[1] < written[1] {
+				t.Fatalf("shows %d after our write of %d", now, written)
 			}
 		}
 		inv.ledger.patience = 0

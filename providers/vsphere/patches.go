@@ -93,6 +93,10 @@ func (n *node) retirePatches(started tick, patience time.Duration) {
 		case awaited == 0:
 			// vCenter announces in order, so it will never announce the earlier patches that this one overwrote.
 			kept = slices.DeleteFunc(kept, func(earlier patch) bool { return earlier.changes&^p.changes == 0 })
+			// A read's patch sets every part, so while one waits underneath, this patch must go on covering it.
+			if len(kept) > 0 {
+				kept = append(kept, p)
+			}
 		case p.ended < started && (contradicted || overdue):
 			// Someone else's edit came after ours. Only a round that began after the call ended can show that.
 		default:
