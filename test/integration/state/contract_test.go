@@ -120,8 +120,7 @@ var _ = DescribeTableSubtree("a state shared with OpenTofu", func(newPlace func(
 		Expect(at.add("b")).To(Succeed())
 		state := t.pull()
 		Expect(state.Resources).To(HaveLen(2))
-		Expect(state.attributes("large")["name"] == name).
-			To(BeTrue(), "the large value came back whole") //nolint:ginkgolinter // too long to print
+		Expect(state.attributes("large")["name"]).To(Equal(name))
 	})
 
 	It("leaves a state that OpenTofu encrypts", func() {
