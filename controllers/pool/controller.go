@@ -42,10 +42,13 @@ type reconciler struct {
 	// configMaps caches those that Pools publish.
 	configMaps client.Reader
 
-	memories *memories
-	index    *dependencyIndex
-	workers  *controllerenv.WorkerLimiter
-	locks    *locks
+	memories  *memories
+	index     *dependencyIndex
+	workers   *controllerenv.WorkerLimiter
+	locks     *locks
+	vmWatches *vmWatches
+	prover    *prover
+	authors   *authors
 	// started is when this process began to act. One before it may have had a create in flight until then.
 	started time.Time
 }
@@ -55,6 +58,7 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	r := &reconciler{
 		Env: env, client: mgr.GetClient(), api: mgr.GetAPIReader(), memories: newMemories(), index: newDependencyIndex(), locks: newLocks(),
 	}
+	r.vmWatches, r.prover, r.authors = newVMWatches(r.index), newProver(), newAuthors()
 	// A pass spends about half its time on Kubernetes, so twice the request cap keeps vCenter's share full.
 	r.workers = controllerenv.NewWorkerLimiter(2*env.Concurrency, r.index.wake)
 
@@ -74,6 +78,8 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&api.Pool{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: needsPass})).
 		Watches(&api.Pool{}, r.index.onObject(), builder.WithPredicates(predicate.Funcs{UpdateFunc: concernsOthers})).
+		Watches(&api.Pool{}, r.index.onClaims(), builder.WithPredicates(predicate.Funcs{UpdateFunc: changesClaims})).
+		Watches(&api.VSphereAccount{}, r.index.onClaims(), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&api.VSphereAccount{}, r.index.onObject(), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&core.Namespace{}, r.index.onObject(), builder.WithPredicates(predicate.LabelChangedPredicate{})).
 		WatchesRawSource(source.Func(r.start)).
@@ -86,10 +92,11 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 		Complete(env.Finishing(r))
 }
 
-func (r *reconciler) start(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	r.started = time.Now()
+func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	r.started, r.authors.stopping = time.Now(), ctx
 	r.index.start(queue.(priorityqueue.PriorityQueue[reconcile.Request])) //nolint:forcetypeassert // Setup asks for one.
 	r.Connections.OnChange(r.index.onChange)
+	r.Connections.OnChange(r.vmWatches.onChange)
 	// A connection wakes all its Pools at once. Those with no status to show go first.
 	r.Connections.OnWake(controllerenv.PoolUserKind, func(name client.ObjectKey) {
 		if r.memories.editAwaitsLogin(name) {

@@ -41,6 +41,8 @@ const (
 	topicRoom
 	// topicFolder is the path or the permissions of the VM folder whose id is the subject, or of anyFolder.
 	topicFolder
+	// topicClaims is what any Pool selects or has lost. It has no subject and no connection.
+	topicClaims
 )
 
 // dependencies lists what the last observation depended on.
@@ -97,7 +99,7 @@ func (p *pass) dependencies() []dependency {
 	if cluster := p.memory.backoff.shortOf; cluster != "" {
 		add(topicRoom, cluster, "")
 	}
-	return list
+	return p.vmDependencies(list)
 }
 
 // notingReader notes each object that is asked for, found or not.

@@ -38,7 +38,9 @@ func (p *pass) announce(ctx context.Context) {
 		p.memory.backoff.wrote(drift)
 	}
 	for _, event := range slices.Compact(events) {
-		p.tell(ctx, event)
+		if !p.tellWithAuthor(ctx, event) {
+			p.tell(ctx, event)
+		}
 	}
 }
 

@@ -28,6 +28,7 @@ type memory struct {
 	createAttempt converge.CreateAttempt
 	backoff       backoff
 	connectWait   connectWait
+	vms           vmMemory
 }
 
 // cacheBarrier keeps a pass from starting on a cached Pool that is older than one which an earlier pass wrote or read.

@@ -38,6 +38,8 @@ func (c *poolCounter) Start(ctx context.Context) error {
 func (c *poolCounter) Describe(descs chan<- *prometheus.Desc) {
 	descs <- poolsDesc
 	descs <- pausedDesc
+	descs <- displacedDesc
+	descs <- misplacedDesc
 }
 
 // Collect implements prometheus.Collector.
@@ -59,6 +61,7 @@ func (c *poolCounter) Collect(out chan<- prometheus.Metric) {
 			s.reason = ready.Reason
 		}
 		states[s]++
+		collectVMs(out, pool)
 		paused[pool.Namespace] += 0
 		if api.FindCondition(pool.Status.Conditions, api.ConditionPaused) != nil {
 			paused[pool.Namespace]++

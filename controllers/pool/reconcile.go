@@ -19,7 +19,9 @@ import (
 	"github.com/poolwright/poolwright/internal/pool/converge"
 	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/pool/plan"
+	"github.com/poolwright/poolwright/internal/pool/vmsync"
 	"github.com/poolwright/poolwright/internal/problem"
+	"github.com/poolwright/poolwright/providers"
 )
 
 const (
@@ -56,6 +58,11 @@ type pass struct {
 	conn   *connect.Conn
 	locked []plan.Lock
 	loop   converge.Loop
+	// idBefore is the pool that the pass began with.
+	idBefore providers.ID
+	vms      vmsync.Sync
+	// growing stands in for the loop's failure while the pool waits for displaced VMs.
+	growing *problem.Problem
 }
 
 // Reconcile runs one pass.
@@ -93,7 +100,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case err != nil:
 		return reconcile.Result{}, err
 	}
-	return p.next(), nil
+	return p.withVMs(p.next()), nil
 }
 
 func (r *reconciler) newPass(pool *api.Pool, remembered *memory) *pass {
@@ -101,7 +108,7 @@ func (r *reconciler) newPass(pool *api.Pool, remembered *memory) *pass {
 		reconciler: r, name: client.ObjectKeyFromObject(pool), pool: pool, stored: *pool.Status.DeepCopy(),
 		memory: remembered, reads: &notingReader{Reader: r.client},
 	}
-	p.conditionsBefore = p.stored.Conditions
+	p.conditionsBefore, p.idBefore = p.stored.Conditions, providers.ID(pool.Status.ID)
 	p.loop = converge.Loop{
 		Pool: pool, Host: p, Attempt: &remembered.createAttempt,
 		Observer: observe.Observer{
@@ -114,6 +121,8 @@ func (r *reconciler) newPass(pool *api.Pool, remembered *memory) *pass {
 func (r *reconciler) forget(name client.ObjectKey) {
 	r.memories.forget(name)
 	r.index.forget(name)
+	r.vmWatches.release(name)
+	r.prover.forget(name)
 	r.Connections.Release(controllerenv.PoolUser(name))
 }
 
@@ -124,6 +133,7 @@ func (p *pass) run(ctx context.Context) error {
 	if !p.enterWorkerLimit() {
 		return whenWoken
 	}
+	p.prepareVMs()
 	err := p.loop.Run(ctx)
 	// What was done in vCenter is told even if the pass then failed.
 	p.announce(ctx)
@@ -131,6 +141,9 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	p.publish(ctx)
+	if err := p.syncVMs(ctx); err != nil {
+		return err
+	}
 	return p.report(ctx)
 }
 

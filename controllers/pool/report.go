@@ -14,14 +14,17 @@ import (
 	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/problem"
+	"github.com/poolwright/poolwright/internal/vms"
 )
 
 // quiet are the reasons that get no event: they are a matter of course, or another controller tells of them.
-var quiet = []api.Reason{api.ReasonSynced, api.ReasonConnecting, api.ReasonParentNotReady, api.ReasonFinalizing, api.ReasonUnschedulable}
+var quiet = []api.Reason{
+	api.ReasonSynced, api.ReasonConnecting, api.ReasonParentNotReady, api.ReasonFinalizing, api.ReasonUnschedulable, api.ReasonRestoringVMs,
+}
 
 // report turns the pass's outcome into status, and tells of what is newly wrong.
 func (p *pass) report(ctx context.Context) error {
-	ready := cmp.Or(p.loop.Problem(), &problem.Problem{Reason: api.ReasonSynced, Message: "vCenter holds the pool as written."})
+	ready := cmp.Or(p.growing, p.loop.Problem(), &problem.Problem{Reason: api.ReasonSynced, Message: "vCenter holds the pool as written."})
 	observing := p.pool.Spec.ManagementPolicy == api.ManagementPolicyObserve
 	if ready.Reason == api.ReasonSynced && observing {
 		ready.Message = "The pool is observed, and never written to."
@@ -31,7 +34,8 @@ func (p *pass) report(ctx context.Context) error {
 	if p.loop.Planned {
 		p.reportPool(observing)
 	}
-	if err := p.writeStatus(ctx); err != nil {
+	p.vms.Report()
+	if err := p.writeReport(ctx); err != nil {
 		return err
 	}
 
@@ -86,7 +90,9 @@ func (p *pass) reportPool(observing bool) {
 		p.setWhile(api.ConditionDrifted, api.ReasonDiffers, drifted)
 	}
 	p.setWhile(api.ConditionPaused, api.ReasonPaused, p.loop.Plan.Paused)
-	p.setWhile(api.ConditionVMsDisplaced, api.ReasonVMsDisplaced, p.loop.Plan.Displaced)
+	if !vms.Tracked(&status.Record) {
+		p.setWhile(api.ConditionVMsDisplaced, api.ReasonVMsDisplaced, p.loop.Plan.Displaced)
+	}
 }
 
 // setWhile keeps a condition for as long as it has a message.

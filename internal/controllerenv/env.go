@@ -21,6 +21,8 @@ type Env struct {
 	// ReadOnly forbids every write to vCenter.
 	ReadOnly                  bool
 	Settle, UsagePoll, Resync time.Duration
+	// ForgetVMsAfter is how long a VM must be out of a pool before it is no longer a member.
+	ForgetVMsAfter time.Duration
 	// Concurrency caps the requests in flight to one vCenter.
 	Concurrency int
 	Connections *connect.Manager

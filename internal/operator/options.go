@@ -45,6 +45,7 @@ type Options struct {
 	Namespace, Instance                string
 	ReadOnly                           bool
 	Settle, Resync, TagPoll, UsagePoll time.Duration
+	ForgetVMsAfter                     time.Duration
 	Concurrency                        int
 	AllowedEndpoints, AllowedExtenders []string
 	Namespaces                         []string
@@ -64,6 +65,7 @@ func Defaults() Options {
 		Grace:          45 * time.Second,
 		Namespace:      cmp.Or(os.Getenv("POD_NAMESPACE"), "poolwright-system"),
 		Settle:         2 * time.Minute,
+		ForgetVMsAfter: 30 * time.Second,
 		Resync:         10 * time.Minute,
 		TagPoll:        time.Minute,
 		UsagePoll:      5 * time.Minute,
@@ -85,6 +87,8 @@ func (o *Options) AddFlags(f *pflag.FlagSet) {
 		"the name in this cluster's owner marks (default: the UID of the kube-system namespace)")
 	f.BoolVar(&o.ReadOnly, "read-only", o.ReadOnly, "write nothing to vCenter")
 	f.DurationVar(&o.Settle, "settle", o.Settle, "how long a create whose reply was lost may take to land")
+	f.DurationVar(&o.ForgetVMsAfter, "forget-vms-after", o.ForgetVMsAfter,
+		"how long a VM must be out of a pool before it is no longer a member; members are written at most three times as often")
 	f.DurationVar(&o.Resync, "resync", o.Resync, "how often each Pool is checked when nothing has changed")
 	f.DurationVar(&o.TagPoll, "tag-poll", o.TagPoll, "how often tags and permissions are polled")
 	f.DurationVar(&o.UsagePoll, "usage-poll", o.UsagePoll, "how often usage is polled for metrics; 0 is off")
@@ -137,6 +141,7 @@ func (o *Options) validate() error {
 	}
 	check("instance", instancePattern.MatchString(o.Instance), "%q must be at most 63 letters, digits and . _ : -", o.Instance)
 	positive("settle", o.Settle)
+	check("forget-vms-after", o.ForgetVMsAfter >= time.Second, "%s must be 1s or more", o.ForgetVMsAfter)
 	positive("resync", o.Resync)
 	positive("tag-poll", o.TagPoll)
 	check("usage-poll", o.UsagePoll >= 0, "%s must be 0 (off) or more", o.UsagePoll)

@@ -64,7 +64,7 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	halted, halt := context.WithCancel(context.Background())
 	env := controllerenv.Env{
 		Instance: instance, Namespace: o.Namespace, Namespaces: o.Namespaces, ReadOnly: o.ReadOnly,
-		Settle: o.Settle, UsagePoll: o.UsagePoll, Resync: o.Resync, Concurrency: o.Concurrency,
+		Settle: o.Settle, UsagePoll: o.UsagePoll, Resync: o.Resync, Concurrency: o.Concurrency, ForgetVMsAfter: o.ForgetVMsAfter,
 		Dial:             connect.Dialer(guard),
 		DialState:        dialState,
 		Events:           controllerenv.NewEvents(mgr.GetClient(), "poolwright-"+host, o.Log.WithName("events")),

@@ -51,7 +51,7 @@ func (w World) JudgeDisplaced(c Claimant, entry api.DisplacedVM, vm providers.VM
 // since a VM passes through the pools above its own as it falls.
 func (w World) contested(c Claimant, vm providers.VM) string {
 	for _, other := range w.Losers[vm.ID] {
-		if other.Path != c.Path && !pathAbove(other.Path, c.Path) {
+		if other.Path != c.Path && !PathAbove(other.Path, c.Path) {
 			return mention(c, other.Namespace, other.Name) + " has lost it too"
 		}
 	}
@@ -123,10 +123,10 @@ func (w World) spokenFor(c Claimant, vm providers.VM, source providers.Pool) str
 	}
 	for _, rival := range w.Rivals {
 		// A Pool on the same path observes this very pool.
-		if rival.Path == c.Path || pathAbove(rival.Path, c.Path) || !w.Sees(rival, vm) || !mayMatch(rival.Selectors, vm, w.HasTag) {
+		if rival.Path == c.Path || PathAbove(rival.Path, c.Path) || !w.Sees(rival, vm) || !mayMatch(rival.Selectors, vm, w.HasTag) {
 			continue
 		}
-		if !pathAbove(c.Path, rival.Path) {
+		if !PathAbove(c.Path, rival.Path) {
 			return mention(c, rival.Namespace, rival.Name) + " matches it too"
 		}
 		// Taking it first would make where it ends up depend on which Pool is quicker.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/poolwright/poolwright/internal/text"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -15,12 +16,7 @@ const (
 )
 
 // Count gives "1 VM" or "2 VMs".
-func Count(n int) string {
-	if n == 1 {
-		return "1 VM"
-	}
-	return fmt.Sprintf("%d VMs", n)
-}
+func Count(n int) string { return text.Count(n, "VM") }
 
 // Label gives a VM's quoted name and its id, or the id alone.
 func Label(vm providers.VM) string {

@@ -106,9 +106,10 @@ func TestNoSelectorMovesOrNamesAForbiddenVM(t *testing.T) {
 			s.vms[v.ID].Pool = web
 			moved++
 			faults := append(s.brokenByAnyMove(v), broken(map[string]bool{
-				"only a match":              v.Name == "db",
-				"only from a pool of ours":  v.Pool != root && !s.ownOrGranted(v.Pool),
-				"not if a sibling matches":  slices.ContainsFunc(s.Rivals, func(c vms.Claimant) bool { return c.Pool == db || c.Pool == lab }),
+				"only a match":             v.Name == "db",
+				"only from a pool of ours": v.Pool != root && !s.ownOrGranted(v.Pool),
+				"not if a sibling matches": slices.ContainsFunc(s.Rivals,
+					func(c vms.Claimant) bool { return c.Pool == db || c.Pool == lab }),
 				"within the pool's limit":   v.Running && s.overLimit(web),
 				"within the parent's limit": v.Running && v.Pool == root && s.overLimit(shop),
 			})...)

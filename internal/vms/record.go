@@ -207,7 +207,7 @@ func (f Facts) locate(entry *api.DisplacedVM, vm providers.VM, record *api.VMRec
 	if string(now.Cluster) != record.ClusterID || within(f.Tree, now.ID, f.Pool) {
 		return false
 	}
-	fell := now.Parent == "" || pathAbove(f.Tree.Path(now.ID), record.Path)
+	fell := now.Parent == "" || PathAbove(f.Tree.Path(now.ID), record.Path)
 	// Where the pool that it fell to is gone in its turn, it may have fallen further.
 	if !fell && (entry.FellTo != "" || !f.MayRecord(now.ID)) {
 		return false

@@ -34,7 +34,7 @@ func matchesBesideFolder(s api.VMSelector, vm providers.VM, hasTag HasTag) bool 
 
 // inFolder says that a VM is in a folder, or in one of its subfolders.
 func inFolder(vm providers.VM, folder string) bool {
-	return pathAbove(providers.CleanPath(folder), vm.Folder+"/")
+	return PathAbove(providers.CleanPath(folder), vm.Folder+"/")
 }
 
 // matchesName takes * for any text. Every other character, unlike in path.Match, stands for itself.

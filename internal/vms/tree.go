@@ -41,8 +41,8 @@ func above(tree Tree, upper, lower providers.ID) bool {
 	return upper != lower && within(tree, lower, upper)
 }
 
-// pathAbove is above for paths, which also serves for a pool that does not exist at the moment.
-func pathAbove(upper, lower string) bool { return upper != "" && strings.HasPrefix(lower, upper+"/") }
+// PathAbove is above for paths, which also serves for a pool that does not exist at the moment.
+func PathAbove(upper, lower string) bool { return upper != "" && strings.HasPrefix(lower, upper+"/") }
 
 // subtree gives a pool and all below it, parents first, without the branch of skip.
 func subtree(tree Tree, top, skip providers.ID) []providers.Pool {

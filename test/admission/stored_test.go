@@ -38,7 +38,7 @@ var _ = Describe("A stored Pool", func() {
 		e := suite.NewEnv()
 		pool := e.Ready(e.Pool("web").CPUReservation(200).MemoryReservation(300))
 		Expect(harness.Must(e.Kubectl("", "get", "pools")).Stdout).
-			To(MatchRegexp(`NAME +READY +REASON +PHASE +PATH +AGE\nweb +True +Synced +Current +/DC0/host/DC0_C0/Resources/web `))
+			To(MatchRegexp(`NAME +READY +REASON +PHASE +PATH +DISPLACED +AGE\nweb +True +Synced +Current +/DC0/host/DC0_C0/Resources/web `))
 		Expect(harness.Must(e.Kubectl("", "get", "pools", "-o", "wide")).Stdout).To(MatchRegexp(pool.Status.ID + ` +200 +300 +0 `))
 	})
 

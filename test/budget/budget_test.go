@@ -52,8 +52,13 @@ var _ = Describe("plain Pools", Ordered, func() {
 		for _, pool := range f.pools {
 			Eventually(f.VC.Get(pool.Status.ID)).Should(HaveField("CPU.Limit", BeEquivalentTo(2000)))
 		}
+		for _, pool := range f.pools {
+			f.AwaitEvent(pool, api.ReasonDriftCorrected, "Changed by")
+		}
 		requests, writes := f.spent()
-		Expect(requests).To(Equal(counts{"UpdateConfig": pools}))
+		// It is one query for the burst, unless a loaded machine breaks that up.
+		Expect(requests).To(And(HaveLen(2), HaveKeyWithValue("UpdateConfig", pools),
+			HaveKeyWithValue("QueryEvents", BeNumerically("<=", pools/3))))
 		Expect(writes).To(BeEmpty())
 	})
 

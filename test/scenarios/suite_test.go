@@ -23,7 +23,7 @@ func TestScenarios(t *testing.T) { Run(t, "Scenarios") }
 const instance = "first-cluster"
 
 var (
-	usualFlags = []string{"--instance=" + instance, "--settle=2s", "--tag-poll=1s"}
+	usualFlags = []string{"--instance=" + instance, "--settle=2s", "--tag-poll=1s", "--forget-vms-after=3s"}
 	poolWatch  = &watchGate{}
 	suite      = NewSuite(sandbox.Options{NoVCenter: true, Operator: sandbox.OperatorOptions{Flags: usualFlags, Transport: poolWatch.wrap}})
 

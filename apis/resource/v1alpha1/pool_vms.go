@@ -78,6 +78,12 @@ func (s *PoolSpec) VMSelectors() []VMSelector {
 	return s.VMs.Selectors
 }
 
+// AwaitsVMs says that recorded VMs are displaced from the Pool's pool, or are about to be as it is gone.
+func (p *Pool) AwaitsVMs() bool {
+	record := p.Status.VMRecord
+	return record != nil && (len(record.Displaced) > 0 || len(record.Members) > 0 && record.PoolID != p.Status.ID)
+}
+
 // VMRecord is which VMs a pool holds, and which it has lost. It is void if its owner,
 // vCenter, account or cluster is no longer the Pool's.
 type VMRecord struct {

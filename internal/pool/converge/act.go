@@ -124,7 +124,7 @@ func (l *Loop) take(ctx context.Context, step plan.Step, t task) error {
 func (l *Loop) fail(ctx context.Context, refused plan.Step, t task, err error) {
 	l.Failure = l.explain(ctx, refused, t, err)
 	placed := l.Pool.Spec.Placement != nil && l.Pool.Status.Placement != nil
-	if refused.Action == plan.Create && placed {
+	if refused.Action == plan.Create && placed && !l.Pool.AwaitsVMs() {
 		// This tells the scheduler to choose another parent.
 		l.Pool.Status.Placement.Refusal = l.Failure.Message
 	}

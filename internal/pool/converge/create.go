@@ -49,6 +49,9 @@ func (l *Loop) create(step plan.Step) task {
 		failure, fromVCenter := errors.AsType[*providers.Error](err)
 		if fromVCenter && !failure.OutcomeUnknown {
 			plan.DropIntent(&l.Pool.Status.Record)
+			if l.retriesWithNoRoom(err) {
+				return errReplan
+			}
 			return err
 		}
 		l.Attempt.answered, l.Attempt.created = time.Now(), id

@@ -10,6 +10,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/access"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/pool/observe"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/problem"
@@ -53,10 +54,13 @@ type Loop struct {
 	Unavailable *problem.Problem
 	// Attempt outlives the pass: the caller keeps one for each Pool.
 	Attempt *CreateAttempt
+	// VMsOutside, if set, says whether displaced VMs belong in or below the pool at a path.
+	VMsOutside func(ctx context.Context, path string) (bool, error)
 
 	Outcome
 	// known is what earlier rounds have found out, for the planner.
-	known plan.Pass
+	known         plan.Pass
+	roomBesideVMs *compute.Amount
 }
 
 // Outcome is what a pass saw and did. It holds even if Run fails halfway.
@@ -133,8 +137,10 @@ func (l *Loop) observe(ctx context.Context) (err error) {
 		l.Input = observer.Offline(l.Pool, l.Unavailable)
 		return nil
 	}
-	l.Input, err = observer.Observe(ctx, l.Pool, l.Access, l.Session)
-	return err
+	if l.Input, err = observer.Observe(ctx, l.Pool, l.Access, l.Session); err != nil {
+		return err
+	}
+	return l.observeRoom(ctx)
 }
 
 // Finalizers is what Host.SetFinalizer leaves on a Pool. Kubeform's comes off either way.

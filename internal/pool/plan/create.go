@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/vms"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -15,7 +16,7 @@ func (p *planner) create() {
 	if !p.canCreate() {
 		return
 	}
-	name, settings := p.spec.Resource.PoolName(), p.wantedSettings()
+	name, settings := p.spec.Resource.PoolName(), p.fitted(p.wantedSettings())
 	path := p.Parent.Path + "/" + providers.EscapeName(name)
 	if !p.mayWrite("creating "+path, p.Parent.PausedAt) || p.backingOff("the pool was removed") {
 		return
@@ -65,10 +66,12 @@ func (p *planner) recreate() {
 	}
 	p.vanished, p.Drift = id, p.Record.Binding.AppliedGeneration == p.Pool.Generation
 	vmCount := p.Pass.LastVMs
-	if vms := p.Pool.Status.VMs; vms != nil {
-		vmCount = max(vmCount, *vms)
+	if reported := p.Pool.Status.VMs; reported != nil {
+		vmCount = max(vmCount, *reported)
 	}
-	p.Record.DisplacedVMs = max(p.Record.DisplacedVMs, vmCount)
+	if !p.knowsVMsOf(id) && !vms.Tracked(&p.Record) {
+		p.Record.DisplacedVMs = max(p.Record.DisplacedVMs, vmCount)
+	}
 	p.Record.ID, p.Record.Binding, p.Record.Managed = "", nil, api.Managed{Scaling: p.Record.Managed.Scaling}
 	p.claim()
 }
@@ -112,13 +115,14 @@ func DropIntent(record *api.Record) {
 }
 
 // reportDisplaced keeps saying that VMs lost their pool, until as many are back or a person confirms.
+// It is for a bare count, from before their ids were recorded. Package vmsync deals with VMs whose ids are known.
 func (p *planner) reportDisplaced() {
 	lost := p.Record.DisplacedVMs
-	if lost == 0 {
+	if lost == 0 || vms.Tracked(&p.Record) {
 		return
 	}
-	message := fmt.Sprintf("The pool held %d VMs when it was removed in vCenter. "+
-		"They are outside it now, without its reservation, limit and shares.", lost)
+	message := fmt.Sprintf("The pool held %s when it was removed in vCenter. "+
+		"They are outside it now, without its reservation, limit and shares.", vms.Count(int(lost)))
 	if p.Live == nil {
 		p.Displaced = message
 		return

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -26,6 +27,8 @@ type Input struct {
 	Seen      Seen
 	Wanted    Wanted
 	Folders   Folders
+	// RoomBesideVMs is what the parent has unreserved. It is set only if displaced VMs are to return to a pool that does not exist.
+	RoomBesideVMs *compute.Amount
 
 	Pass Pass
 }
