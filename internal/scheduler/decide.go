@@ -55,6 +55,10 @@ func (c *Cycle) decide(ctx context.Context, o *Outcome) error {
 		return nil
 	case o.Existing != "":
 		return nil
+	case r.Pool.Status.Binding == nil && c.awaitsVMs(r):
+		o.Existing = c.parentMadeAgain(r)
+		o.Stands = o.Existing == ""
+		return nil
 	case c.placementStands(r):
 		o.Stands = true
 		return nil
