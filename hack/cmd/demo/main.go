@@ -50,6 +50,7 @@ func run(ctx context.Context) (err error) {
 		{"Apply the sample Pools", d.apply},
 		{"Change a limit", d.change},
 		{"Edit the pool by hand in vCenter, and see it put back", d.drift},
+		{"Switch DRS off and on, and see the VMs return", d.drsOffAndOn},
 		{"Try to delete a protected Pool", d.refusedDelete},
 		{"Lift the protection, and delete them all", d.deleteAll},
 	} {
@@ -94,9 +95,13 @@ func (d demo) drift(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("%d ms later it is 9000 MHz again.\n", time.Since(edited).Milliseconds())
+	return d.showEvent(ctx, "DriftCorrected")
+}
 
-	events := "get events --field-selector=reason=DriftCorrected -o custom-columns=POOL:.involvedObject.name,MESSAGE:.message"
-	err := await(ctx, "the DriftCorrected event", func(ctx context.Context) (bool, error) {
+// showEvent waits for an event about the Pool web.
+func (d demo) showEvent(ctx context.Context, reason string) error {
+	events := "get events --field-selector=reason=" + reason + " -o custom-columns=POOL:.involvedObject.name,MESSAGE:.message"
+	err := await(ctx, "the "+reason+" event", func(ctx context.Context) (bool, error) {
 		out, err := d.Kubectl(ctx, "", strings.Fields(events)...)
 		return strings.Contains(out.Stdout, "web"), err
 	})
