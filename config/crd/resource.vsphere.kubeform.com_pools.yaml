@@ -1331,6 +1331,11 @@ spec:
                     description: owner is <instance>/<namespace>/<name>, as in the
                       pool's attribute poolwright.owner.
                     type: string
+                  parentPath:
+                    description: >-
+                      parentPath is the spec.parentPath that last led to the pool's parent. If the manifest
+                      still has it and it leads elsewhere, then vCenter has changed, not the manifest.
+                    type: string
                   replaces:
                     description: replaces is another owner's mark, which a person
                       has agreed to overwrite.

@@ -1,9 +1,12 @@
 package pool
 
 import (
+	"slices"
 	"time"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/converge"
+	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -75,4 +78,23 @@ func (b *backoff) wrote(drift bool) {
 
 func doubled(first time.Duration, times int, limit time.Duration) time.Duration {
 	return min(first<<min(times, 20), limit)
+}
+
+// mayRepair says that a write is of a kind that puts the pool right, and so one that another tool can undo.
+func mayRepair(write converge.Write) bool {
+	return write.Action == plan.Create || write.Action == plan.Mark || len(write.Diffs) > 0
+}
+
+// countRepeats counts a repair for each write that this pass has had to make again. A pass otherwise counts as one repair,
+// and a script that is quick enough could keep it going for many rounds.
+func (p *pass) countRepeats() {
+	for writes := p.loop.Writes; p.countedWrites < len(writes); p.countedWrites++ {
+		write := writes[p.countedWrites]
+		repeated := slices.ContainsFunc(writes[:p.countedWrites], func(earlier converge.Write) bool {
+			return earlier.Action == write.Action && slices.Equal(earlier.Diffs, write.Diffs)
+		})
+		if repeated && mayRepair(write) {
+			p.memory.backoff.wrote(true)
+		}
+	}
 }

@@ -87,7 +87,8 @@ func (p *pass) dependencies() []dependency {
 	// parentRef may also be waiting for a granted pool, which shows up only in vCenter.
 	parentComesByStatus := spec.Placement != nil || spec.ParentRef != nil && spec.AccountRef == nil
 	awaitsPath := in.Parent.Problem != nil && !parentComesByStatus
-	if awaitsPath || in.Forbidden != nil || in.Seen.NameTakenHere {
+	awaitsName := in.Seen.NameTakenHere || in.Seen.Recorded != nil && in.Seen.Namesake != nil && in.Seen.Namesake != in.Seen.Recorded
+	if awaitsPath || awaitsName || in.Forbidden != nil {
 		add(topicTree, "", "")
 	}
 	if in.Parent.Awaited != "" {

@@ -34,7 +34,7 @@ func (p *pass) announce(ctx context.Context) {
 	if drift {
 		driftCorrections.WithLabelValues(p.name.Namespace).Inc()
 	}
-	if created || len(diffs) > 0 {
+	if slices.ContainsFunc(p.loop.Writes, mayRepair) {
 		p.memory.backoff.wrote(drift)
 	}
 	for _, event := range slices.Compact(events) {

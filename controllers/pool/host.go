@@ -16,6 +16,7 @@ import (
 // BeforeRound implements converge.Host.
 func (p *pass) BeforeRound(_ context.Context, known *plan.Pass) error {
 	p.index.beginRound(p.name)
+	p.countRepeats()
 	known.InFlightUntil, known.BackoffUntil = p.started, p.memory.backoff.repairAt
 	known.LastVMs = p.index.lastVMs(p.name, p.pool.Status.ID)
 	return nil

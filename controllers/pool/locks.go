@@ -49,22 +49,29 @@ func (l *locks) release(vCenter string, lock plan.Lock) {
 	}
 }
 
+// takenLock keeps the vCenter that a lock was taken on. A new login in the middle of a pass may reach another.
+type takenLock struct {
+	vCenter string
+	plan.Lock
+}
+
 // lock takes those of the locks that the pass does not have yet, and says whether there were any.
 func (p *pass) lock(wanted []plan.Lock) (gained bool, err error) {
 	for _, lock := range wanted {
-		if slices.Contains(p.locked, lock) {
+		taken := takenLock{p.conn.Server().UUID, lock}
+		if slices.Contains(p.locked, taken) {
 			continue
 		}
-		if !p.locks.try(p.conn.Server().UUID, lock) {
+		if !p.locks.try(taken.vCenter, lock) {
 			return false, requeueAfter(soon)
 		}
-		p.locked, gained = append(p.locked, lock), true
+		p.locked, gained = append(p.locked, taken), true
 	}
 	return gained, nil
 }
 
 func (p *pass) unlock() {
-	for _, lock := range p.locked {
-		p.locks.release(p.conn.Server().UUID, lock)
+	for _, taken := range p.locked {
+		p.locks.release(taken.vCenter, taken.Lock)
 	}
 }

@@ -26,6 +26,7 @@ type memory struct {
 	uid           types.UID
 	cacheBarrier  cacheBarrier
 	createAttempt converge.CreateAttempt
+	roomWait      converge.RoomWait
 	backoff       backoff
 	connectWait   connectWait
 	vms           vmMemory

@@ -28,7 +28,7 @@ const (
 	// soon is the wait for the cache to catch up, or for another Pool to release a lock.
 	soon = 50 * time.Millisecond
 	// retryFailed is how often a Pool that is not Ready is looked at with no news.
-	retryFailed = time.Minute
+	retryFailed = converge.SlowRetry
 )
 
 // requeueAfter ends a pass that has nothing to report yet, and brings another after that long.
@@ -56,13 +56,15 @@ type pass struct {
 	reads *notingReader
 	// conn is nil when loop.Unavailable says why.
 	conn   *connect.Conn
-	locked []plan.Lock
+	locked []takenLock
 	loop   converge.Loop
 	// idBefore is the pool that the pass began with.
 	idBefore providers.ID
 	vms      vmsync.Sync
 	// growing stands in for the loop's failure while the pool waits for displaced VMs.
 	growing *problem.Problem
+	// countedWrites is how many of loop.Writes countRepeats has looked at.
+	countedWrites int
 }
 
 // Reconcile runs one pass.
@@ -86,6 +88,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	defer p.unlock()
 
 	err = p.run(ctx)
+	p.logPass(ctx, err)
 	wait, postponed := errors.AsType[requeueAfter](err)
 	switch {
 	case postponed:
@@ -110,7 +113,7 @@ func (r *reconciler) newPass(pool *api.Pool, remembered *memory) *pass {
 	}
 	p.conditionsBefore, p.idBefore = p.stored.Conditions, providers.ID(pool.Status.ID)
 	p.loop = converge.Loop{
-		Pool: pool, Host: p, Attempt: &remembered.createAttempt,
+		Pool: pool, Host: p, Attempt: &remembered.createAttempt, Room: &remembered.roomWait,
 		Observer: observe.Observer{
 			Reader: p.reads, BoundTo: r.boundTo, InFolder: r.inFolder, Instance: r.Instance, ReadOnly: r.ReadOnly, Settle: r.Settle,
 		},

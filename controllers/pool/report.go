@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kmapi "kmodules.xyz/client-go/api/v1"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/pool/owner"
@@ -41,6 +42,9 @@ func (p *pass) report(ctx context.Context) error {
 
 	last := api.FindCondition(p.conditionsBefore, api.ConditionReady)
 	isNews := last == nil || last.Reason != string(ready.Reason) || last.ObservedGeneration != p.pool.Generation
+	if isNews || last.Message != shorten(ready.Message) {
+		p.wakePeers()
+	}
 	if isNews && !slices.Contains(quiet, ready.Reason) {
 		p.tell(ctx, plan.Event{Warning: ready.Reason != api.ReasonPaused, Reason: ready.Reason, Message: ready.Message})
 	}
@@ -48,6 +52,22 @@ func (p *pass) report(ctx context.Context) error {
 		p.tell(ctx, plan.Event{Warning: true, Reason: api.ReasonVMsDisplaced, Message: p.loop.Plan.Displaced})
 	}
 	return nil
+}
+
+// wakePeers wakes the Pools of the namespace that this one has begun to wait for. They may be waiting for this one in turn,
+// and may have looked for such a cycle before it was closed.
+func (p *pass) wakePeers() {
+	names := slices.Clone(p.loop.WaitsWith)
+	if namesake := p.loop.Input.Seen.Namesake; namesake != nil {
+		if mark, _ := owner.Parse(namesake.Owner); mark.Instance == p.Instance && mark.Namespace == p.name.Namespace {
+			names = append(names, mark.Name)
+		}
+	}
+	for _, name := range names {
+		if name != p.name.Name {
+			p.index.wake(client.ObjectKey{Namespace: p.name.Namespace, Name: name})
+		}
+	}
 }
 
 // withdrawReady keeps a write in the middle of a pass from showing a healthy Pool that has no pool.

@@ -93,7 +93,7 @@ var _ = Describe("a crash at any write", Ordered, ContinueOnFailure, func() {
 		return t.fuse.writes()
 	}
 
-	for _, o := range slices.Concat(operations, folderOperations) {
+	for _, o := range slices.Concat(operations, folderOperations, renameOperations) {
 		It("does not spoil "+o.name, func() {
 			writes := record(o)
 			for _, what := range o.includes {

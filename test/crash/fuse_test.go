@@ -154,6 +154,10 @@ func describeCall(c sim.Call) string {
 	switch body := c.Body.(type) {
 	case *types.AddCustomFieldDef:
 		return "vCenter: define " + body.Name
+	case *types.UpdateConfig:
+		if strings.HasPrefix(body.Name, "moving-") {
+			return temporaryName
+		}
 	case *types.SetField:
 		if strings.HasPrefix(body.Value, instance+"/") {
 			return "vCenter: mark"

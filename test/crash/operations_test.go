@@ -37,6 +37,8 @@ type trial struct {
 	pool *api.Pool
 	// id is that of the pool before the operation, if there was one.
 	id string
+	// otherID is that of a second Pool's pool, if the operation has one.
+	otherID string
 	// bystander is someone else's pool, and holds a VM.
 	bystander, vm sim.Ref
 }
@@ -45,6 +47,8 @@ const (
 	create  = "vCenter: CreateResourcePool"
 	destroy = "vCenter: Destroy_Task"
 	mark    = "vCenter: mark"
+
+	temporaryName = "vCenter: a temporary name"
 )
 
 func bare(t *trial) *harness.PoolBuilder { return t.Pool("web").CPULimit(2000) }

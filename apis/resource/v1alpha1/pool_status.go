@@ -147,6 +147,11 @@ type Binding struct {
 	// While it is the current one, any difference is drift.
 	// +optional
 	AppliedGeneration int64 `json:"appliedGeneration,omitempty"`
+
+	// parentPath is the spec.parentPath that last led to the pool's parent. If the manifest
+	// still has it and it leads elsewhere, then vCenter has changed, not the manifest.
+	// +optional
+	ParentPath string `json:"parentPath,omitempty"`
 }
 
 // Managed lists the things on a pool that are a Pool's own.

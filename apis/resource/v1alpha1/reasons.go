@@ -76,6 +76,7 @@ const (
 	ReasonDestroyed      Reason = "Destroyed"
 	ReasonOrphaned       Reason = "Orphaned"
 	ReasonLeftBehind     Reason = "LeftBehind"
+	ReasonSimilarName    Reason = "SimilarName"
 	ReasonMarkLeft       Reason = "MarkLeft"
 )
 

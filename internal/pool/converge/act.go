@@ -77,6 +77,13 @@ func (l *Loop) taskFor(step plan.Step) task {
 
 // act carries out the plan. After vCenter has refused a step, only the independent ones are still tried.
 func (l *Loop) act(ctx context.Context) error {
+	hopeless := l.hopeless(ctx)
+	if hopeless != nil && hopeless.Action == plan.Create {
+		// The steps before a create only prepare for it.
+		plan.DropIntent(&l.Pool.Status.Record)
+		l.fail(ctx, *hopeless, l.taskFor(*hopeless), l.Room.refusal)
+		return nil
+	}
 	if l.plans(plan.Create) {
 		l.Attempt.intend(l.Plan.Record.Intent)
 	}
@@ -85,11 +92,17 @@ func (l *Loop) act(ctx context.Context) error {
 		if l.Failure != nil && !t.independent {
 			continue
 		}
+		if hopeless != nil && requestOf(step) == requestOf(*hopeless) {
+			t.do = func(context.Context) error { return l.Room.refusal }
+		}
 		err := l.take(ctx, step, t)
 		fault := providers.FaultOf(err)
 		switch {
 		case err == nil:
-		case errors.Is(err, errReplan), fault == providers.Conflict:
+		case errors.Is(err, errReplan):
+			return nil
+		case fault == providers.Conflict:
+			l.noteError(t.what, err)
 			return nil
 		case errors.Is(err, ErrGone):
 			l.Events = append(l.Events, l.Plan.Events...)
@@ -98,6 +111,8 @@ func (l *Loop) act(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", step.Action, err)
 		case l.Failure == nil:
 			l.fail(ctx, step, t, err)
+		default:
+			l.noteError(t.what, err)
 		}
 		if fault == providers.Unreachable {
 			break
@@ -110,6 +125,10 @@ func (l *Loop) act(ctx context.Context) error {
 }
 
 func (l *Loop) take(ctx context.Context, step plan.Step, t task) error {
+	// Any write, to vCenter or to Kubernetes, takes a round trip, and a read from before it is no longer fresh.
+	if step.Action != plan.ReadFresh {
+		l.known.Fresh = nil
+	}
 	err := t.do(ctx)
 	if err == nil && t.writes {
 		l.Writes = append(l.Writes, Write{Step: step, Drift: l.Plan.Drift})
@@ -140,7 +159,10 @@ func (l *Loop) fallBack(ctx context.Context, refused plan.Step) {
 	fallback := l.Plan.Fallback
 	if fallback != nil && (moveRefused || noRoom) && !alreadyApplied {
 		// The Pool reports the first refusal, and the next pass tries both again.
-		_ = l.take(ctx, *fallback, l.taskFor(*fallback))
+		t := l.taskFor(*fallback)
+		if err := l.take(ctx, *fallback, t); err != nil {
+			l.noteError(t.what, err)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -21,13 +22,15 @@ type CreateAttempt struct {
 	answered time.Time
 	// created is the new pool. It is empty if the reply was lost.
 	created providers.ID
+	// failure is the error that left the outcome unknown.
+	failure string
 }
 
 func (a *CreateAttempt) intend(intent *api.Intent) { *a = CreateAttempt{began: storedTime(intent)} }
 
 // recall tells the planner what became of the Pool's intent, if that is the one which this process recorded.
 func (a *CreateAttempt) recall(pool *api.Pool, known *plan.Pass) {
-	known.Created = ""
+	known.Created, known.CreateError = "", ""
 	intent := pool.Status.Intent
 	if intent == nil || !storedTime(intent).Equal(a.began) {
 		return
@@ -36,7 +39,7 @@ func (a *CreateAttempt) recall(pool *api.Pool, known *plan.Pass) {
 		plan.DropIntent(&pool.Status.Record)
 		return
 	}
-	known.Created, known.InFlightUntil = a.created, a.answered
+	known.Created, known.CreateError, known.InFlightUntil = a.created, a.failure, a.answered
 }
 
 // storedTime is the intent's time as the API server keeps it.
@@ -55,9 +58,9 @@ func (l *Loop) create(step plan.Step) task {
 			return err
 		}
 		l.Attempt.answered, l.Attempt.created = time.Now(), id
-		// No read from before the create says anything about it.
-		l.known.Fresh = nil
 		if err != nil {
+			l.Attempt.failure = strings.TrimSuffix(err.Error(), ".")
+			l.noteError(what, err)
 			return errReplan
 		}
 		return nil

@@ -18,7 +18,7 @@ func (l *Loop) explain(ctx context.Context, step plan.Step, t task, err error) *
 	what := "Cannot " + t.what
 	switch failure.Fault { //nolint:exhaustive // problem.From has words for the rest.
 	case providers.InsufficientResources:
-		return problem.New(api.ReasonInsufficientResources, "%s: %s", what, l.shortage(ctx, step))
+		return problem.New(api.ReasonInsufficientResources, "%s: %s", what, l.shortage(ctx, step, err))
 	case providers.NotFound:
 		reason := t.missing
 		if poolWent := step.ID != "" && failure.Object == step.ID; poolWent || reason == "" {
@@ -39,6 +39,10 @@ func (l *Loop) explain(ctx context.Context, step plan.Step, t task, err error) *
 		if step.Action == plan.CreateFolder {
 			return problem.New(api.ReasonFolderUnusable,
 				"%s: a VM, or a folder that the account cannot see, has that name. Choose another spec.folder.", what)
+		}
+		if step.Action != plan.Create {
+			return problem.New(api.ReasonAlreadyExists,
+				"%s: another pool there has that name. Rename or remove it, or choose another name.", what)
 		}
 		return problem.New(api.ReasonAlreadyExists, "%s: a pool of that name has just appeared there. "+
 			"To take it over, add takeoverPolicy: ByName to spec; or choose another name.", what)

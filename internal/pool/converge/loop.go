@@ -6,6 +6,7 @@ package converge
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -56,8 +57,13 @@ type Loop struct {
 	Attempt *CreateAttempt
 	// VMsOutside, if set, says whether displaced VMs belong in or below the pool at a path.
 	VMsOutside func(ctx context.Context, path string) (bool, error)
+	// Room, if set, outlives the pass too. Without it, a step that found no room is sent again in each pass.
+	Room *RoomWait
 
 	Outcome
+	// beforeSending is what this round has read of the room that Room waits for, and unsent says that it was too little.
+	beforeSending figures
+	unsent        bool
 	// known is what earlier rounds have found out, for the planner.
 	known         plan.Pass
 	roomBesideVMs *compute.Amount
@@ -70,12 +76,19 @@ type Outcome struct {
 	// Plan is the last plan that was acted on, and Planned says that there was one.
 	Plan    plan.Result
 	Planned bool
+	// FirstPlan is the first that was acted on, and Actions are the steps of them all.
+	FirstPlan plan.Result
+	Actions   []plan.Action
 	// Writes are the steps that changed vCenter, in order.
 	Writes []Write
 	// Events are those of the plans whose steps all succeeded.
 	Events []plan.Event
 	// Failure is why a step or a read failed in vCenter.
 	Failure *problem.Problem
+	// OtherErrors are vCenter's errors besides that one, for the log.
+	OtherErrors []error
+	// WaitsWith names the Pools of the namespace that wait for each other's room, if this is one of them.
+	WaitsWith []string
 	// ShortOf is the cluster in which a step found too little room.
 	ShortOf providers.ID
 }
@@ -89,10 +102,17 @@ type Write struct {
 
 // Problem is why the Pool is not Ready after the pass, or nil.
 func (o *Outcome) Problem() *problem.Problem {
-	if o.Failure != nil {
-		return o.Failure
+	switch {
+	case o.Failure == nil:
+		return o.Plan.Refusal
+	case o.Plan.Waits != nil:
+		return plan.Meanwhile(o.Plan.Waits, o.Failure)
 	}
-	return o.Plan.Refusal
+	return o.Failure
+}
+
+func (o *Outcome) noteError(what string, err error) {
+	o.OtherErrors = append(o.OtherErrors, fmt.Errorf("%s: %w", what, err))
 }
 
 // Run observes, plans and acts until no step is left or vCenter refuses one.
@@ -115,6 +135,12 @@ func (l *Loop) Run(ctx context.Context) error {
 			continue
 		}
 
+		if !l.Planned {
+			l.FirstPlan = result
+		}
+		for _, step := range result.Steps {
+			l.Actions = append(l.Actions, step.Action)
+		}
 		l.Plan, l.Planned, l.Pool.Status.Record = result, true, result.Record
 		if err := l.act(ctx); err != nil {
 			return err

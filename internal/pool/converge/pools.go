@@ -64,8 +64,9 @@ func (l *Loop) unmark(step plan.Step) task {
 			defer cancel()
 			return l.Session.Mark(ctx, step.ID, "")
 		},
-		tolerate: func(context.Context, error) bool {
-			l.Plan.Events = append(l.Plan.Events, plan.Event{Warning: true, Reason: api.ReasonMarkLeft, Message: plan.MarkLeft})
+		tolerate: func(_ context.Context, err error) bool {
+			message := fmt.Sprintf("Cannot unmark %s: %v. %s", l.path(step.ID), err, plan.MarkLeft)
+			l.Plan.Events = append(l.Plan.Events, plan.Event{Warning: true, Reason: api.ReasonMarkLeft, Message: message})
 			return true
 		},
 	}
@@ -91,6 +92,11 @@ func (l *Loop) destroy(step plan.Step) task {
 	return task{writes: true, what: "destroy " + l.path(step.ID), do: func(ctx context.Context) error {
 		// Record zero VMs first, or the next round would take our own destroy for a loss and report displaced VMs.
 		l.Pool.Status.VMs = new(int32(0))
-		return l.Session.Destroy(ctx, step.ID)
+		if err := l.Session.Destroy(ctx, step.ID); err != nil {
+			return err
+		}
+		// Destroy returns once the pool is gone, which is as good as a fresh read that finds none.
+		l.known.Fresh = []plan.Place{{ID: step.ID}}
+		return nil
 	}}
 }

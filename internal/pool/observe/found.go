@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/pool/owner"
@@ -55,7 +56,25 @@ func (ob *observation) namesakes(in *plan.Input) {
 	}
 	if own := in.Seen.Recorded; own != nil && own.Name != name {
 		_, in.Seen.NameTakenHere = ob.inventory.Child(own.Parent, name)
+		if in.Parent.Problem == nil && in.Parent.ID != own.Parent {
+			_, in.Seen.OldNameTakenThere = ob.inventory.Child(in.Parent.ID, own.Name)
+		}
 	}
+	spec := &ob.pool.Spec
+	findsByName := spec.TakeoverPolicy == api.TakeoverPolicyByName || spec.ManagementPolicy == api.ManagementPolicyObserve
+	if findsByName && spec.Resource.ID == "" && in.Seen.Recorded == nil && in.Seen.Namesake == nil {
+		in.Seen.OtherCase = ob.childInAnyCase(in.Parent.ID, name)
+	}
+}
+
+func (ob *observation) childInAnyCase(parentID providers.ID, name string) *plan.Found {
+	parent, _ := ob.inventory.Pool(parentID)
+	for _, id := range parent.Children {
+		if child, ok := ob.inventory.Pool(id); ok && strings.EqualFold(child.Name, name) {
+			return ob.see(child, true)
+		}
+	}
+	return nil
 }
 
 // see describes a pool for the planner. It takes the results of an Inventory lookup, and gives nil if that found nothing.
@@ -89,7 +108,7 @@ func (ob *observation) details(ctx context.Context, in *plan.Input) error {
 		if in.Seen.Recorded != nil && pool != in.Seen.Recorded {
 			continue
 		}
-		if in.Forbidden == nil && ob.needsExtras() {
+		if in.Forbidden == nil && ob.needsExtras(in.Seen) {
 			ob.readExtras(ctx, pool)
 		}
 		toBeDestroyed := ob.pool.DeletionTimestamp != nil && !plan.OrphansOnDelete(ob.pool)

@@ -47,16 +47,22 @@ type observation struct {
 	scope     access.Scope
 	// found gives each pool one pointer, however many ways lead to it.
 	found map[providers.ID]*plan.Found
+	// listed is nil until namespacePools is called.
+	listed map[string]*api.Pool
+}
+
+func (o Observer) begin(ctx context.Context, pool *api.Pool, granted access.Access, session providers.Session) (*observation, error) {
+	scope, err := granted.Scope(ctx, o.Reader, session)
+	return &observation{
+		Observer: o, pool: pool, session: session, inventory: session.Inventory(), scope: scope, found: map[providers.ID]*plan.Found{},
+	}, err
 }
 
 // Observe reads what concerns one Pool.
 func (o Observer) Observe(ctx context.Context, pool *api.Pool, granted access.Access, session providers.Session) (plan.Input, error) {
-	scope, err := granted.Scope(ctx, o.Reader, session)
+	ob, err := o.begin(ctx, pool, granted, session)
 	if err != nil {
 		return plan.Input{}, err
-	}
-	ob := &observation{
-		Observer: o, pool: pool, session: session, inventory: session.Inventory(), scope: scope, found: map[providers.ID]*plan.Found{},
 	}
 	in := o.Offline(pool, nil)
 	in.Server = session.Server()
@@ -76,17 +82,20 @@ func (o Observer) Observe(ctx context.Context, pool *api.Pool, granted access.Ac
 	if under == "" && in.Seen.Recorded != nil {
 		under = in.Seen.Recorded.Parent
 	}
-	allowed := scope.AllowanceUnder(under)
-	if in.Forbidden == nil && ob.needsExtras() {
+	allowed := ob.scope.AllowanceUnder(under)
+	if in.Forbidden == nil && ob.needsExtras(in.Seen) {
 		in.Wanted, in.Forbidden = ob.wanted(ctx, allowed)
 	}
 	if in.Forbidden == nil && pool.Spec.Folder != "" && !allowed.AllowsFolder(pool.Spec.Folder) {
-		in.Forbidden = scope.NotGranted("spec.folder")
+		in.Forbidden = ob.scope.NotGranted("spec.folder")
 	}
 	if in.Folders, err = ob.folders(ctx, allowed); err != nil {
 		return in, err
 	}
 	in.Forbidden = cmp.Or(granted.Denied(), in.Forbidden)
+	if in.Seen.MustMakeWay, err = ob.mustMakeWay(ctx, &in); err != nil {
+		return in, err
+	}
 	return in, ob.details(ctx, &in)
 }
 
@@ -112,11 +121,16 @@ func (ob *observation) outsideGrant(seen plan.Seen) *problem.Problem {
 	return nil
 }
 
-// needsExtras says that tags, attributes and permissions are to be compared. A deletion compares nothing, unless it must
-// judge whether a pool that Kubeform made is still as its manifest says.
-func (ob *observation) needsExtras() bool {
-	judgesKubeformsPool := ob.pool.Status.Binding == nil && plan.NamedID(&ob.pool.Spec) != "" && !plan.OrphansOnDelete(ob.pool)
-	return ob.pool.DeletionTimestamp == nil || judgesKubeformsPool
+// needsExtras says that tags, attributes and permissions are to be compared. A deletion compares them only while it waits,
+// or to judge whether a pool that Kubeform made is still as its manifest says.
+func (ob *observation) needsExtras(seen plan.Seen) bool {
+	if ob.pool.DeletionTimestamp == nil {
+		return true
+	}
+	protected := ob.pool.Spec.TerminationPolicy == api.TerminationPolicyDoNotTerminate
+	waits := seen.Recorded != nil && (protected || !seen.Recorded.Empty())
+	judgesKubeformsPool := ob.pool.Status.Binding == nil && plan.NamedID(&ob.pool.Spec) != ""
+	return (waits || judgesKubeformsPool) && !plan.OrphansOnDelete(ob.pool)
 }
 
 // lineage gives a pool and its ancestors, and the path of the nearest that is paused.

@@ -29,7 +29,8 @@ func (ob *observation) parent(ctx context.Context, seen plan.Seen) (parent plan.
 			return parent, nil, err
 		}
 	case spec.ParentPath != "":
-		field, mayKnow = "spec.parentPath", ob.scope.AllowsPath(spec.ParentPath)
+		// A tenant has seen the path that its pool was bound under, so it may learn that this one is gone.
+		field, mayKnow = "spec.parentPath", ob.scope.AllowsPath(spec.ParentPath) || plan.BoundUnderPath(ob.pool)
 		pool, ok := ob.inventory.Resolve(spec.ParentPath)
 		parent.ID = pool.ID
 		if !ok {

@@ -38,6 +38,10 @@ func (p *planner) create() {
 	} else {
 		p.tell(api.ReasonCreated, "Created %s.", path)
 	}
+	if other := p.Seen.OtherCase; other != nil {
+		p.warn(api.ReasonSimilarName, "%s is a second pool beside %s (%s): takeoverPolicy ByName minds letter case. "+
+			"To take over the other, delete this Pool and apply it with the name %q.", path, other.Path, other.ID, other.Name)
+	}
 }
 
 func (p *planner) canCreate() bool {
@@ -88,9 +92,13 @@ func (p *planner) intentSettled() bool {
 	}
 	if wait := sent.Add(p.Settle).Sub(p.Now); wait > 0 {
 		p.Recheck = wait
+		cause := ""
+		if p.Pass.CreateError != "" {
+			cause = " (" + p.Pass.CreateError + ")"
+		}
 		p.refuse(api.ReasonCreatePending,
-			"vCenter has not said whether it created %q. Nothing else is sent until the pool shows, or %s (--settle) has passed.",
-			intent.Resource.PoolName(), p.Settle)
+			"vCenter has not said whether it created %q%s. Nothing else is sent until the pool shows, or %s (--settle) has passed.",
+			intent.Resource.PoolName(), cause, p.Settle)
 		return false
 	}
 	if !p.fresh(IntentPlace(intent)) {

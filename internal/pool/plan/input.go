@@ -35,7 +35,7 @@ type Input struct {
 
 // Pass is what the caller knows from carrying out earlier plans.
 type Pass struct {
-	// Fresh lists what ReadFresh has read.
+	// Fresh lists what ReadFresh has read since the last write.
 	Fresh []Place
 	// Read is the last pool that it read by id. vCenter lists even the children that the inventory lacks.
 	Read providers.Pool
@@ -47,6 +47,8 @@ type Pass struct {
 	Unmarkable string
 	// InFlightUntil is the last moment at which an unanswered create may have been on its way.
 	InFlightUntil time.Time
+	// CreateError is what vCenter answered to the create whose outcome is unknown.
+	CreateError string
 	// BackoffUntil is when corrections may go on, after too many in a row.
 	BackoffUntil time.Time
 	// LastVMs is how many VMs the pool held when the watch saw it go.
@@ -88,6 +90,13 @@ type Seen struct {
 	Marked []*Found
 	// NameTakenHere says that a sibling of Recorded has the manifest's name.
 	NameTakenHere bool
+	// OldNameTakenThere says that another child of the manifest's parent has the name that Recorded has now.
+	OldNameTakenThere bool
+	// MustMakeWay says that Recorded cannot get to its new place until it has left its old one to another Pool.
+	MustMakeWay bool
+	// OtherCase is a child of the parent whose name differs from the manifest's only in letter case. It is looked for only
+	// when a Pool that is meant to find a pool by name has found none.
+	OtherCase *Found
 }
 
 // Found is a pool and its surroundings.

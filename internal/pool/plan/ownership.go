@@ -168,6 +168,9 @@ func (p *planner) takeOver(pool *Found) {
 	if !p.mayWrite("taking over "+pool.Path, pool.PausedAt) {
 		return
 	}
+	if wasOurs := p.Record.ID == string(pool.ID); wasOurs && !needsConsent && p.backingOff(markCleared) {
+		return
+	}
 	p.lock(Lock{Place: Place{pool.Parent, pool.Name}})
 	if !p.fresh(Place{ID: pool.ID}) {
 		return

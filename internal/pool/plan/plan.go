@@ -151,9 +151,10 @@ func (p *planner) mayWrite(waiting string, pausedAt ...string) bool {
 	return p.Paused == ""
 }
 
-// fresh says that the place was read past every cache in this pass, and otherwise asks for that.
+// fresh says that the place was read past every cache since the last write, and otherwise asks for that.
+// A step that is already in this plan would come between the read and what relies on it, so it counts as a write.
 func (p *planner) fresh(place Place) bool {
-	if slices.Contains(p.Pass.Fresh, place) {
+	if slices.Contains(p.Pass.Fresh, place) && len(p.Steps) == 0 {
 		return true
 	}
 	p.do(Step{Action: ReadFresh, ID: place.ID, Name: place.Name})

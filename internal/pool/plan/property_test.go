@@ -84,7 +84,8 @@ func checkPlan(t *rapid.T, in plan.Input) {
 			t.Fatalf("%s on a %s of %q", step.Action, pools[0].Kind, pools[0].Owner)
 		case step.Action == plan.Destroy:
 			intended := in.Pool.Status.Intent != nil && pools[0].Settings.CPU.Limit == providers.Unlimited
-			if !pools[0].Empty() || in.Pass.Fresh == nil || in.Pool.Spec.TerminationPolicy != "" || pools[0].Owner != ours && !intended {
+			fresh := in.Pass.Fresh != nil && i == 0
+			if !pools[0].Empty() || !fresh || in.Pool.Spec.TerminationPolicy != "" || pools[0].Owner != ours && !intended {
 				t.Fatalf("a destroy of %+v", pools[0].Pool)
 			}
 		}

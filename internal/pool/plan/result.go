@@ -21,6 +21,8 @@ type Result struct {
 
 	// Refusal is why the Pool is not Ready when no step is left.
 	Refusal *problem.Problem
+	// Waits is what a deletion waits for while its pool is kept as written. Refusal then begins with it.
+	Waits *problem.Problem
 	// Recheck is when time alone will change the decision.
 	Recheck time.Duration
 

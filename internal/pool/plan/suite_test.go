@@ -149,7 +149,15 @@ func unavailable(reason api.Reason) fact {
 	}
 }
 
+// otherCluster edits the manifest.
 func otherCluster(in *plan.Input) {
+	swappedClusters(in)
+	in.Pool.Spec.ParentPath = "/DC/host/B"
+	in.Pool.Generation++
+}
+
+// swappedClusters makes the manifest's path lead to another cluster.
+func swappedClusters(in *plan.Input) {
 	in.Parent = plan.Parent{ID: "resgroup-2", Path: "/DC/host/B/Resources", Cluster: providers.Cluster{ID: "domain-b", DRS: true}}
 	in.Seen.Namesake = nil
 }

@@ -20,9 +20,9 @@ func (p *planner) terminate() {
 		p.refuse(api.ReasonFinalizing, "Nothing is left to do in vCenter. The Pool waits for its other finalizers: %s.",
 			strings.Join(p.Pool.Finalizers, ", "))
 	case p.spec.TerminationPolicy == api.TerminationPolicyDoNotTerminate:
-		p.refuse(api.ReasonTerminationBlocked,
+		p.keepWhileWaiting(problem.New(api.ReasonTerminationBlocked,
 			"spec.terminationPolicy is DoNotTerminate, so the pool stays. "+
-				"Set it to Delete to destroy the pool, or to Orphan to leave it in vCenter.")
+				"Set it to Delete to destroy the pool, or to Orphan to leave it in vCenter."))
 	case OrphansOnDelete(p.Pool):
 		p.orphan()
 	case p.Unavailable != nil:
@@ -57,9 +57,9 @@ func (p *planner) destroyOwn(kubeform bool) {
 	}
 	p.Live, p.Paused = pool, p.pause(pool.PausedAt)
 	if !pool.Empty() {
-		p.refuse(api.ReasonNotEmpty,
-			"%s holds %s. Deletion goes on once it is empty; to leave the pool in vCenter, set spec.terminationPolicy "+
-				"to Orphan.", pool.Path, contents(pool))
+		p.keepWhileWaiting(problem.New(api.ReasonNotEmpty,
+			"%s holds %s. Deletion goes on once it is empty. To leave the pool in vCenter, set spec.terminationPolicy to Orphan. "+
+				"To call the deletion off, do that and then apply the Pool again with takeoverPolicy: ByName.", pool.Path, contents(pool)))
 		return
 	}
 	if !p.mayWrite("destroying "+pool.Path, pool.PausedAt) {
@@ -69,6 +69,31 @@ func (p *planner) destroyOwn(kubeform bool) {
 	if planned := p.destroy(pool); planned && p.Record.Binding == nil {
 		p.bind(pool)
 	}
+}
+
+// keepWhileWaiting keeps the pool of a deleted Pool as written. The wait can last months, and its VMs still depend on it.
+func (p *planner) keepWhileWaiting(wait *problem.Problem) {
+	pool := p.Seen.Recorded
+	owned := pool != nil && p.Record.VCenterUUID == p.Server.UUID && p.owns(pool)
+	if owned && !OrphansOnDelete(p.Pool) {
+		if faults := p.Pool.Validate(); len(faults) > 0 {
+			p.refuse(api.ReasonInvalidSpec, "%v", faults.ToAggregate())
+		}
+		p.refuseWith(cmp.Or(p.Unavailable, p.Forbidden))
+		if p.Refusal == nil {
+			p.noteAccount()
+			p.update(pool)
+		}
+	}
+	p.Waits, p.Refusal = wait, Meanwhile(wait, p.Refusal)
+}
+
+// Meanwhile adds, to what a deletion waits for, whatever keeps the pool from being as written during that wait.
+func Meanwhile(wait, other *problem.Problem) *problem.Problem {
+	if other == nil {
+		return wait
+	}
+	return problem.New(wait.Reason, "%s Meanwhile, %s: %s", wait.Message, other.Reason, other.Message)
 }
 
 // own is the pool that this Pool is bound to or would bind without a takeover, if it has one.

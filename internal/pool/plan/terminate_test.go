@@ -8,6 +8,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/pool/plan"
+	"github.com/poolwright/poolwright/internal/problem"
 )
 
 var _ = Describe("A deleted Pool", func() {
@@ -24,6 +25,11 @@ var _ = Describe("A deleted Pool", func() {
 		Entry("by destroying its own pool after the grant is withdrawn", all(bound, outsideGrant, fresh), steps{plan.Destroy}),
 		Entry("by destroying a pool of Kubeform's that agrees", all(kubeform, fresh), steps{plan.Destroy}),
 		Entry("by leaving a pool of Kubeform's that differs", all(kubeform, limited, fresh), release),
+		Entry("by repairing its pool while that holds a VM", all(bound, holdingVM, limited), steps{plan.Configure}),
+		Entry("by repairing its pool under DoNotTerminate", all(bound, limited, policy(api.TerminationPolicyDoNotTerminate)),
+			steps{plan.Configure}),
+		Entry("by repairing, and not replacing, a pool whose parent is elsewhere", all(bound, holdingVM, limited, otherCluster),
+			steps{plan.Configure}),
 		Entry("by leaving a namesake", all(namesake, byName, fresh), release),
 		Entry("by leaving a pool that its id only names", all(namesake, byID, fresh), release),
 		Entry("by leaving a pool that someone else has marked since", all(bound, markedBy("there/shop/web"), fresh), release),
@@ -45,6 +51,12 @@ var _ = Describe("A deleted Pool", func() {
 		Entry("for its pool to empty", all(bound, holdingVM, fresh), api.ReasonNotEmpty, `the VM "db"`),
 		Entry("under DoNotTerminate", all(bound, policy(api.TerminationPolicyDoNotTerminate), fresh), api.ReasonTerminationBlocked,
 			"Orphan"),
+		Entry("with no repair while paused", all(bound, holdingVM, limited, paused), api.ReasonNotEmpty, "Meanwhile, Paused"),
+		Entry("with no repair outside its grant", all(bound, holdingVM, limited, func(in *plan.Input) {
+			in.Forbidden = problem.New(api.ReasonNotGranted, "No.")
+		}), api.ReasonNotEmpty, "Meanwhile, NotGranted"),
+		Entry("with no repair of a pool that it only observes",
+			all(bound, limited, observing, policy(api.TerminationPolicyDoNotTerminate)), api.ReasonTerminationBlocked, "Orphan"),
 		Entry("for a pause to end", all(bound, paused, fresh), api.ReasonPaused, "destroying"),
 		Entry("for its Secret", all(bound, unavailable(api.ReasonSecretNotFound)), api.ReasonSecretNotFound, "Orphan"),
 		Entry("for a create that may still land", intent(0), api.ReasonCreatePending, "--settle"),

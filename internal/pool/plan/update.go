@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -12,13 +13,20 @@ import (
 const HowToPause = "To keep an edit made in vCenter, first pause: set the custom attribute " + providers.PausedAttribute +
 	" on the pool, or the annotation " + api.PausedAnnotation + " on the Pool."
 
+const markCleared = "the custom attribute " + providers.OwnerAttribute + " was cleared"
+
 // update makes an owned pool match the manifest, as far as it can.
 func (p *planner) update(pool *Found) {
 	binding := p.Record.Binding
+	p.stayInCluster(pool)
+	inPlace := p.Parent.Problem == nil && p.Parent.ID == pool.Parent
+	if inPlace || BoundUnderPath(p.Pool) {
+		binding.ParentPath = providers.CleanPath(p.spec.ParentPath)
+	}
 	p.Live, p.Paused, p.Diffs = pool, p.pause(pool.PausedAt), p.allDiffs(pool, p.Record.Managed)
 	folder := p.planFolder(p.folderPath())
 	p.Diffs = append(p.Diffs, folder.diffs()...)
-	p.Drift = binding.AppliedGeneration == p.Pool.Generation
+	p.Drift = binding.AppliedGeneration == p.Pool.Generation || p.editedByHand(pool)
 	if !p.mark(pool) {
 		return
 	}
@@ -38,7 +46,8 @@ func (p *planner) update(pool *Found) {
 	steps = slices.Concat(steps, extras, folder.steps)
 	if len(steps) == 0 {
 		p.Record.Managed, p.Record.Folder = managed, folder.record
-		if p.Refusal == nil || len(p.Diffs) == 0 {
+		// While a parent, tag or role is missing, the manifest is not applied, and what follows its arrival is no drift.
+		if p.Refusal == nil {
 			binding.AppliedGeneration = p.Pool.Generation
 		}
 		return
@@ -70,7 +79,10 @@ func (p *planner) mark(pool *Found) bool {
 	case p.Pass.Unmarkable != "":
 		p.Unmarked = "The pool is known by status.id alone. " + p.Pass.Unmarkable
 	default:
-		if p.mayWrite("marking "+pool.Path, pool.PausedAt) {
+		// Where no mark can be set, each pass tries, and that is no repair.
+		last := api.FindCondition(p.Pool.Status.Conditions, api.ConditionMarked)
+		neverWorked := last != nil && last.Reason == string(api.ReasonCannotMark)
+		if p.mayWrite("marking "+pool.Path, pool.PausedAt) && (neverWorked || !p.backingOff(markCleared)) {
 			p.do(Step{Action: Mark, ID: pool.ID, Owner: p.owner, Optional: pool.Owner == ""})
 		}
 		return false
@@ -91,70 +103,45 @@ func (p *planner) backingOff(waiting string) bool {
 	return true
 }
 
-// reshape gives the steps for name, settings and parent.
-func (p *planner) reshape(pool *Found) []Step {
-	name, settings := p.spec.Resource.PoolName(), p.wantedSettings()
-	moving := p.Parent.Problem == nil && p.Parent.ID != pool.Parent
-	switch other := p.Seen.Namesake; {
-	case p.Parent.Problem != nil:
-		p.refuseWith(p.Parent.Problem)
-	case slices.Contains(p.Parent.Lineage, pool.ID):
-		p.refuse(api.ReasonParentCycle, "The parent %s is this pool, or lies inside it. Name another parent.", p.Parent.Path)
-		moving = false
-	case other != nil && other.ID != pool.ID:
-		p.refuse(api.ReasonAlreadyExists, "%s (%s) is in the way of %s. Rename or remove it, or choose another name.", other.Path, other.ID,
-			pool.Path)
-		name, moving = pool.Name, false
+// editedByHand says that the pool's settings were as the manifest has them when status was last written, and no longer are.
+// That shows drift while another part of the manifest, such as a parent that is still to come, keeps it from being applied.
+func (p *planner) editedByHand(pool *Found) bool {
+	last, wanted := p.Pool.Status.Observed, p.wantedSettings()
+	if last == nil || last.ID != string(pool.ID) || p.Pool.Status.ObservedGeneration != p.Pool.Generation {
+		return false
 	}
-	if p.Seen.NameTakenHere {
-		name = pool.Name
-	}
-
-	// What shrinks goes first: it frees the room that a sibling, or the new parent, may be short of.
-	first := settings
-	first.CPU.Reservation = min(settings.CPU.Reservation, pool.Settings.CPU.Reservation)
-	first.Memory.Reservation = min(settings.Memory.Reservation, pool.Settings.Memory.Reservation)
-	shrinks := first.CPU.Reservation < pool.Settings.CPU.Reservation || first.Memory.Reservation < pool.Settings.Memory.Reservation
-	if !shrinks && !moving {
-		first = settings
-	}
-
-	var steps []Step
-	// What neither shrinks nor renames can wait until after a move, when the next plan applies it.
-	configureNow := !moving || shrinks || name != pool.Name
-	if step := configure(pool, name, first); step != nil && configureNow {
-		steps = append(steps, *step)
-	}
-	settings.CPU, settings.Memory = needingNoRoom(pool.Settings.CPU, settings.CPU), needingNoRoom(pool.Settings.Memory, settings.Memory)
-	if len(steps) == 0 || settings != first {
-		p.Fallback = configure(pool, name, settings)
-	}
-	if moving {
-		p.lock(Lock{Place: Place{ID: p.Parent.ID}, Shared: true})
-		steps = append(steps, Step{Action: Move, ID: pool.ID, Parent: p.Parent.ID, Diffs: p.parentDiffs(pool)})
-	}
-	return steps
+	return len(settingsDiffs(SettingsOf(last), wanted)) == 0 && len(settingsDiffs(pool.Settings, wanted)) > 0
 }
 
-// configure gives nil if the pool has that name and those settings.
-func configure(pool *Found, name string, settings providers.Settings) *Step {
-	diffs := slices.Concat(nameDiffs(pool.Name, name), settingsDiffs(pool.Settings, settings))
-	if len(diffs) == 0 {
-		return nil
+// BoundUnderPath says that the manifest's parentPath has led to the parent of the Pool's pool, and has not been edited since.
+func BoundUnderPath(pool *api.Pool) bool {
+	binding, path := pool.Status.Binding, providers.CleanPath(pool.Spec.ParentPath)
+	if binding == nil || path == "" {
+		return false
 	}
-	if settings.Scaling == pool.Settings.Scaling {
-		settings.Scaling = providers.ScalingUnset
-	}
-	return &Step{Action: Configure, ID: pool.ID, Name: name, Settings: settings, Version: pool.Version, Diffs: diffs}
+	// A status that an earlier release wrote has no path. There an applied manifest shows as much.
+	return binding.ParentPath == path || binding.ParentPath == "" && binding.AppliedGeneration == pool.Generation
 }
 
-// needingNoRoom is the wanted allocation with the reservation that the pool has.
-func needingNoRoom(is, want providers.Allocation) providers.Allocation {
-	if want.Limit != providers.Unlimited && want.Limit < is.Reservation {
-		want.Limit = is.Limit
+// stayInCluster turns a parent in another cluster into a missing one where no replacement is meant, so that the pool is
+// neither destroyed nor left unrepaired.
+func (p *planner) stayInCluster(pool *Found) {
+	if p.Parent.Problem != nil || p.Parent.Cluster.ID == pool.Cluster {
+		return
 	}
-	want.Reservation, want.Expandable = is.Reservation, is.Expandable || want.Expandable
-	return want
+	var why *problem.Problem
+	switch {
+	case p.Pool.DeletionTimestamp != nil:
+		why = problem.New(api.ReasonReplacementRequired, "It cannot move to %s, which is in another cluster.", p.Parent.Path)
+	case BoundUnderPath(p.Pool):
+		why = problem.New(api.ReasonReplacementRequired,
+			"spec.parentPath has not changed, but now leads to another cluster than that of %s, as it does after a rename. "+
+				"The pool stays. Set spec.parentPath to %q; or, to have it in the other cluster, delete the Pool and apply it again.",
+			pool.Path, pool.ParentPath)
+	default:
+		return
+	}
+	p.Parent, p.Seen.Namesake = Parent{Problem: why}, nil
 }
 
 // replace destroys a pool whose parent is in another cluster, where the manifest allows it. The next plan creates it.
@@ -177,8 +164,7 @@ func (p *planner) replace(pool *Found) {
 		return
 	}
 	if other := p.Seen.Namesake; other != nil {
-		p.refuse(api.ReasonAlreadyExists, "%s (%s) is in the way of %s. Rename or remove it, or choose another name.", other.Path, other.ID,
-			pool.Path)
+		p.refuseInTheWay(other, pool)
 		return
 	}
 	if p.canCreate() && p.mayWrite("replacing "+pool.Path, pool.PausedAt, p.Parent.PausedAt) {
@@ -200,6 +186,10 @@ func (p *planner) observeOnly() {
 	if pool == nil {
 		if p.spec.Resource.ID == "" && p.Record.Binding == nil {
 			p.refuseWith(p.Parent.Problem)
+		}
+		if other := p.Seen.OtherCase; other != nil {
+			p.refuse(api.ReasonNotFound, "vCenter has no pool %q to observe, but has %s. Correct the letter case of spec.resource.name.",
+				p.spec.Resource.PoolName(), other.Path)
 		}
 		p.refuse(api.ReasonNotFound,
 			"vCenter has no pool %q to observe. Correct the manifest, or set spec.managementPolicy to Manage to have it created.",

@@ -40,6 +40,11 @@ var _ = Describe("A bound Pool", func() {
 		Entry("by creating a removed pool again", all(removed, fresh), steps{plan.Save, plan.Create}),
 		Entry("by reading afresh before a replacement", all(otherCluster, mayReplace), steps{plan.ReadFresh}),
 		Entry("by destroying for a replacement", all(otherCluster, mayReplace, fresh), steps{plan.Destroy}),
+		Entry("on an edit, and not by a replacement, when its unedited path leads to another cluster",
+			all(swappedClusters, mayReplace, limited, fresh), steps{plan.Configure}),
+		Entry("by taking a temporary name when neither name is free", all(otherParent, func(in *plan.Input) {
+			in.Pool.Spec.Resource.Name, in.Seen.NameTakenHere, in.Seen.OldNameTakenThere = new("api"), true, true
+		}), steps{plan.Configure, plan.Move}),
 		Entry("by taking over afresh a pool that lost its mark", all(markedBy(""), fresh), steps{plan.Save, plan.Mark}),
 		Entry("without a mark on ESXi", all(neverMarked, limited, func(in *plan.Input) { in.Server.ESXi = true }), steps{plan.Configure}),
 		Entry("by forgetting the old vCenter, once confirmed", all(otherVCenter, confirming), steps{plan.Save}),
@@ -68,6 +73,13 @@ var _ = Describe("A bound Pool", func() {
 		Entry("while corrections back off", all(limited, func(in *plan.Input) { in.Pass.BackoffUntil = now.Add(time.Second) }),
 			api.ReasonDriftBackoff, "keeps changing"),
 	)
+
+	It("reads afresh again if a takeover would come between the read and the destroy", func() {
+		unmarkable := func(in *plan.Input) { in.Server.ESXi = true }
+		expectSteps(all(namesake, byID, otherCluster, mayReplace, unmarkable, func(in *plan.Input) {
+			in.Pool.Spec.State, in.Pool.Spec.Resource.ID = &api.PoolSpecResource{ID: string(poolID)}, ""
+		}, confirming, fresh), steps{plan.AddFinalizer, plan.Save, plan.ReadFresh})
+	})
 
 	It("calls a difference drift only once the manifest has been applied", func() {
 		Expect(plan.Plan(given(bound, limited)).Drift).To(BeTrue())

@@ -184,6 +184,9 @@ func (p *preview) run(ctx context.Context) (*Report, error) {
 	if err := p.foreseeConfigMaps(ctx); err != nil {
 		return nil, err
 	}
+	if err := p.warnOfBrokenPaths(ctx); err != nil {
+		return nil, err
+	}
 	if err := p.warnOfKubeform(ctx); err != nil {
 		return nil, err
 	}
@@ -192,10 +195,13 @@ func (p *preview) run(ctx context.Context) (*Report, error) {
 	return &p.report, ctx.Err()
 }
 
+// passesEach is how many passes of a Pool can each be the only one that gets further: it makes way, moves, shrinks and grows.
+const passesEach = 4
+
 // rehearse goes over the Pools until none gets any further: the operator takes them in no order, and retries.
 func (p *preview) rehearse(ctx context.Context, observer observe.Observer) error {
 	p.orderSubjects()
-	for round, progress := 0, true; progress && round <= len(p.subjects)+1; round++ {
+	for round, progress := 0, true; progress && round <= passesEach*len(p.subjects); round++ {
 		progress = false
 		for i, s := range p.subjects {
 			p.env.Err.Progress("Planning Pool %d of %d", i+1, len(p.subjects))

@@ -57,7 +57,7 @@ func (i *Item) print(out *term.Printer) {
 	}
 	out.Linef(l.color, "%s %s %s: %s", l.sign, i.Kind, path.Join(i.Namespace, i.Name), strings.TrimSpace(headline))
 	for _, diff := range i.Diffs {
-		out.Linef(term.Plain, indent+"%s: %s -> %s", diff.Field, diff.Old, withUnit(diff))
+		out.Linef(term.Plain, indent+"%s: %s -> %s%s", diff.Field, diff.Old, withUnit(diff), i.appliedNote(diff))
 	}
 	for _, edit := range i.Edits {
 		switch {

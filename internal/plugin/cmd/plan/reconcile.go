@@ -32,6 +32,8 @@ type subject struct {
 	// writes are those of all its passes, and last is the latest plan.
 	writes []converge.Write
 	last   plan.Result
+	// oldPath is the path that the pool has now, if it is to be renamed or moved.
+	oldPath string
 	// released says that the Pool is deleted and has been let go.
 	released bool
 	// offline says that the user may not read what the plan needs.
@@ -63,8 +65,11 @@ func (p *preview) reconcile(ctx context.Context, observer observe.Observer, s *s
 	}
 	s.writes = append(s.writes, loop.Writes...)
 	s.tell(loop.Events)
+	wasShort := s.shortOfRoom()
 	s.refuse(loop.Problem())
-	return s.pool.Status.ID != id || len(loop.Writes) > 0 || s.released, nil
+	// Pools can tell that they wait for each other's room only once each has been refused.
+	newlyShort := s.shortOfRoom() && !wasShort
+	return s.pool.Status.ID != id || len(loop.Writes) > 0 || s.released || newlyShort, nil
 }
 
 func (p *preview) newLoop(ctx context.Context, observer observe.Observer, s *subject) (*converge.Loop, error) {
@@ -137,7 +142,7 @@ func (s *subject) note(in plan.Input, result plan.Result) {
 		s.item.Path = in.Parent.Path + "/" + providers.EscapeName(s.pool.Spec.Resource.PoolName())
 	}
 	if result.Live == nil || !rehearsal.Planned(result.Live.ID) {
-		s.item.addDiffs(result.Diffs)
+		s.item.Diffs = withDiffs(s.item.Diffs, result.Diffs)
 	}
 	repairs := result.Drift && len(result.Steps) > 0 && len(result.Diffs) > 0
 	if repairs && result.Live != nil && !rehearsal.Planned(result.Live.ID) {
@@ -155,12 +160,19 @@ func (s *subject) tell(events []plan.Event) {
 	}
 }
 
+func (s *subject) shortOfRoom() bool {
+	return s.item.Refusal != nil && s.item.Refusal.Reason == api.ReasonInsufficientResources
+}
+
+// refuse records how a pass ended, for the report and, as the controller does in status, for the other Pools.
 func (s *subject) refuse(refusal *problem.Problem) {
 	s.item.Refusal = nil
-	s.pool.Status.ObservedGeneration = s.pool.Generation
-	if refusal != nil {
-		s.item.Refusal = &Refusal{refusal.Reason, refusal.Message}
+	if refusal == nil {
+		s.pool.SetReady(api.ReasonSynced, "")
+		return
 	}
+	s.item.Refusal = &Refusal{refusal.Reason, refusal.Message}
+	s.pool.SetReady(refusal.Reason, refusal.Message)
 }
 
 // conclude names what the steps come to.
@@ -190,6 +202,13 @@ func (s *subject) conclude() {
 		item.Notes = append(item.Notes, "managementPolicy is Observe, so vCenter keeps its values.")
 	}
 	s.noteFolder()
+	if item.Refusal != nil {
+		for _, write := range s.writes {
+			if !rehearsal.Planned(write.ID) {
+				item.Applied = withDiffs(item.Applied, write.Diffs)
+			}
+		}
+	}
 	addOnce(&item.Warnings, s.last.Displaced)
 	if item.Action != None {
 		addOnce(&item.Warnings, s.last.Unmarked)

@@ -52,6 +52,8 @@ type Item struct {
 	Pruned bool `json:"pruned,omitempty"`
 	// Diffs are between vCenter (old) and the manifest (new).
 	Diffs []dryrun.Edit `json:"diffs,omitempty"`
+	// Applied is the part of Diffs that goes through in spite of a Refusal.
+	Applied []dryrun.Edit `json:"applied,omitempty"`
 	// FromStatus says that vCenter was not asked.
 	FromStatus bool     `json:"fromStatus,omitempty"`
 	Refusal    *Refusal `json:"refusal,omitempty"`
@@ -92,17 +94,31 @@ func (r *Report) ExitCode() int {
 	return 0
 }
 
-// addDiffs keeps the first old and the last new value of each field. Each tag is a line of its own.
-func (i *Item) addDiffs(diffs []plan.Diff) {
+// withDiffs keeps the first old and the last new value of each field. Each tag is a line of its own.
+func withDiffs(edits []dryrun.Edit, diffs []plan.Diff) []dryrun.Edit {
 	for _, d := range diffs {
 		edit := dryrun.Edit{Field: d.Field, Old: d.Old, New: d.New}
-		at := slices.IndexFunc(i.Diffs, func(e dryrun.Edit) bool { return e == edit || e.Field == d.Field && d.Field != "tags" })
+		at := slices.IndexFunc(edits, func(e dryrun.Edit) bool { return e == edit || e.Field == d.Field && d.Field != "tags" })
 		if at < 0 {
-			i.Diffs = append(i.Diffs, edit)
+			edits = append(edits, edit)
 		} else {
-			i.Diffs[at].New = d.New
+			edits[at].New = d.New
 		}
 	}
+	return edits
+}
+
+// appliedNote says, of one of Diffs, that it goes through in spite of the Refusal.
+func (i *Item) appliedNote(diff dryrun.Edit) string {
+	for _, applied := range i.Applied {
+		if applied == diff {
+			return " (applied all the same)"
+		}
+		if applied.Field == diff.Field && diff.Field != "tags" {
+			return " (applied only as far as " + applied.New + ")"
+		}
+	}
+	return ""
 }
 
 func addOnce(list *[]string, text string) {

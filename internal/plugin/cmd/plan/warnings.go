@@ -48,6 +48,7 @@ func tightens(old, limit, used int64) bool {
 }
 
 func (s *subject) warnOfPath(old string, vms int) {
+	s.oldPath = old
 	if vms > 0 {
 		s.item.Warnings = append(s.item.Warnings, fmt.Sprintf(
 			"The path %s will no longer work, and the pool holds %s. Update the tools that place VMs by that path.", old, term.Count(vms,

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
+	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -97,10 +97,10 @@ func (l reservations) check(old, pool providers.Pool) error {
 	if pool.ID == "" {
 		return nil
 	}
-	if used := l.roomOf(pool.ID).Reserved; used > ceiling(l.of(pool.Settings)) &&
-		ceiling(l.of(pool.Settings)) < ceiling(l.of(old.Settings)) {
+	if used := l.roomOf(pool.ID).Reserved; used > plan.Ceiling(l.of(pool.Settings)) &&
+		plan.Ceiling(l.of(pool.Settings)) < plan.Ceiling(l.of(old.Settings)) {
 		return fmt.Errorf("what is inside %s reserves %d %s of %s, and the pool would allow %d %[3]s",
-			l.inventory.Path(pool.ID), used, l.unit, l.name, ceiling(l.of(pool.Settings)))
+			l.inventory.Path(pool.ID), used, l.unit, l.name, plan.Ceiling(l.of(pool.Settings)))
 	}
 	had, asks := l.demand(old), l.demand(pool)
 	if asks == 0 || asks <= had && old.Parent == pool.Parent {
@@ -113,17 +113,6 @@ func (l reservations) check(old, pool providers.Pool) error {
 			l.name, asks)
 	}
 	return nil
-}
-
-// ceiling is the most that a pool's contents may reserve, whatever its ancestors have.
-func ceiling(a providers.Allocation) int64 {
-	switch {
-	case !a.Expandable:
-		return a.Reservation
-	case a.Limit == providers.Unlimited:
-		return math.MaxInt64
-	}
-	return a.Limit
 }
 
 // demand is what a pool takes from its parent.
@@ -142,7 +131,7 @@ func (l reservations) unreserved(id providers.ID) int64 {
 	if _, ok := l.inventory.Pool(pool.Parent); !ok {
 		return max(room.Unreserved, 0)
 	}
-	return max(min(ceiling(a)-room.Reserved, max(a.Reservation-room.Reserved, 0)+l.unreserved(pool.Parent)), 0)
+	return max(min(plan.Ceiling(a)-room.Reserved, max(a.Reservation-room.Reserved, 0)+l.unreserved(pool.Parent)), 0)
 }
 
 // book adds to what a pool's contents reserve, and passes on what the pool must borrow for that.
