@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/capacity"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -16,7 +17,8 @@ func checkPoolAsFolder(p *capacity.Pool) *Finding {
 	var lines []string
 	for _, r := range capacity.Resources {
 		a := p.Allocation(r)
-		if a.Reservation != 0 || a.Limit != providers.Unlimited || !a.Expandable || a.Level != providers.SharesNormal {
+		if a.Reservation != api.DefaultReservation || a.Limit != api.DefaultLimit ||
+			a.Expandable != api.DefaultExpandable || a.Level != api.DefaultShareLevel {
 			return nil
 		}
 		if demand := r.RoundUp(float64(p.Demand(r))); demand > 0 {

@@ -140,7 +140,7 @@ func (a allocation) validate(path *field.Path) field.ErrorList {
 		advice = strings.NewReplacer("{resource}", a.resource, "{unit}", a.unit.name).Replace(advice)
 		faults = append(faults, field.Invalid(path.Child(a.resource+suffix), value, advice))
 	}
-	reservation, limit, shares := ptr.Deref(a.reservation, 0), ptr.Deref(a.limit, -1), ptr.Deref(a.shares, 0)
+	reservation, limit, shares := ptr.Deref(a.reservation, DefaultReservation), ptr.Deref(a.limit, DefaultLimit), ptr.Deref(a.shares, 0)
 	if reservation < 0 {
 		refuse("Reservation", reservation, "must be 0 or more {unit}; leave it out to reserve nothing")
 	}
@@ -150,7 +150,7 @@ func (a allocation) validate(path *field.Path) field.ErrorList {
 		refuse("Limit", limit, "is below {resource}Reservation; raise the limit, lower the reservation, or give -1 for no limit")
 	}
 
-	level := strings.ToLower(ptr.Deref(a.level, "normal"))
+	level := strings.ToLower(ptr.Deref(a.level, DefaultShareLevel))
 	implied, named := map[string]int64{"low": a.normalShares / 2, "normal": a.normalShares, "high": a.normalShares * 2}[level]
 	if !named && level != "custom" {
 		faults = append(faults, field.Invalid(path.Child(a.resource+"ShareLevel"), *a.level, "must be low, normal, high or custom"))

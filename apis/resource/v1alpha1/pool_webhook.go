@@ -49,7 +49,8 @@ func (p *Pool) Warnings() []string {
 func (r *PoolSpecResource) warnings(path string) []string {
 	var warnings []string
 	for _, a := range r.allocations() {
-		warnings = append(warnings, a.unit.warnings(path+"."+a.resource, ptr.Deref(a.reservation, 0), ptr.Deref(a.limit, -1))...)
+		reservation, limit := ptr.Deref(a.reservation, DefaultReservation), ptr.Deref(a.limit, DefaultLimit)
+		warnings = append(warnings, a.unit.warnings(path+"."+a.resource, reservation, limit)...)
 	}
 	name := r.PoolName()
 	escapes := strings.Count(name, "%") + strings.Count(name, "/") + strings.Count(name, `\`)

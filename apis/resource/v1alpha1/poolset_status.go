@@ -74,8 +74,8 @@ type Share struct {
 // Share gives the amounts, with their defaults.
 func (r *PoolSpecResource) Share() Share {
 	return Share{
-		CpuReservation: ptr.Deref(r.CpuReservation, 0), CpuLimit: ptr.Deref(r.CpuLimit, -1),
-		MemoryReservation: ptr.Deref(r.MemoryReservation, 0), MemoryLimit: ptr.Deref(r.MemoryLimit, -1),
+		CpuReservation: ptr.Deref(r.CpuReservation, DefaultReservation), CpuLimit: ptr.Deref(r.CpuLimit, DefaultLimit),
+		MemoryReservation: ptr.Deref(r.MemoryReservation, DefaultReservation), MemoryLimit: ptr.Deref(r.MemoryLimit, DefaultLimit),
 	}
 }
 

@@ -22,8 +22,8 @@ func allocation(a providers.Allocation) (reservation, limit *int64, expandable *
 	if a.Level == providers.SharesCustom {
 		shares = ptr.To(int64(a.Shares))
 	}
-	return unless(a.Reservation, 0), unless(a.Limit, providers.Unlimited), unless(a.Expandable, true),
-		unless(string(a.Level), string(providers.SharesNormal)), shares
+	return unless(a.Reservation, api.DefaultReservation), unless(a.Limit, api.DefaultLimit),
+		unless(a.Expandable, api.DefaultExpandable), unless(string(a.Level), api.DefaultShareLevel), shares
 }
 
 func unless[T comparable](value, usual T) *T {

@@ -22,10 +22,10 @@ func SettingsOf(r *api.PoolSpecResource) providers.Settings {
 
 func allocation(reservation, limit *int64, expandable *bool, level *string, shares *int64) providers.Allocation {
 	a := providers.Allocation{
-		Reservation: ptr.Deref(reservation, 0),
-		Limit:       ptr.Deref(limit, providers.Unlimited),
-		Expandable:  ptr.Deref(expandable, true),
-		Level:       providers.ShareLevel(strings.ToLower(ptr.Deref(level, string(providers.SharesNormal)))),
+		Reservation: ptr.Deref(reservation, api.DefaultReservation),
+		Limit:       ptr.Deref(limit, api.DefaultLimit),
+		Expandable:  ptr.Deref(expandable, api.DefaultExpandable),
+		Level:       providers.ShareLevel(strings.ToLower(ptr.Deref(level, api.DefaultShareLevel))),
 	}
 	if a.Level == providers.SharesCustom {
 		a.Shares = int32(ptr.Deref(shares, 0)) //nolint:gosec // validation bounds it

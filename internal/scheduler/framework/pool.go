@@ -51,7 +51,9 @@ func NewPool(obj *api.Pool) *Pool {
 // Reservation is what a Pool's manifest reserves.
 func Reservation(obj *api.Pool) compute.Amount {
 	r := &obj.Spec.Resource
-	asked := compute.Amount{CPU: ptr.Deref(r.CpuReservation, 0), Memory: ptr.Deref(r.MemoryReservation, 0)}
+	asked := compute.Amount{
+		CPU: ptr.Deref(r.CpuReservation, api.DefaultReservation), Memory: ptr.Deref(r.MemoryReservation, api.DefaultReservation),
+	}
 	return asked.AtLeast(compute.Amount{}).AtMost(compute.Amount{CPU: maxRequest, Memory: maxRequest})
 }
 

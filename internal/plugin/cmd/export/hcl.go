@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/tfstate"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -66,16 +67,16 @@ func address(label string) hcl.Traversal {
 }
 
 func setAllocation(body *hclwrite.Body, prefix string, a providers.Allocation) {
-	if a.Reservation != 0 {
+	if a.Reservation != api.DefaultReservation {
 		body.SetAttributeValue(prefix+"reservation", cty.NumberIntVal(a.Reservation))
 	}
-	if a.Limit != providers.Unlimited {
+	if a.Limit != api.DefaultLimit {
 		body.SetAttributeValue(prefix+"limit", cty.NumberIntVal(a.Limit))
 	}
-	if !a.Expandable {
-		body.SetAttributeValue(prefix+"expandable", cty.False)
+	if a.Expandable != api.DefaultExpandable {
+		body.SetAttributeValue(prefix+"expandable", cty.BoolVal(a.Expandable))
 	}
-	if a.Level != providers.SharesNormal {
+	if a.Level != api.DefaultShareLevel {
 		body.SetAttributeValue(prefix+"share_level", cty.StringVal(string(a.Level)))
 	}
 	if a.Level == providers.SharesCustom {
