@@ -136,7 +136,7 @@ linters:
               desc: connect lies below observe and the controllers
         capabilities:
           list-mode: lax
-          files: ["**/internal/{access,pool,poolset,scheduler,tfstate}/**", "!$test"]
+          files: ["**/internal/{pool,poolgrant,poolset,scheduler,suggest,tfstate}/**", "!$test"]
           deny:
             - pkg: github.com/poolwright/poolwright/controllers
               desc: the plugin shares this package, so it knows nothing of the operator
@@ -152,6 +152,42 @@ linters:
               desc: this lies above the capabilities
             - pkg: github.com/poolwright/poolwright/providers/
               desc: only main chooses the provider
+        access:
+          list-mode: lax
+          files: ["**/internal/access/**", "!$test"]
+          allow:
+            - github.com/poolwright/poolwright/apis
+            - github.com/poolwright/poolwright/providers$
+            - github.com/poolwright/poolwright/internal/problem
+          deny:
+            - pkg: github.com/poolwright/poolwright
+              desc: the tenant boundary rests on nothing that it confines
+        pool:
+          list-mode: lax
+          files: ["**/internal/pool/**", "!$test"]
+          deny:
+            - pkg: github.com/poolwright/poolwright/internal/poolset
+              desc: this is built on Pools
+            - pkg: github.com/poolwright/poolwright/internal/scheduler
+              desc: this is built on Pools
+            - pkg: github.com/poolwright/poolwright/internal/tfstate
+              desc: this is built on Pools
+            - pkg: github.com/poolwright/poolwright/internal/poolgrant
+              desc: a PoolGrant gives no right
+        scheduler:
+          list-mode: lax
+          files: ["**/internal/scheduler/**", "!$test"]
+          deny:
+            - pkg: github.com/poolwright/poolwright/internal/poolset
+              desc: sets are built on the scheduler
+            - pkg: github.com/poolwright/poolwright/internal/poolgrant
+              desc: a PoolGrant gives no right
+        converge:
+          list-mode: lax
+          files: ["$all", "!**/controllers/pool/**", "!**/internal/pool/**", "!**/internal/plugin/cmd/plan/**", "!$test"]
+          deny:
+            - pkg: github.com/poolwright/poolwright/internal/pool/converge
+              desc: only the Pool controller writes to vCenter, and only plan rehearses that
         controllerenv:
           list-mode: lax
           files: ["**/internal/controllerenv/**", "!$test"]
