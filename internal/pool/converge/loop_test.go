@@ -186,3 +186,16 @@ func TestAStepThatFoundNoRoomIsSentAgainOnlyWhenThereIsMore(t *testing.T) {
 		})
 	}
 }
+
+func TestAPoolGrowsAtOnceWhenWhatItLackedHasMovedIntoIt(t *testing.T) {
+	g, w := NewWithT(t), newWorld(t)
+	w.apply("budget", reserving(1000), fixed).settle()
+	w.apply("tenant", under("budget"), reserving(1000)).settle()
+	w.apply("web", under("budget")).settle()
+	s := w.apply("web", reserving(1000))
+	for range 3 {
+		g.Expect(s.pass()).To(HaveField("Failure.Reason", api.ReasonInsufficientResources))
+	}
+	w.apply("tenant", under("web")).settle()
+	s.settle()
+}

@@ -45,8 +45,10 @@ type figures struct {
 	unreserved, inside compute.Amount
 }
 
+// noBetterThan takes any change inside the pool for a gain. Less there lets the pool shrink. More lets it grow, as an
+// expandable pool has then already borrowed that much from its parent.
 func (f figures) noBetterThan(old figures) bool {
-	return f.known && old.known && f.unreserved.FitsIn(old.unreserved) && old.inside.FitsIn(f.inside)
+	return f.known && old.known && f.unreserved.FitsIn(old.unreserved) && f.inside == old.inside
 }
 
 // parentOf is the pool from which a step takes its room.
@@ -106,11 +108,9 @@ func (l *Loop) noteShortage(ctx context.Context, step plan.Step, refusal error) 
 		return after
 	}
 	*l.Room = RoomWait{request: requestOf(step), refusal: refusal, shown: after, retryAt: time.Now().Add(SlowRetry)}
-	if before := l.beforeSending; same && before.known && after.known {
+	if before := l.beforeSending; same && before.known && after.known && before.inside == after.inside {
 		// Another Pool may have taken room in between, so only the worse of the two readings is sure to be too little.
-		l.Room.tooLittle = figures{
-			known: true, unreserved: before.unreserved.AtMost(after.unreserved), inside: before.inside.AtLeast(after.inside),
-		}
+		l.Room.tooLittle = figures{known: true, unreserved: before.unreserved.AtMost(after.unreserved), inside: after.inside}
 	}
 	return after
 }
