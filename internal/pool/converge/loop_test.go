@@ -46,7 +46,7 @@ var operations = map[string]func(*world) *stored{
 }
 
 func TestAPassWithAStepThatFails(t *testing.T) {
-	const extras = " SetAttribute DetachTag AttachTag RemovePermission SetPermission"
+	const extras = " SetAttribute DetachTag AttachTag SetPermission RemovePermission"
 	errAPI := errors.New("the API server is down")
 	lost := &providers.Error{Fault: providers.Unreachable, OutcomeUnknown: true, Err: errors.New("vCenter's words")}
 	for _, c := range []struct {
