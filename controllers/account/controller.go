@@ -25,6 +25,7 @@ import (
 	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/controllerenv"
 	"github.com/poolwright/poolwright/internal/problem"
+	"github.com/poolwright/poolwright/internal/suggest"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -140,9 +141,13 @@ func (r *reconciler) checkGrants(ctx context.Context, account *api.VSphereAccoun
 					return err
 				}
 			} else if _, ok := conn.Inventory().Resolve(root.Path); !ok {
-				return problem.New(api.ReasonParentNotFound,
+				missing := problem.New(api.ReasonParentNotFound,
 					"%s: vCenter has no cluster or pool at %q, so this entry grants nothing. "+
 						"Correct the path, or create the pool.", field, root.Path)
+				if meant, found := suggest.Among(conn.Inventory()).ByPath(root.Path); found {
+					missing.Message += fmt.Sprintf(" Did you mean %q?", meant)
+				}
+				return missing
 			}
 		}
 	}

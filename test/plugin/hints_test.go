@@ -66,6 +66,12 @@ var _ = Describe("What names nothing", func() {
 		Expect(e.plan(2, e.Pool("e").Tags("Env/Prod"))).To(ContainSubstring(meant("env/prod")))
 	})
 
+	It("is named with its nearest match in a grant", func() {
+		account := e.account(api.GrantRoot{Path: "DC0_C0/production"})
+		e.CreateObject(account)
+		harness.Await(e.Client, account, harness.HaveReason(api.ReasonParentNotFound, meant(root0+"/Production")))
+	})
+
 	It("tells a tenant only of what it is granted", func() {
 		account := e.account(api.GrantRoot{Path: root0 + "/Production"})
 		account.Spec.Grants[0].TagCategories = []string{"env"}

@@ -108,7 +108,7 @@ var _ = Describe("list and describe", Ordered, func() {
 		Expect(runAs(user, 0, "", "list", "sets", "-A").Stdout).To(And(haveLine("shop", "2/2"), haveLine("Error:", "at the cluster scope")))
 		Expect(runAs(user, 0, "", "describe", "set", "shop").Stdout).
 			To(And(haveLine("shop-dc0-c0", "1500"), haveLine("Error:", `"pools"`), haveLine("Error:", `"events"`)))
-		Expect(runAs(user, 1, "", "describe", "web").Stderr).To(ContainSubstring("forbidden"))
+		Expect(runAs(user, 1, "", "describe", "web").Stderr).To(ContainSubstring("you may not get pools"))
 	})
 
 	It("runs under kubectl, and completes names", func() {
