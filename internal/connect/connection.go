@@ -37,8 +37,10 @@ type connection struct {
 	err  error // until then, why the last attempt failed
 
 	secrets map[*secret]struct{}
-	holders int
-	unused  *time.Timer
+	// inUseBy counts the users that were last given this connection, and may be in the middle of a call.
+	inUseBy int
+	// unused counts down to the logout, while nothing needs the connection.
+	unused *time.Timer
 }
 
 // opening says that the connection is not open yet, and that vCenter has not refused it either.
@@ -94,28 +96,30 @@ func (m *Manager) point(s *secret, current, previous *connection) {
 	}
 }
 
-// hold records which connection a user may be in the middle of using.
-func (m *Manager) hold(u *use, c *connection) {
-	old := u.held
-	u.held = c
+// setInUse records which connection a user may be in the middle of using.
+func (m *Manager) setInUse(u *use, c *connection) {
+	old := u.inUse
+	u.inUse = c
 	if c != nil {
-		c.holders++
+		c.inUseBy++
 	}
 	if old != nil {
-		old.holders--
+		old.inUseBy--
 		m.reconsider(old)
 	}
 }
 
 // reconsider starts or stops the countdown to a connection's end.
 func (m *Manager) reconsider(c *connection) {
-	needed := len(c.secrets) > 0 || c.holders > 0
+	needed := len(c.secrets) > 0 || c.inUseBy > 0
 	switch {
 	case needed && c.unused != nil:
 		c.unused.Stop()
 		c.unused = nil
 	case needed || c.unused != nil:
+		// It is in use, or the countdown is already running.
 	case c.conn == nil:
+		// It never logged in, so there is nothing worth keeping for the next Pool.
 		m.retire(c)
 	default:
 		var timer *time.Timer

@@ -35,7 +35,8 @@ func (m *Manager) findLastWorked(ctx context.Context) {
 		var secrets map[types.NamespacedName]bool
 		if m.config.LastWorked != nil {
 			var err error
-			if secrets, err = m.config.LastWorked(ctx); err != nil {
+			secrets, err = m.config.LastWorked(ctx)
+			if err != nil {
 				m.config.Log.Error(err, "Could not tell which Secrets last worked, so none logs in first")
 			}
 		}
@@ -54,7 +55,8 @@ func (m *Manager) findLastWorked(ctx context.Context) {
 func (m *Manager) noteRead(s *secret, edited bool) {
 	h := m.headStart
 	lastWorked := h.unread[s.key]
-	if c := s.current; c != nil && (lastWorked || edited) {
+	likelyRight := lastWorked || edited
+	if c := s.current; c != nil && likelyRight {
 		c.brake.favor(passwordOf(c.credentials))
 		c.goesFirst = c.goesFirst || lastWorked
 	}

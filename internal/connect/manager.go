@@ -66,7 +66,7 @@ type Manager struct {
 // use is one user's Secret, and the connection that it was last given.
 type use struct {
 	secret *secret
-	held   *connection
+	inUse  *connection
 }
 
 // secret is a Secret that has users.
@@ -127,7 +127,7 @@ func (m *Manager) Get(ctx context.Context, user User, key types.NamespacedName) 
 	defer m.mu.Unlock()
 	c, err := s.answer()
 	if u := m.users[user]; u != nil {
-		m.hold(u, c)
+		m.setInUse(u, c)
 	}
 	if err != nil {
 		return nil, err
@@ -139,8 +139,8 @@ func (m *Manager) Get(ctx context.Context, user User, key types.NamespacedName) 
 func (m *Manager) Peek(user User) *Conn {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if u := m.users[user]; u != nil && u.held != nil {
-		return u.held.conn
+	if u := m.users[user]; u != nil && u.inUse != nil {
+		return u.inUse.conn
 	}
 	return nil
 }
@@ -207,7 +207,7 @@ func (m *Manager) leave(user User) {
 	}
 	delete(m.users, user)
 	delete(u.secret.users, user)
-	m.hold(u, nil)
+	m.setInUse(u, nil)
 	if len(u.secret.users) == 0 {
 		delete(m.secrets, u.secret.key)
 		m.point(u.secret, nil, nil)

@@ -202,7 +202,8 @@ func parseThumbprint(s string) (string, error) {
 	// openssl prints "sha256 Fingerprint=" first.
 	s = s[strings.LastIndex(s, "=")+1:]
 	sum, err := hex.DecodeString(strings.NewReplacer(":", "", " ", "").Replace(s))
-	if err != nil || len(sum) != sha256.Size && len(sum) != sha1.Size {
+	knownSize := len(sum) == sha256.Size || len(sum) == sha1.Size
+	if err != nil || !knownSize {
 		return "", errors.New("must be a SHA-256 or SHA-1 in hexadecimal, as in AB:CD:...")
 	}
 	return strings.ReplaceAll(fmt.Sprintf("% X", sum), " ", ":"), nil

@@ -83,14 +83,14 @@ func (inv *inventory) learn(fields ...types.CustomFieldDef) {
 	inv.edit(func() {
 		old := maps.Clone(inv.attributes.names)
 		for _, field := range fields {
-			inv.attributes.learned = append(inv.attributes.learned, learnedField{inv.ledger.next(), field})
+			inv.attributes.learned = append(inv.attributes.learned, learnedField{inv.calls.next(), field})
 			inv.attributes.add(field)
 		}
 		inv.redefined(old)
 	})
 }
 
-// redefined looks at every pool again, since a key's name decides whether its value is a mark.
+// redefined works out every pool again. A pool has its values by key, so which of them is the mark depends on the definitions.
 func (inv *inventory) redefined(old map[providers.AttributeKey]string) {
 	if !maps.Equal(old, inv.attributes.names) {
 		inv.refreshEach(slices.Collect(maps.Keys(inv.nodes)))
@@ -153,11 +153,13 @@ func (s *session) defineOwn(ctx context.Context) error {
 		return err
 	}
 	// Marks work without the pause attribute, so a refusal must not cost each of them a request.
-	if refused := s.own.pauseRefused.Load(); refused != nil && time.Since(*refused) < time.Hour {
+	if refusedAt := s.own.pauseRefused.Load(); refusedAt != nil && time.Since(*refusedAt) < time.Hour {
 		return nil
 	}
 	err := s.defineAttribute(ctx, providers.PausedAttribute)
-	if _, defined := s.inventory.Attribute(providers.PausedAttribute); !defined && providers.FaultOf(err) != providers.Unreachable {
+	_, defined := s.inventory.Attribute(providers.PausedAttribute)
+	refused := !defined && providers.FaultOf(err) != providers.Unreachable
+	if refused {
 		s.own.pauseRefused.Store(new(time.Now()))
 	}
 	return nil

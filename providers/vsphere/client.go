@@ -62,7 +62,7 @@ func (c *client) send(ctx context.Context, method string, e effect, request func
 		defer limiter.Release(1)
 	}
 
-	// Without a connection nothing was sent. With one, anything may have been.
+	// A write that never got a connection was surely not carried out. Once it has one, a failure leaves its outcome unknown.
 	var connected atomic.Bool
 	if e == writes {
 		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
@@ -93,21 +93,22 @@ func newRenewable[L any](logIn func(context.Context) (*L, error)) *renewable[L] 
 
 // use runs the request, and once more on a new login if it was refused for an expired one.
 func (r *renewable[L]) use(ctx context.Context, request func(*L) error) error {
-	login, err := r.other(ctx, nil)
+	login, err := r.fresherThan(ctx, nil)
 	if err != nil {
 		return err
 	}
-	if err = request(login); !errors.Is(err, errExpired) {
+	if err := request(login); !errors.Is(err, errExpired) {
 		return err
 	}
-	if login, err = r.other(ctx, login); err != nil {
+	login, err = r.fresherThan(ctx, login)
+	if err != nil {
 		return err
 	}
 	return request(login)
 }
 
-// other gives a login that is not the expired one.
-func (r *renewable[L]) other(ctx context.Context, expired *L) (*L, error) {
+// fresherThan gives the current login, unless that is the expired one or there is none. Then it logs in.
+func (r *renewable[L]) fresherThan(ctx context.Context, expired *L) (*L, error) {
 	if login := r.current.Load(); login != nil && login != expired {
 		return login, nil
 	}
@@ -183,7 +184,8 @@ func defaultGuard() func(context.Context, func() error) error {
 // grace is how long a login or its undoing may outlive the caller.
 const grace = 3 * time.Second
 
-// lingering ends a little after its parent. A login whose answer is dropped can never be logged out.
+// lingering gives a context that ends a little after its parent. If we stopped
+// waiting for a login that vCenter then completed, we could never log it out.
 func lingering(parent context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	stop := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })

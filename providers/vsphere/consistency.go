@@ -8,13 +8,14 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-// The watch lags behind our own calls, and a late reply must not undo what they showed. So a pool
-// is shown as the watch last reported it, with a patch on top for each call since. A patch is
-// retired when the watch echoes it, when the watch reports someone else's later edit, or after echoPatience.
+// The inventory must show our own writes at once, but the watch reports them later. So a pool is shown as the watch last
+// reported it, with a patch on top for each call since. A patch is retired when the watch reports the same (its echo),
+// when it reports someone else's later edit, or after echoPatience. A round is one long poll with all of its pages.
 
-// tick orders events within one session.
+// tick orders events within one session. It counts up, and is no time.
 type tick uint64
 
+// node is all that is known of one pool.
 type node struct {
 	watched  state
 	patches  []patch
@@ -35,8 +36,8 @@ func (n *node) patched() state {
 	return s
 }
 
-// ledger tracks the calls that the watch has yet to catch up with.
-type ledger struct {
+// calls keeps track of our own calls, until the watch has caught up with them.
+type calls struct {
 	now tick
 	// settled is the start of the last whole round.
 	settled  tick
@@ -47,23 +48,23 @@ type ledger struct {
 	patience  time.Duration
 }
 
-func (l *ledger) next() tick {
-	l.now++
-	return l.now
+func (c *calls) next() tick {
+	c.now++
+	return c.now
 }
 
 // begin notes a call that may end in a patch, and gives the way to note its end.
 func (inv *inventory) begin() (started tick, end func()) {
 	inv.edit(func() {
-		inv.ledger.inFlight++
-		started = inv.ledger.next()
+		inv.calls.inFlight++
+		started = inv.calls.next()
 	})
-	return started, func() { inv.edit(func() { inv.ledger.inFlight-- }) }
+	return started, func() { inv.edit(func() { inv.calls.inFlight-- }) }
 }
 
 // wrote shows the effect of a write that succeeded.
 func (inv *inventory) wrote(id providers.ID, apply func(*state)) {
-	inv.edit(func() { inv.patch(inv.ledger.now, id, apply) })
+	inv.edit(func() { inv.patch(inv.calls.now, id, apply) })
 }
 
 // wroteSince is wrote for a call whose beginning is known. An edit that the watch reported during the call is then shown sooner.
@@ -87,7 +88,8 @@ func (inv *inventory) created(began tick, id providers.ID, s state) {
 func (inv *inventory) read(id providers.ID, started tick, s state) (pool providers.Pool, shown bool) {
 	inv.edit(func() {
 		pool = inv.poolOf(id, s)
-		crossed := inv.ledger.settled > started
+		// The read was crossed if the pool changed here while it was under way. Of a pool that is gone, only the last round is known.
+		crossed := inv.calls.settled > started
 		if n := inv.nodes[id]; n != nil {
 			crossed = n.touched > started
 		}
@@ -115,7 +117,7 @@ func (inv *inventory) patch(began tick, id providers.ID, apply func(*state)) {
 	p := patch{apply: apply, began: began, ended: n.touched, madeAt: time.Now()}
 	p.changes = p.effectOn(n.patched())
 	n.patches = append(n.patches, p)
-	inv.ledger.patched[id], inv.ledger.lastPatch = struct{}{}, p.ended
+	inv.calls.patched[id], inv.calls.lastPatch = struct{}{}, p.ended
 	inv.refresh(id)
 }
 
@@ -125,7 +127,7 @@ func (inv *inventory) touched(id providers.ID) *node {
 		n = &node{}
 		inv.nodes[id] = n
 	}
-	n.touched = inv.ledger.next()
+	n.touched = inv.calls.next()
 	return n
 }
 
@@ -157,10 +159,10 @@ func include(set map[providers.ID]bool, id providers.ID, member bool) {
 // someone else's later edit, so the first round that could retire it does not wait, and later ones not long.
 func (inv *inventory) startRound() (started tick, wait time.Duration) {
 	inv.edit(func() {
-		started, wait = inv.ledger.next(), longPoll
-		if len(inv.ledger.patched) > 0 && inv.ledger.lastPatch > inv.ledger.settled {
+		started, wait = inv.calls.next(), longPoll
+		if len(inv.calls.patched) > 0 && inv.calls.lastPatch > inv.calls.settled {
 			wait = 0
-		} else if len(inv.ledger.patched)+inv.ledger.inFlight > 0 {
+		} else if len(inv.calls.patched)+inv.calls.inFlight > 0 {
 			wait = shortestPoll
 		}
 	})
@@ -191,7 +193,7 @@ func (inv *inventory) apply(updates []types.ObjectUpdate, started tick, last boo
 			inv.reindexFolders()
 		}
 		if last {
-			pools = append(pools, inv.settle(started, inv.ledger.patience)...)
+			pools = append(pools, inv.settle(started, inv.calls.patience)...)
 		}
 		inv.refreshEach(pools)
 		inv.findSupervised()
@@ -220,8 +222,8 @@ func (inv *inventory) takeFields(update types.ObjectUpdate, started tick) {
 
 // settle ends a round, and gives the pools that have lost a patch.
 func (inv *inventory) settle(started tick, patience time.Duration) (pools []providers.ID) {
-	inv.ledger.settled = started
-	for id := range inv.ledger.patched {
+	inv.calls.settled = started
+	for id := range inv.calls.patched {
 		n := inv.nodes[id]
 		before := len(n.patches)
 		// Every later round begins after these calls ended, so once the watch agrees with them it cannot go back.
@@ -230,7 +232,7 @@ func (inv *inventory) settle(started tick, patience time.Duration) (pools []prov
 		}
 		n.retirePatches(started, patience)
 		if len(n.patches) == 0 {
-			delete(inv.ledger.patched, id)
+			delete(inv.calls.patched, id)
 		}
 		if len(n.patches) < before {
 			pools = append(pools, id)

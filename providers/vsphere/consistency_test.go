@@ -59,7 +59,7 @@ func TestTheInventoryNeverFallsBehindOurWritesAndAlwaysCatchesUp(t *testing.T) {
 			}
 		}
 		write := func() []func() {
-			part, began := anyPart(), inv.ledger.next()
+			part, began := anyPart(), inv.calls.next()
 			var value int
 			effects := [2]func(*state){
 				func(s *state) { s.name = strconv.Itoa(value) }, func(s *state) { s.settings.CPU.Limit = int64(value) },
@@ -85,7 +85,7 @@ func TestTheInventoryNeverFallsBehindOurWritesAndAlwaysCatchesUp(t *testing.T) {
 			return ages{number, int(pool.Settings.CPU.Limit)}
 		}
 
-		inv.apply([]types.ObjectUpdate{server.report(types.ObjectUpdateKindEnter, ages{})}, inv.ledger.next(), true)
+		inv.apply([]types.ObjectUpdate{server.report(types.ObjectUpdateKindEnter, ages{})}, inv.calls.next(), true)
 		actors := []func() []func(){write, read, edit, round}
 		steps := make([][]func(), len(actors))
 		for _, actor := range rapid.SliceOfN(rapid.IntRange(0, len(actors)-1), 30, 200).Draw(t, "turns") {
@@ -98,14 +98,14 @@ func TestTheInventoryNeverFallsBehindOurWritesAndAlwaysCatchesUp(t *testing.T) {
 				t.Fatalf("shows %d after our write of %d", now, written)
 			}
 		}
-		inv.ledger.patience = 0
+		inv.calls.patience = 0
 		for _, remaining := range append(steps, round()) {
 			for _, step := range remaining {
 				step()
 			}
 		}
-		if shown() != server || len(inv.ledger.patched) > 0 {
-			t.Fatalf("at rest it shows %d with %d patches, and the server holds %d", shown(), len(inv.ledger.patched), server)
+		if shown() != server || len(inv.calls.patched) > 0 {
+			t.Fatalf("at rest it shows %d with %d patches, and the server holds %d", shown(), len(inv.calls.patched), server)
 		}
 	})
 }
@@ -132,7 +132,7 @@ func BenchmarkInventory(b *testing.B) {
 					echo.ChangeSet = append(echo.ChangeSet, types.PropertyChange{Name: "customValue", Val: types.ArrayOfCustomFieldValue{
 						CustomFieldValue: []types.BaseCustomFieldValue{&types.CustomFieldStringValue{Value: "instance/shop/" + string(id)}},
 					}})
-					inv.apply([]types.ObjectUpdate{echo}, inv.ledger.next(), true)
+					inv.apply([]types.ObjectUpdate{echo}, inv.calls.next(), true)
 				}
 			}
 			b.ReportMetric((heap()-before)/float64(pools), "B/pool")

@@ -1,6 +1,7 @@
 package vsphere
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -191,7 +192,9 @@ func (d *directory) isOwnAccount(ctx context.Context, user string) (bool, error)
 	}
 	listed, err := d.Spelling(ctx, user, false)
 	ownListed, ownErr := d.Spelling(ctx, own, false)
-	if err = errors.Join(err, ownErr); err != nil && (namesake || providers.FaultOf(err) == providers.Unreachable) {
+	err = cmp.Or(err, ownErr)
+	inDoubt := err != nil && namesake
+	if inDoubt || providers.FaultOf(err) == providers.Unreachable {
 		return false, err
 	}
 	return providers.SamePrincipal(listed, ownListed), nil

@@ -180,7 +180,8 @@ func withCauses(text string, fault types.BaseMethodFault) string {
 		fault, causes = cause.Fault, append(causes, cause.LocalizedMessage)
 	}
 	for _, cause := range causes[:min(len(causes), maxCauses)] {
-		if cause = oneLine(cause); !strings.Contains(text, cause) {
+		cause = oneLine(cause)
+		if !strings.Contains(text, cause) {
 			text = strings.TrimRight(text, ".: ") + ": " + cause
 		}
 	}
@@ -199,8 +200,8 @@ func fromNoPermission(f *types.NoPermission) *providers.Error {
 	return err
 }
 
-// steady strips a network error of what differs between retries, such as ports, and of
-// anything that a server which is no vCenter may have said.
+// steady words a network error so that it is the same at each retry, or each would rewrite a Pool's status. It also
+// drops whatever the server said: one that is no vCenter may be any service that a Secret's author could not read.
 func steady(err error) error {
 	dns, isDNS := errors.AsType[*net.DNSError](err)
 	syscall, isSyscall := errors.AsType[*os.SyscallError](err)

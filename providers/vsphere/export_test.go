@@ -16,5 +16,5 @@ func SetKeepAlive(interval time.Duration) (restore func()) {
 // SetEchoPatience changes how long a session shows its own write while the watch says nothing of it.
 func SetEchoPatience(s providers.Session, patience time.Duration) {
 	inv := s.(*session).inventory
-	inv.edit(func() { inv.ledger.patience = patience })
+	inv.edit(func() { inv.calls.patience = patience })
 }

@@ -22,7 +22,7 @@ type inventory struct {
 	topology   topology
 	folders    folderIndex
 	attributes definitions
-	ledger     ledger
+	calls      calls
 	// fieldsManager holds the attributes' definitions, and fieldGaps says that they cannot be read now.
 	fieldsManager providers.ID
 	fieldGaps     gaps
@@ -80,7 +80,7 @@ func newInventory(onChange func(providers.Change)) *inventory {
 		named:      index[childName]{},
 		marked:     index[string]{},
 		departures: map[providers.ID]chan struct{}{},
-		ledger:     ledger{patched: map[providers.ID]struct{}{}, patience: echoPatience},
+		calls:      calls{patched: map[providers.ID]struct{}{}, patience: echoPatience},
 		withGaps:   map[providers.ID]bool{},
 		namespaces: map[providers.ID]bool{},
 	}
@@ -149,7 +149,10 @@ func (inv *inventory) Resolve(path string) (providers.Pool, bool) {
 		return providers.Pool{}, false
 	}
 	root := inv.shown(cluster.Root)
-	if root == nil || len(below) > 0 && below[0] != root.Name {
+	if root == nil {
+		return providers.Pool{}, false
+	}
+	if len(below) > 0 && below[0] != root.Name {
 		return providers.Pool{}, false
 	}
 	id := cluster.Root
@@ -159,7 +162,7 @@ func (inv *inventory) Resolve(path string) (providers.Pool, bool) {
 	return inv.pool(id)
 }
 
-// maxDepth ends a walk up a tree that two crossing updates have made a ring for a moment.
+// maxDepth bounds a walk up the tree. Moves are reported one pool at a time, so for a moment two pools can each show the other as parent.
 const maxDepth = 64
 
 func (inv *inventory) Path(id providers.ID) string {
@@ -244,7 +247,7 @@ func (inv *inventory) departure(id providers.ID) (gone <-chan struct{}, stop fun
 	return signal, func() { inv.edit(func() { delete(inv.departures, id) }) }
 }
 
-// edit runs a change under the lock, and tells of it afterwards.
+// edit runs a change under the lock, and calls the listeners once the lock is free.
 func (inv *inventory) edit(change func()) {
 	inv.mu.Lock()
 	change()
@@ -259,7 +262,9 @@ func (inv *inventory) edit(change func()) {
 // show makes a pool look like this to callers, with nil for none, and notes what is news.
 func (inv *inventory) show(id providers.ID, n *node, after *providers.Pool) {
 	before := n.shown
-	if before == nil && after == nil || before != nil && after != nil && sameExceptVersion(before, after) {
+	stillAbsent := before == nil && after == nil
+	unchanged := before != nil && after != nil && sameExceptVersion(before, after)
+	if stillAbsent || unchanged {
 		n.shown = after
 		return
 	}
@@ -287,7 +292,8 @@ func (inv *inventory) announce(id providers.ID, change func()) {
 	}
 	before := snapshot()
 	change()
-	if after := snapshot(); before != nil || after != nil {
+	after := snapshot()
+	if before != nil || after != nil {
 		inv.news = append(inv.news, providers.Change{Before: before, After: after})
 	}
 }

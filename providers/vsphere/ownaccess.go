@@ -18,7 +18,8 @@ func (a *access) ownPrivileges(id providers.ID) []string {
 	isFolder := a.referenceTo(id).Type == "Folder"
 	privileges := []string{"System.Read"}
 	for _, p := range providers.LeastRole() {
-		if p.Scope == providers.OnCluster || isFolder && p.Feature == providers.FeatureFolders {
+		forThisFolder := isFolder && p.Scope == providers.OnVMFolder
+		if p.Scope == providers.OnCluster || forThisFolder {
 			privileges = append(privileges, p.ID)
 		}
 	}

@@ -156,7 +156,8 @@ func (a *access) set(ctx context.Context, id providers.ID, p providers.Permissio
 	}
 	var held []string
 	if p.Group {
-		if held, err = a.heldOn(ctx, id); err != nil {
+		held, err = a.heldOn(ctx, id)
+		if err != nil {
 			return err
 		}
 	}
@@ -201,7 +202,10 @@ func (a *access) remove(ctx context.Context, id providers.ID, p providers.Permis
 	// vCenter may find an entry only by the spelling that it lists.
 	if i := slices.IndexFunc(entries.items, func(each providers.Permission) bool { return byPrincipal(each, p) == 0 }); i >= 0 {
 		p = entries.items[i]
-	} else if p.Principal, err = a.Spelling(ctx, p.Principal, p.Group); providers.FaultOf(err) == providers.Unreachable {
+	} else {
+		p.Principal, err = a.Spelling(ctx, p.Principal, p.Group)
+	}
+	if providers.FaultOf(err) == providers.Unreachable {
 		return err
 	}
 	change := func(entries []providers.Permission) []providers.Permission { return without(entries, p) }

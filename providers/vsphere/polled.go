@@ -101,7 +101,7 @@ func (p *polled[T]) refresh(ctx context.Context, ids []providers.ID, since time.
 		return classify(err, false)
 	}
 	defer p.loading.Release(1)
-	p.cached("")
+	p.resetForNewServer()
 	p.mu.Lock()
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id providers.ID) bool { return p.entries[id].read.After(since) })
 	for _, id := range ids {
@@ -111,13 +111,22 @@ func (p *polled[T]) refresh(ctx context.Context, ids []providers.ID, since time.
 	return p.load(ctx, ids)
 }
 
-func (p *polled[T]) cached(id providers.ID) (entry[T], bool) {
-	uuid, isNew := p.session.Server().UUID, p.session.inventory.bornWithin(id, p.session.options.Poll)
+// resetForNewServer empties the cache when another vCenter answers, since ids repeat between them.
+func (p *polled[T]) resetForNewServer() {
+	uuid := p.session.Server().UUID
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.uuid != uuid || p.entries == nil {
 		p.uuid, p.entries, p.others = uuid, map[providers.ID]entry[T]{}, map[providers.ID]struct{}{}
 	}
+}
+
+// cached needs no request for a pool that we have just created, as that starts with an empty list.
+func (p *polled[T]) cached(id providers.ID) (entry[T], bool) {
+	p.resetForNewServer()
+	isNew := p.session.inventory.bornWithin(id, p.session.options.Poll)
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	e, known := p.entries[id]
 	if !known && isNew {
 		p.entries[id] = e
@@ -143,7 +152,7 @@ func (p *polled[T]) poll(ctx context.Context) error {
 		return err
 	}
 	defer p.loading.Release(1)
-	p.cached("")
+	p.resetForNewServer()
 	ids := p.session.inventory.ids()
 	p.mu.Lock()
 	for id := range p.entries {

@@ -190,7 +190,8 @@ func (s *session) writable(ctx context.Context, id providers.ID, also ...provide
 			return pool, notManageable(id, providers.KindOther)
 		}
 		var err error
-		if pool, err = s.Read(ctx, id); err != nil {
+		pool, err = s.Read(ctx, id)
+		if err != nil {
 			return pool, err
 		}
 	}

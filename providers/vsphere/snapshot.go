@@ -46,7 +46,7 @@ func (s *snapshot) inherit(inv *inventory) {
 // replace swaps in a snapshot at one stroke. What it lacks went while nobody watched.
 func (inv *inventory) replace(s *snapshot, l *login, started tick) (err error) {
 	inv.edit(func() {
-		first := inv.ledger.settled == 0
+		first := inv.calls.settled == 0
 		otherServer := first || inv.server.UUID != l.server.UUID
 		if otherServer && len(s.fields.MissingSet) > 0 {
 			// No pool's owner can be told without the definitions, and there are no earlier ones to go by.

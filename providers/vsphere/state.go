@@ -61,7 +61,8 @@ func (s *state) update(update types.ObjectUpdate) {
 		s.assign(change.Name, change.Val)
 	}
 	s.inherit(old)
-	s.exists = s.name != "" && s.cluster != "" || len(s.gaps) > 0
+	described := s.name != "" && s.cluster != ""
+	s.exists = described || len(s.gaps) > 0
 }
 
 // assign takes one property as vCenter sends it. A nil value means that it is unset.
@@ -166,7 +167,7 @@ func (s *state) pool(id providers.ID, attributes *definitions) providers.Pool {
 	return pool
 }
 
-// sameExceptVersion leaves out the children too, which change only by their own parent.
+// sameExceptVersion does not compare the children either. They are derived from each child's parent, and announced with it.
 func sameExceptVersion(a, b *providers.Pool) bool {
 	return a.Kind == b.Kind && a.Name == b.Name && a.Parent == b.Parent && a.Cluster == b.Cluster &&
 		a.Settings == b.Settings && a.Owner == b.Owner && a.Paused == b.Paused && a.Unreadable == b.Unreadable &&

@@ -103,7 +103,8 @@ func (t *tagging) fetch(ctx context.Context, ids []providers.ID) (map[providers.
 	}
 	// A tag that can be read now may have been hidden a moment ago, when the lists were made.
 	if len(hidden) < len(vanishedFrom) {
-		if attached, err = t.list(ctx, ids); err != nil {
+		attached, err = t.list(ctx, ids)
+		if err != nil {
 			return nil, err
 		}
 	}

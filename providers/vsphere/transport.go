@@ -99,7 +99,8 @@ func (t *transport) trust(leaf *x509.Certificate, chain []*x509.Certificate) err
 	if pin != "" && pin != soap.ThumbprintSHA256(leaf) && pin != soap.ThumbprintSHA1(leaf) {
 		return errors.New("the certificate does not match the pinned thumbprint")
 	}
-	if t.roots == nil && (pin != "" || t.creds.Insecure) {
+	skipsSystemRoots := pin != "" || t.creds.Insecure
+	if t.roots == nil && skipsSystemRoots {
 		return nil
 	}
 	options := x509.VerifyOptions{DNSName: t.host, Roots: t.roots, Intermediates: x509.NewCertPool()}
@@ -123,7 +124,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	res.Body = http.MaxBytesReader(nil, res.Body, maxReplyBytes)
 	isSOAP := req.URL.Path == soapPath
-	if res.StatusCode < http.StatusMultipleChoices || isSOAP && res.StatusCode == http.StatusInternalServerError {
+	carriesSOAPFault := isSOAP && res.StatusCode == http.StatusInternalServerError
+	if res.StatusCode < http.StatusMultipleChoices || carriesSOAPFault {
 		return res, nil
 	}
 	defer res.Body.Close()

@@ -193,7 +193,8 @@ func (w *vmWatch) pollTags(ctx context.Context) {
 	w.mu.Lock()
 	for _, id := range tagIDs {
 		changed = changed || !slices.Equal(w.tagged[id], found[id])
-		if w.tagged[id] = found[id]; err != nil {
+		w.tagged[id] = found[id]
+		if err != nil {
 			delete(w.tagged, id)
 		}
 	}

@@ -233,7 +233,9 @@ func (s *session) Health() error { return orElse(s.health.Load(), nil) }
 
 func (s *session) setHealth(err error) {
 	old := orElse(s.health.Swap(&err), nil)
-	if !errors.Is(old, err) && (old == nil || err == nil || old.Error() != err.Error()) {
+	stillHealthy := old == nil && err == nil
+	sameFailure := old != nil && err != nil && old.Error() == err.Error()
+	if !stillHealthy && !sameFailure {
 		s.inventory.onChange(providers.Change{All: true})
 	}
 }
