@@ -139,14 +139,19 @@ func (c *Cycle) targets(r *Request, outlines []outline) []*framework.Target {
 func (c *Cycle) unfit(pool *api.Pool, id providers.ID, info *parentInfo) string {
 	name := pool.Spec.Resource.PoolName()
 	parent, _ := c.inventory.Pool(id)
-	_, wasRead := c.readings[id]
+	cluster, _ := c.inventory.Cluster(parent.Cluster)
+	room, wasRead := c.readings[id]
 	namesake, taken := info.byName[name]
 	takenByAnother := taken && string(namesake) != pool.Status.ID
 	switch {
 	case parent.Kind != providers.KindPool && parent.Kind != providers.KindRoot:
 		return "not an ordinary resource pool"
+	case parent.Unreadable != "" || cluster.Unreadable != "":
+		return "vCenter cannot describe it"
 	case !wasRead:
 		return "no reading of its capacity"
+	case room.Overcommitted:
+		return "overcommitted"
 	case takenByAnother || info.promisedNames[name]:
 		return "another pool of this name"
 	}
