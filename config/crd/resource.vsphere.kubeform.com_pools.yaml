@@ -190,8 +190,9 @@ spec:
                         it out for a user.
                       type: boolean
                     principal:
-                      description: principal is the user or group as vCenter knows
-                        it, such as CORP\ann. Letter case does not matter.
+                      description: principal is the user or group as vCenter accepts
+                        it, such as CORP\ann or ann@corp.example.com. Letter case
+                        does not matter.
                       maxLength: 255
                       minLength: 1
                       type: string
@@ -200,7 +201,8 @@ spec:
                         inside. Leave it out for the pool alone.
                       type: boolean
                     role:
-                      description: role is the name of a role in vCenter.
+                      description: role is a role in vCenter, by its name (ReadOnly)
+                        or, if no other role has it, its label (Read-only).
                       maxLength: 255
                       minLength: 1
                       type: string

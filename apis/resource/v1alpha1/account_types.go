@@ -70,7 +70,7 @@ type Grant struct {
 	// +optional
 	Attributes []string `json:"attributes,omitempty"`
 
-	// roles names the roles that may be handed out. The default is none.
+	// roles are those that may be handed out, by name or label. The default is none.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional

@@ -173,7 +173,7 @@ type Reference struct {
 
 // Permission gives one user or group a role on a pool.
 type Permission struct {
-	// principal is the user or group as vCenter knows it, such as CORP\ann. Letter case does not matter.
+	// principal is the user or group as vCenter accepts it, such as CORP\ann or ann@corp.example.com. Letter case does not matter.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=255
 	Principal string `json:"principal"`
@@ -182,7 +182,7 @@ type Permission struct {
 	// +optional
 	Group bool `json:"group,omitempty"`
 
-	// role is the name of a role in vCenter.
+	// role is a role in vCenter, by its name (ReadOnly) or, if no other role has it, its label (Read-only).
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=255
 	Role string `json:"role"`

@@ -422,7 +422,8 @@ spec:
                               type: boolean
                             principal:
                               description: principal is the user or group as vCenter
-                                knows it, such as CORP\ann. Letter case does not matter.
+                                accepts it, such as CORP\ann or ann@corp.example.com.
+                                Letter case does not matter.
                               maxLength: 255
                               minLength: 1
                               type: string
@@ -431,7 +432,9 @@ spec:
                                 pools inside. Leave it out for the pool alone.
                               type: boolean
                             role:
-                              description: role is the name of a role in vCenter.
+                              description: role is a role in vCenter, by its name
+                                (ReadOnly) or, if no other role has it, its label
+                                (Read-only).
                               maxLength: 255
                               minLength: 1
                               type: string

@@ -122,8 +122,8 @@ spec:
                       type: object
                       x-kubernetes-map-type: atomic
                     roles:
-                      description: roles names the roles that may be handed out. The
-                        default is none.
+                      description: roles are those that may be handed out, by name
+                        or label. The default is none.
                       items:
                         type: string
                       maxItems: 64
