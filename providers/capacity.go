@@ -4,7 +4,7 @@ import "context"
 
 // Capacities is a Session that can read what decides who gets what: hosts, the sizes of VMs, and demand.
 // The Read-only role is enough. Each call asks afresh, in batches, and leaves out objects that are gone
-// or that the account cannot see.
+// or that the account cannot read whole.
 type Capacities interface {
 	// Capacity reads clusters and standalone hosts.
 	Capacity(ctx context.Context, clusters []ID) (map[ID]Capacity, error)

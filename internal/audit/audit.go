@@ -1,4 +1,5 @@
-// Package audit finds settings of resource pools that do not do what their author meant. Each rule is a pure function, in a file of its own.
+// Package audit finds settings of resource pools that do not do what their author meant.
+// Each rule is a pure function, in a file of its own.
 package audit
 
 import (
@@ -133,13 +134,6 @@ func eachPool(check func(*capacity.Pool) *Finding) func(Input) []Finding {
 func about(pool *capacity.Pool, f Finding) Finding {
 	f.Server, f.Path, f.Pool = pool.Cluster.Server, pool.Path, pool.Manifest.String()
 	return f
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func percent(part, whole int64) string {

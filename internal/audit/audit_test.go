@@ -104,8 +104,8 @@ var _ = DescribeTable("a rule fires once",
 	Entry(nil, "limit-above-parent", root(pool("a").Limits(none, 1<<30)), audit.Info, top+"a", "but the cluster has 192 GB"),
 	Entry(nil, "pool-as-folder", root(pool("a").Running(1)), audit.Info, top+"a", "holds 1 running VM."),
 	Entry(nil, "no-failover-room", root(pool("a").Reserve(24_500, 0)), audit.Critical, cluster,
-		"cannot lose 1 of its 3 usable hosts. Reservations come to 24.5 GHz of the 24 GHz left."),
-	Entry(nil, "no-failover-room", root().Using(0, 129*gb), audit.Warning, cluster, "Demand comes to 129 GB of the 128 GB left"),
+		"cannot lose 1 of its 3 usable hosts. Reservations come to 24.5 GHz against 24 GHz left."),
+	Entry(nil, "no-failover-room", root().Using(0, 129*gb), audit.Warning, cluster, "Demand comes to 129 GB against 128 GB left"),
 )
 
 var _ = DescribeTable("a near miss gives nothing",
@@ -125,7 +125,8 @@ var _ = DescribeTable("a near miss gives nothing",
 	Entry("a reservation near demand", "idle-reservation", root(pool("a").Reserve(8000, 0).Running(1).Using(2100, 0))),
 	Entry("a reservation that the VMs themselves take", "idle-reservation",
 		root(pool("a").Reserve(9000, 0).Running(3, func(vm *providers.VMSize) { vm.CPU.Reservation = 3000 }).Using(100, 0))),
-	Entry("a pool whose VMs are hidden", "idle-reservation", root(pool("a").Reserve(9000, 0).With(func(p *capacity.Pool) { p.Hidden = 2 }))),
+	Entry("a pool whose VMs are hidden", "idle-reservation",
+		root(pool("a").Reserve(9000, 0).With(func(p *capacity.Pool) { p.Hidden = 2 }))),
 	Entry("a budget at 90%", "budget-nearly-full", root(pool("a").Reserve(10_000, 0).Fixed().With(contents(9000)))),
 	Entry("a full pool that can expand", "budget-nearly-full", root(pool("a").Reserve(10_000, 0).With(contents(10_000)))),
 	Entry("a full, green cluster", "overcommitted", root().Reserve(36_000, 0).With(contents(36_000))),
@@ -169,6 +170,7 @@ var _ = Describe("the audit", func() {
 	It("groups like findings, the most severe first", func() {
 		groups := audit.Grouped(audit.Run(input(root(pool("a"), pool("b"), pool("c").Limits(10, none).Using(100, 0)))))
 		Expect(groups).To(HaveExactElements(
-			HaveField("Rule.Name", "cpu-limit-throttles"), And(HaveField("Rule.Name", "pool-as-folder"), HaveField("Findings", HaveLen(2)))))
+			HaveField("Rule.Name", "cpu-limit-throttles"),
+			And(HaveField("Rule.Name", "pool-as-folder"), HaveField("Findings", HaveLen(2)))))
 	})
 })

@@ -22,7 +22,8 @@ func checkBudget(p *capacity.Pool) *Finding {
 		if a.Expandable || a.Reservation == 0 || float64(reserved) <= nearlyFull*float64(a.Reservation) {
 			continue
 		}
-		taken = append(taken, fmt.Sprintf("%s of its %s (%s)", r.Format(reserved), r.Format(a.Reservation), percent(reserved, a.Reservation)))
+		taken = append(taken, fmt.Sprintf("%s of its %s (%s)",
+			r.Format(reserved), r.Format(a.Reservation), percent(reserved, a.Reservation)))
 		lines = append(lines, linesToReserve(p, r, r.RoundUp(float64(reserved)*spare))...)
 	}
 	if len(taken) == 0 {

@@ -35,7 +35,8 @@ func checkIdleReservation(p *capacity.Pool) *Finding {
 			continue
 		}
 		large = large || isLarge
-		reserved = append(reserved, fmt.Sprintf("%s (%s of the cluster)", r.Format(reservation), percent(reservation, max(p.Cluster.Effective(r), 1))))
+		reserved = append(reserved, fmt.Sprintf("%s (%s of the cluster)",
+			r.Format(reservation), percent(reservation, max(p.Cluster.Effective(r), 1))))
 		demanded, lines = append(demanded, r.Format(p.Demand(r))), append(lines, r.Line("Reservation", needed))
 	}
 	if len(lines) == 0 {

@@ -30,7 +30,8 @@ func checkInvertedShares(in Input) (findings []Finding) {
 			message += fmt.Sprintf(" For %s they get %.0f%%, against %.0f%% in %s.", other.Resource,
 				100*pool.Satisfaction(other.Resource), 100*other.Lower.Satisfaction(other.Resource), other.Lower.Name)
 		}
-		findings = append(findings, about(pool, Finding{Severity: Warning, Message: message, Fix: found[0].Cure(), Edit: cure(pool, found)}))
+		finding := Finding{Severity: Warning, Message: message, Fix: found[0].Cure(), Edit: cure(pool, found)}
+		findings = append(findings, about(pool, finding))
 	}
 	return findings
 }

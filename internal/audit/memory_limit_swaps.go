@@ -60,5 +60,6 @@ func limitsMemory(p *capacity.Pool) bool {
 }
 
 func reclaimed(balloonedMB, swappedMB int64) string {
-	return fmt.Sprintf("Right now %s is ballooned and %s is swapped.", capacity.Memory.Format(balloonedMB), capacity.Memory.Format(swappedMB))
+	return fmt.Sprintf("Right now %s is ballooned and %s is swapped.",
+		capacity.Memory.Format(balloonedMB), capacity.Memory.Format(swappedMB))
 }

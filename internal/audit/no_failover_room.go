@@ -6,9 +6,13 @@ import (
 	"strings"
 
 	"github.com/poolwright/poolwright/internal/capacity"
+	"github.com/poolwright/poolwright/internal/text"
 )
 
-var noFailoverRoom = Rule{Name: "no-failover-room", Title: "No room to lose a host or to grow", check: checkFailoverRoom}
+// NoFailoverRoom is the name of the one rule that judges a cluster's hosts.
+const NoFailoverRoom = "no-failover-room"
+
+var noFailoverRoom = Rule{Name: NoFailoverRoom, Title: "No room to lose a host or to grow", check: checkFailoverRoom}
 
 // JudgesFailover says whether no-failover-room applies. Nobody expects a standalone host to survive its own loss.
 func JudgesFailover(c *capacity.Cluster, hostsDown int) bool {
@@ -31,7 +35,8 @@ func checkFailoverRoom(in Input) (findings []Finding) {
 			Fix: "Add a host, or move VMs to another cluster. Every guarantee would hold, but VMs would slow down or swap.",
 		}
 		if reservations != "" {
-			f.Severity, f.Fix = Critical, "Add a host, or lower reservations. Not every guarantee would hold, and some VMs might not restart."
+			f.Severity = Critical
+			f.Fix = "Add a host, or lower reservations. Not every guarantee would hold, and some VMs might not restart."
 			f.Message += " Reservations come to " + reservations + "."
 		}
 		if demand != "" {
@@ -48,7 +53,7 @@ func shortfalls(in Input, c *capacity.Cluster, present func(capacity.Resource) i
 	for _, r := range capacity.Resources {
 		needed, left := int64(math.Round(float64(present(r))*(1+in.GrowthPercent/100))), c.Left(r, in.HostsDown)
 		if needed > left {
-			short = append(short, fmt.Sprintf("%s of the %s left", r.Format(needed), r.Format(left)))
+			short = append(short, fmt.Sprintf("%s against %s left", r.Format(needed), r.Format(left)))
 		}
 	}
 	return strings.Join(short, ", and ")
@@ -56,18 +61,18 @@ func shortfalls(in Input, c *capacity.Cluster, present func(capacity.Resource) i
 
 func scenario(in Input, c *capacity.Cluster) string {
 	usable := c.Capacity.UsableHostCount
-	text := fmt.Sprintf("It cannot lose %d of its %s", in.HostsDown, count(usable, "usable host"))
+	sentence := fmt.Sprintf("It cannot lose %d of its %s", in.HostsDown, text.Count(usable, "usable host"))
 	switch {
 	case in.HostsDown == 0 && in.GrowthPercent == 0:
 		return "It is too small as it is."
 	case in.HostsDown == 0:
 		return fmt.Sprintf("It cannot grow by %g%%.", in.GrowthPercent)
 	case usable == 0:
-		text = "It has no usable host"
+		sentence = "It has no usable host"
 	case in.HostsDown >= usable:
-		text = "It has only " + count(usable, "usable host")
+		sentence = "It has only " + text.Count(usable, "usable host")
 	case in.GrowthPercent > 0:
-		text += fmt.Sprintf(" after growing by %g%%", in.GrowthPercent)
+		sentence += fmt.Sprintf(" after growing by %g%%", in.GrowthPercent)
 	}
-	return text + "."
+	return sentence + "."
 }

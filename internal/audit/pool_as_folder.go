@@ -5,6 +5,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/capacity"
+	"github.com/poolwright/poolwright/internal/text"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -27,7 +28,7 @@ func checkPoolAsFolder(p *capacity.Pool) *Finding {
 	}
 	return &Finding{
 		Severity: Info, Edit: p.Edit(lines...),
-		Message: fmt.Sprintf("It has only default settings, and holds %s.", count(p.RunningVMs, "running VM")),
+		Message: fmt.Sprintf("It has only default settings, and holds %s.", text.Count(p.RunningVMs, "running VM")),
 		Fix:     "Give the pool a reservation, a limit or shares, or use a VM folder. Even with defaults it changes what its VMs get.",
 	}
 }

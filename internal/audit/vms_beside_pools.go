@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/poolwright/poolwright/internal/capacity"
+	"github.com/poolwright/poolwright/internal/text"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -43,7 +44,7 @@ func checkVMsBesidePools(p *capacity.Pool) *Finding {
 	return &Finding{
 		Severity: severity,
 		Message: fmt.Sprintf("Holds %s (%s) beside %s with %s. Those outside the pools have %.0f%% of the CPU shares.",
-			count(len(vms), "running VM"), strings.Join(names, ", "), count(rivals, "pool"), count(rivalVMs, "VM"),
+			text.Count(len(vms), "running VM"), strings.Join(names, ", "), text.Count(rivals, "pool"), text.Count(rivalVMs, "VM"),
 			100*vmShares/max(vmShares+allShares, 1)),
 		Fix: "Move these VMs into a pool. Each now weighs against all the VMs of a pool together.",
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/poolwright/poolwright/internal/capacity"
+	"github.com/poolwright/poolwright/internal/text"
 )
 
 var vmsDisplaced = Rule{Name: "vms-displaced", Title: "VMs have fallen out of their pool", NeedsKubernetes: true, check: checkDisplaced}
@@ -24,7 +25,7 @@ func checkDisplaced(in Input) (findings []Finding) {
 		}
 		f := Finding{
 			Severity: Critical, Server: d.Server, Path: d.Path, Pool: d.Manifest.String(),
-			Message: fmt.Sprintf("Since its pool was lost, it is without %s that it guaranteed resources to.", count(d.VMs, "VM")),
+			Message: fmt.Sprintf("Since its pool was lost, it is without %s that it guaranteed resources to.", text.Count(d.VMs, "VM")),
 			Fix:     "Move the VMs back. kubectl pool vms NAME lists them, and with -o govc prints the moves.",
 		}
 		if d.Manifest.Decides && !d.Restores {

@@ -41,7 +41,8 @@ var _ = DescribeTable("the worst case on 36 GHz",
 	Entry("a reservation above what the VMs can use", build.Root(prod(), test().Reserve(20_000, 0)), int64(24_000), int64(12_000)),
 	Entry("VMs beside a pool", build.Root(prod()).Running(8), int64(18_000)),
 	Entry("stopped and vCLS VMs",
-		build.Root(prod(), build.Pool("idle").Running(4, build.Stopped).Running(1, func(vm *providers.VMSize) { vm.ClusterService = true })),
+		build.Root(prod(),
+			build.Pool("idle").Running(4, build.Stopped).Running(1, func(vm *providers.VMSize) { vm.ClusterService = true })),
 		int64(36_000), int64(0)),
 )
 

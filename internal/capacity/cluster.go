@@ -33,7 +33,7 @@ type Pool struct {
 	Children []*Pool
 	// VMs are those directly in the pool.
 	VMs []providers.VMSize
-	// Hidden counts the VMs and pools directly in it that the account cannot read.
+	// Hidden counts the VMs and pools directly in it that the account cannot read, and itself if only its statistics are missing.
 	Hidden int
 	// Now is zero if it was not read.
 	Now providers.PoolStatistics
@@ -54,10 +54,12 @@ type Pool struct {
 	sums [len(Resources)]sums
 }
 
-// Manifest is a Pool of the Kubernetes cluster.
+// Manifest is a Pool in Kubernetes.
 type Manifest struct {
 	Namespace, Name string
-	Labels          map[string]string
+	// Instance is set if the Pool is in another Kubernetes cluster.
+	Instance string
+	Labels   map[string]string
 	// Decides says that an edit of this Pool would change the pool: it neither only observes, nor is a set's member.
 	Decides bool
 }
@@ -66,6 +68,9 @@ type Manifest struct {
 func (m *Manifest) String() string {
 	if m == nil {
 		return ""
+	}
+	if m.Instance != "" {
+		return m.Namespace + "/" + m.Name + " of instance " + m.Instance
 	}
 	return m.Namespace + "/" + m.Name
 }
@@ -77,10 +82,10 @@ type Facts struct {
 	VMs        map[providers.ID]providers.VMSize
 }
 
-// Build joins a cluster of the inventory to the facts. It gives nil if the inventory lacks the root pool.
+// Build joins a cluster of the inventory to the facts. It gives nil if the root pool cannot be read.
 func Build(inventory providers.Inventory, cluster providers.Cluster, facts Facts) *Cluster {
 	root, ok := inventory.Pool(cluster.Root)
-	if !ok {
+	if !ok || root.Unreadable != "" {
 		return nil
 	}
 	top := buildPool(inventory, root, cluster.Path+"/"+providers.EscapeName(root.Name), facts)
@@ -90,6 +95,9 @@ func Build(inventory providers.Inventory, cluster providers.Cluster, facts Facts
 
 func buildPool(inventory providers.Inventory, pool providers.Pool, path string, facts Facts) *Pool {
 	p := &Pool{ID: pool.ID, Kind: pool.Kind, Name: pool.Name, Path: path, Settings: pool.Settings, Now: facts.Pools[pool.ID]}
+	if _, measured := facts.Pools[pool.ID]; !measured && len(facts.Pools) > 0 {
+		p.Hidden++
+	}
 	for _, id := range pool.VMs {
 		vm, ok := facts.VMs[id]
 		if !ok {
@@ -99,7 +107,7 @@ func buildPool(inventory providers.Inventory, pool providers.Pool, path string, 
 		}
 	}
 	for _, id := range pool.Children {
-		if child, ok := inventory.Pool(id); ok {
+		if child, ok := inventory.Pool(id); ok && child.Unreadable == "" {
 			p.Children = append(p.Children, buildPool(inventory, child, path+"/"+providers.EscapeName(child.Name), facts))
 		} else {
 			p.Hidden++

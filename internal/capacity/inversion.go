@@ -35,7 +35,9 @@ const noticeablyLess = 0.95
 func (p *Pool) Inversions() []Inversion {
 	var found []Inversion
 	for _, r := range Resources {
-		siblings := slices.DeleteFunc(slices.Clone(p.Children), func(child *Pool) bool { return child.sums[r].wanted == 0 || child.Partial })
+		siblings := slices.DeleteFunc(slices.Clone(p.Children), func(child *Pool) bool {
+			return child.sums[r].wanted == 0 || child.Partial
+		})
 		slices.SortStableFunc(siblings, func(a, b *Pool) int { return cmp.Compare(r.Shares(a.Settings), r.Shares(b.Settings)) })
 		var best *Pool // among those with fewer shares than the pool at hand
 		next := 0
@@ -69,7 +71,8 @@ func (i Inversion) Cause() Cause {
 // String gives the numbers, as the rest of a sentence about the higher pool.
 func (i Inversion) String() string {
 	r := i.Resource
-	return fmt.Sprintf("has more %s shares (%s) than its sibling %s (%s), yet under contention its VMs get %.0f%% of their %s, against %.0f%%",
+	return fmt.Sprintf("has more %s shares (%s) than its sibling %s (%s), "+
+		"yet under contention its VMs get %.0f%% of their %s, against %.0f%%",
 		r, sharesOf(i.Higher, r), i.Lower.Name, sharesOf(i.Lower, r), 100*i.Higher.Satisfaction(r), r, 100*i.Lower.Satisfaction(r))
 }
 

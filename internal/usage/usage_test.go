@@ -82,7 +82,8 @@ var _ = Describe("rows", func() {
 		rows := group(root(pool("a", pool("b"), pool("c", vApp).OwnedBy("ml")).OwnedBy("shop")), usage.ByNamespace, figures)
 		Expect([]float64{rows["shop"].Use[cpu].Mean, rows["ml"].Use[cpu].Mean, rows[usage.Rest].Use[cpu].Mean}).
 			To(Equal([]float64{3000, 1000, 1000}))
-		Expect(group(root(pool("c", vApp)), usage.ByPool, figures)[top+"c"]).To(And(HaveField("VMs", int64(1)), HaveField("Coverage()", 1.0)))
+		Expect(group(root(pool("c", vApp)), usage.ByPool, figures)[top+"c"]).
+			To(And(HaveField("VMs", int64(1)), HaveField("Coverage()", 1.0)))
 	})
 
 	It("take the 95th percentile, and weigh samples of another length", func() {
@@ -120,7 +121,8 @@ var _ = Describe("rows", func() {
 				var hours, mean, want float64
 				var reserved, vms int64
 				for _, row := range table.Rows {
-					hours, mean, reserved, vms = hours+row.Use[cpu].UnitHours, mean+row.Use[cpu].Mean, reserved+row.Reserved[cpu], vms+row.VMs
+					hours, mean = hours+row.Use[cpu].UnitHours, mean+row.Use[cpu].Mean
+					reserved, vms = reserved+row.Reserved[cpu], vms+row.VMs
 				}
 				for _, value := range figures["Resources"] {
 					want += float64(value)
@@ -179,7 +181,8 @@ var _ = DescribeTable("advice",
 		Expect(lines).To(HaveExactElements(want))
 		Expect(skipped).To(Equal(tooShort))
 	},
-	Entry("lowers unused reservations", pool("a").Reserve(8000, 8192), 14, int64(1000), 0, "cpuReservation: 1200", "memoryReservation: 1280"),
+	Entry("lowers unused reservations", pool("a").Reserve(8000, 8192), 14, int64(1000), 0,
+		"cpuReservation: 1200", "memoryReservation: 1280"),
 	Entry("needs 14 days", pool("a").Reserve(8000, 8192), 13, int64(1000), 1),
 	Entry("leaves one that is nearly right", pool("a").Reserve(1400, 0), 30, int64(1000), 0),
 	Entry("keeps what the contents reserve, stopped VMs too",

@@ -78,7 +78,8 @@ func DescribeCapacities(open providers.Opener, newFixture func() CapacityFixture
 				Name: "a/b", Running: true, VCPUs: 4, MemoryMB: 8192, StorageBytes: 5 << 30, CPU: providers.Allocation{Reservation: 500},
 			}, 3000)
 			stopped := admin.AddSizedVM(web, providers.VMSize{Name: "off", VCPUs: 1, MemoryMB: 512}, 700)
-			agent := admin.AddSizedVM(c.root, providers.VMSize{Name: "vCLS", Running: true, ClusterService: true, VCPUs: 1, MemoryMB: 128}, 0)
+			agent := admin.AddSizedVM(c.root,
+				providers.VMSize{Name: "vCLS", Running: true, ClusterService: true, VCPUs: 1, MemoryMB: 128}, 0)
 
 			sizes, err := reader.VMSizes(ctx, []providers.ID{big, stopped, agent, "vm-99999"})
 			Expect(sizes, err).To(HaveLen(3))

@@ -28,7 +28,8 @@ func (s *session) Capacity(ctx context.Context, clusters []providers.ID) (map[pr
 func capacityQuery(clusters ...reference) types.PropertyFilterSpec {
 	spec := query(computeType, []string{"host", "summary", "configurationEx"}, clusters...)
 	spec.PropSet = append(spec.PropSet, types.PropertySpec{
-		Type: "HostSystem", PathSet: []string{"summary.hardware", "runtime.connectionState", "runtime.powerState", "runtime.inMaintenanceMode"},
+		Type:    "HostSystem",
+		PathSet: []string{"summary.hardware", "runtime.connectionState", "runtime.powerState", "runtime.inMaintenanceMode"},
 	})
 	for i := range spec.ObjectSet {
 		spec.ObjectSet[i].SelectSet = []types.BaseSelectionSpec{follow(computeType, "host")}
@@ -79,6 +80,9 @@ func (s *session) PoolStatistics(ctx context.Context, pools []providers.ID) (map
 	err := s.retrieveEach(ctx, pools, func(refs ...reference) types.PropertyFilterSpec {
 		return query(poolType, []string{"runtime", "summary.quickStats"}, refs...)
 	}, func(pool types.ObjectContent) {
+		if len(pool.MissingSet) > 0 {
+			return // What is missing would read as no use at all.
+		}
 		runtime := valueOf[types.ResourcePoolRuntimeInfo](pool, "runtime")
 		stats := valueOf[types.ResourcePoolQuickStats](pool, "summary.quickStats")
 		statistics := providers.PoolStatistics{
@@ -115,7 +119,11 @@ func (s *session) VMSizes(ctx context.Context, vms []providers.ID) (map[provider
 			refs[i].Type = vmType
 		}
 		return query(vmType, vmSizeProperties, refs...)
-	}, func(vm types.ObjectContent) { sizes[idOf(vm.Obj)] = vmSizeOf(vm) })
+	}, func(vm types.ObjectContent) {
+		if len(vm.MissingSet) == 0 { // What is missing would read as a stopped VM of no size.
+			sizes[idOf(vm.Obj)] = vmSizeOf(vm)
+		}
+	})
 	return sizes, err
 }
 

@@ -134,7 +134,8 @@ func (r *historyReader) readSplitting(ctx context.Context, pools []providers.ID)
 	case len(pools) == 1:
 		r.history.Refused = append(r.history.Refused, pools[0])
 		if !r.answered && len(r.history.Refused) >= hopelessRefusals {
-			return 0, failure(providers.NotSupported, "vCenter refuses the history of even one pool; raise its setting %s", queryLimitSetting)
+			return 0, failure(providers.NotSupported,
+				"vCenter refuses the history of even one pool; raise its setting %s", queryLimitSetting)
 		}
 		return 0, nil
 	}

@@ -167,6 +167,10 @@ func (p *pool) compute(property string) {
 		Memory:        p.usageOf(memory, megabyte, p.stats.HostMemoryUsage),
 		OverallStatus: p.OverallStatus,
 	}
+	p.Runtime.SharesScalable = string(types.ResourceConfigSpecScaleSharesBehaviorDisabled)
+	if p.parent.scales() { // A pool's own switch is for those below it.
+		p.Runtime.SharesScalable = string(scaleShares)
+	}
 	summary := types.ResourcePoolSummary{Name: p.Name, Config: p.Config, Runtime: p.Runtime, QuickStats: new(p.stats)}
 	if p.Summary = &summary; p.isVApp() {
 		p.Summary = &types.VirtualAppSummary{ResourcePoolSummary: summary}

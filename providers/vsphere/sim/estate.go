@@ -61,7 +61,7 @@ var estate = []estateCluster{
 		// A memory limit that VMs have outgrown.
 		{path: "Analytics/warehouse", reserveMHz: 16_000, reserveGB: 128, limitGB: 256, vms: 4, cpus: 8, memoryGB: 96, demandMHz: 31_000,
 			rhythm: nightly},
-		{path: "Analytics/dashboards", level: low, vms: 6, cpus: 4, memoryGB: 16, demandMHz: 9000, rhythm: office, ageDays: 9},
+		{path: "Analytics/dashboards", reserveMHz: 4000, vms: 6, cpus: 4, memoryGB: 16, demandMHz: 9000, rhythm: office, ageDays: 9},
 		{path: "Platform", reserveMHz: 24_000, reserveGB: 128, vms: 9, cpus: 4, memoryGB: 24, demandMHz: 33_000},
 		// A reservation that outlived its VMs.
 		{path: "Old CRM", reserveMHz: 32_000, reserveGB: 192, vms: 4, cpus: 4, memoryGB: 32, stopped: true},
@@ -72,7 +72,7 @@ var estate = []estateCluster{
 		// High shares, spread over so many VMs that each gets less than one of Research.
 		{path: "Shop", level: high, reserveMHz: 16_000, reserveGB: 64, vms: 28, cpus: 4, memoryGB: 12, demandMHz: 52_000, rhythm: office},
 		{path: "Research", level: low, vms: 2, cpus: 4, memoryGB: 48, demandMHz: 13_000, rhythm: nightly},
-		{path: "Platform", reserveMHz: 12_000, reserveGB: 48, scales: true},
+		{path: "Platform", level: low, reserveMHz: 12_000, reserveGB: 48, scales: true},
 		// A CPU limit that holds builds back.
 		{path: "Platform/builds", limitMHz: 24_000, vms: 8, cpus: 4, memoryGB: 16, demandMHz: 37_000, rhythm: office},
 		{path: "Platform/registry", reserveMHz: 4000, reserveGB: 16, vms: 2, cpus: 2, memoryGB: 16, demandMHz: 3000},

@@ -214,16 +214,16 @@ func (v *VCenter) inGap(pool Ref, end time.Time) bool {
 
 // meanUse looks at each profile once in two hours. It rounds pool by pool, so a parent is exactly the sum of its parts.
 func meanUse(pasts []pastUse, end time.Time, length time.Duration) (sum amounts) {
-	looks := max(length/(2*time.Hour), 1)
+	looks := max(int64(length/(2*time.Hour)), 1)
 	for _, past := range pasts {
 		var total amounts
 		for i := range looks {
-			if at := end.Add(-length * (2*i + 1) / (2 * looks)); end.After(past.since) {
-				cpuMHz, memoryMB := past.profile(at)
+			if end.After(past.since) {
+				cpuMHz, memoryMB := past.profile(end.Add(-time.Duration(int64(length) * (2*i + 1) / (2 * looks))))
 				total[cpu], total[memory] = total[cpu]+cpuMHz, total[memory]+memoryMB
 			}
 		}
-		sum[cpu], sum[memory] = sum[cpu]+total[cpu]/int64(looks), sum[memory]+total[memory]/int64(looks)
+		sum[cpu], sum[memory] = sum[cpu]+total[cpu]/looks, sum[memory]+total[memory]/looks
 	}
 	return sum
 }
@@ -240,7 +240,8 @@ func asCSV(metric *types.PerfEntityMetric) *types.PerfEntityMetricCSV {
 		for i, value := range series.Value {
 			values[i] = strconv.FormatInt(value, 10)
 		}
-		csv.Value = append(csv.Value, types.PerfMetricSeriesCSV{PerfMetricSeries: series.PerfMetricSeries, Value: strings.Join(values, ",")})
+		csv.Value = append(csv.Value,
+			types.PerfMetricSeriesCSV{PerfMetricSeries: series.PerfMetricSeries, Value: strings.Join(values, ",")})
 	}
 	return csv
 }

@@ -19,9 +19,10 @@ var _ = Describe("statistics", func() {
 		manager := performance.NewManager(l.client.Client)
 		counters := must(manager.CounterInfoByName(ctx))
 		query := func(interval int32) ([]types.BasePerfEntityMetricBase, error) {
-			return manager.Query(ctx, []types.PerfQuerySpec{{Entity: pool, IntervalId: interval, MaxSample: 1, MetricId: []types.PerfMetricId{
+			ids := []types.PerfMetricId{
 				{CounterId: counters["mem.consumed.average"].Key}, {CounterId: counters["mem.granted.average"].Key},
-			}}})
+			}
+			return manager.Query(ctx, []types.PerfQuerySpec{{Entity: pool, IntervalId: interval, MaxSample: 1, MetricId: ids}})
 		}
 		metric := must(query(300))[0].(*types.PerfEntityMetric)
 		Expect(metric.SampleInfo).To(HaveLen(288), "a day is kept, and maxSample is ignored")

@@ -38,7 +38,9 @@ type clusterBooks struct {
 }
 
 func newCapacities() capacities {
-	return capacities{reservable: map[Ref]amounts{}, clusters: map[Ref]*clusterBooks{}, demand: map[Ref]amounts{}, busyRoots: map[Ref]bool{}}
+	return capacities{
+		reservable: map[Ref]amounts{}, clusters: map[Ref]*clusterBooks{}, demand: map[Ref]amounts{}, busyRoots: map[Ref]bool{},
+	}
 }
 
 // addHost shares vcsim's recorded host configuration. Copying it, as vcsim does, is most of its start-up time.

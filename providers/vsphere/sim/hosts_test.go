@@ -66,5 +66,6 @@ var _ = Describe("a cluster's capacity", func() {
 		reconfigure(types.ClusterConfigSpecEx{DrsConfig: &types.ClusterDrsConfigInfo{ScaleDescendantsShares: on}})
 		config := must(object.NewClusterComputeResource(l.client.Client, cluster).Configuration(ctx))
 		Expect(config.DrsConfig.ScaleDescendantsShares).To(Equal(on))
+		Expect(l.read(create(l.root, "a"), "runtime").Runtime.SharesScalable).To(Equal(on))
 	})
 })
