@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/poolwright/poolwright/internal/plugin/cli"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/audit"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/check"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/convert"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/describe"
@@ -23,14 +24,17 @@ import (
 	"github.com/poolwright/poolwright/internal/plugin/cmd/importer"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/list"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/plan"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/report"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/top"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/tree"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/usage"
 	"github.com/poolwright/poolwright/internal/plugin/term"
 	"github.com/poolwright/poolwright/providers"
 )
 
 // commands lists every command of the plugin.
 var commands = []func(*cli.Env) *cobra.Command{
+	audit.Command,
 	check.Command,
 	convert.Command,
 	describe.Command,
@@ -39,8 +43,10 @@ var commands = []func(*cli.Env) *cobra.Command{
 	importer.Command,
 	list.Command,
 	plan.Command,
+	report.Command,
 	top.Command,
 	tree.Command,
+	usage.Command,
 }
 
 // Run runs the plugin and gives its exit code.

@@ -53,14 +53,19 @@ var _ = Describe("tree", func() {
 
 	It("flags a higher level that gives each VM less, unless shares are scaled", func() {
 		parent := e.VC.CreatePool(e.VC.Root(cluster0), "parent")
-		e.addVMs(e.VC.CreatePool(parent, "prod", level(types.SharesLevelHigh)), 5)
-		e.addVMs(e.VC.CreatePool(parent, "test", level(types.SharesLevelLow)), 1)
+		e.addSizedVMs(e.VC.CreatePool(parent, "prod", level(types.SharesLevelHigh)), 8)
+		e.addSizedVMs(e.VC.CreatePool(parent, "test", level(types.SharesLevelLow)), 1)
 		Expect(e.run(1, "", "tree").Stderr).To(ContainSubstring("--secret"))
-		Expect(e.run(0, "", "tree", "--secret", secret).Stdout).To(And(haveLine("prod", "1600/32768 !"),
-			haveLine("! "+root0+"/parent/prod has more CPU shares (high) than its sibling test (low)", "1600 against 2000")))
+		Expect(e.run(0, "", "tree", "--secret", secret).Stdout).To(And(haveLine("prod", "1000/40960 !"),
+			haveLine("! "+root0+"/parent/prod has more CPU shares (high) than its sibling test (low)",
+				"get 48% of their CPU, against 97%")))
 
+		scaled := And(haveLine("prod", "scaled"), Not(ContainSubstring("!")))
+		e.Sim.SetScalableShares(e.Sim.MustFind(cluster0), true)
+		Expect(e.run(0, "", "tree", "--secret", secret).Stdout).To(scaled)
+		e.Sim.SetScalableShares(e.Sim.MustFind(cluster0), false)
 		e.VC.Configure(parent, harness.Scaling("scaleCpuAndMemoryShares"))
-		Expect(e.run(0, "", "tree", "--secret", secret).Stdout).To(And(haveLine("prod", "scaled"), Not(ContainSubstring("!"))))
+		Expect(e.run(0, "", "tree", "--secret", secret).Stdout).To(scaled)
 	})
 })
 
@@ -81,8 +86,8 @@ var _ = Describe("top", func() {
 
 		rows := harness.Must(csv.NewReader(strings.NewReader(e.run(0, "", "top", "-o", "csv").Stdout)).ReadAll())
 		Expect(rows[1:]).To(Equal([][]string{
-			{e.Namespace, "'1e3", root0 + `/=cmd|"a,b"`, "", "1900", "0", "2000", "500", "1024", "", "20", "3", "0"},
-			{e.Namespace, "web", root0 + `/=cmd|"a,b"/web`, e.Namespace + "/1e3", "0", "0", "", "600", "0", "", "0", "0", "1"},
+			{e.Namespace, "'1e3", root0 + `/=cmd|"a,b"`, "", "1900", "0", "2000", "500", "1024", "", "20", "3", "0", "1"},
+			{e.Namespace, "web", root0 + `/=cmd|"a,b"/web`, e.Namespace + "/1e3", "0", "0", "", "600", "0", "", "0", "0", "1", "1"},
 		}))
 	})
 })

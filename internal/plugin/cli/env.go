@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -26,6 +27,8 @@ type Env struct {
 	Out, Err *term.Printer
 	// OperatorNamespace holds the operator's instance and the Secrets of VSphereAccounts.
 	OperatorNamespace string
+	// Govc says that the credentials come from govc's variables, and that there is no Kubernetes cluster to ask.
+	Govc bool
 	// Client connects to the cluster when it is first called.
 	Client func() (client.Client, error)
 	// Objects reads the cluster, and the files that a command has loaded into it.
@@ -74,6 +77,9 @@ func (e *Env) Warnf(format string, args ...any) {
 }
 
 func (e *Env) connect() (client.Client, error) {
+	if e.Govc {
+		return nil, errors.New("this needs a Kubernetes cluster, which --govc leaves out")
+	}
 	config, err := e.kube.ToRESTConfig()
 	if err != nil {
 		return nil, fmt.Errorf("find the cluster: %w", err)

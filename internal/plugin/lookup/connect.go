@@ -50,9 +50,14 @@ func WhyForbidden(pool *api.Pool) string {
 }
 
 // Connect sorts Pools by the login that they use. A secret, if given, is used for all of them.
+// Under --govc there are no Pools, and the one login is govc's.
 func Connect(ctx context.Context, env *cli.Env, pools []api.Pool, secret *client.ObjectKey) ([]VCenter, []Offline, error) {
 	var vcenters []VCenter
 	var offline []Offline
+	if env.Govc {
+		conn, err := env.GovcSession(ctx)
+		return []VCenter{{Conn: conn}}, nil, err
+	}
 	if secret != nil {
 		conn, err := env.Session(ctx, *secret)
 		if err != nil {

@@ -3,6 +3,8 @@ package lookup
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -52,8 +54,11 @@ type Owners struct {
 }
 
 // ReadOwners reads the Pools of every namespace or, if the user may not, of the current one.
-// Before Poolwright is installed, every mark is that of another instance.
+// Before Poolwright is installed, and under --govc, every mark is that of another instance.
 func ReadOwners(ctx context.Context, env *cli.Env) (*Owners, error) {
+	if env.Govc {
+		return &Owners{}, nil
+	}
 	instance, err := env.Instance(ctx)
 	if client.IgnoreNotFound(err) != nil {
 		return nil, err
@@ -90,6 +95,24 @@ func (o *Owners) Names(namespace string) map[string]bool {
 		}
 	}
 	return names
+}
+
+// ListedAll says that the Pools of every namespace were read.
+func (o *Owners) ListedAll() bool { return o.byKey != nil && o.only == "" }
+
+// All gives the Pools that were read, by namespace and name.
+func (o *Owners) All() []*api.Pool {
+	return slices.SortedFunc(maps.Values(o.byKey), func(a, b *api.Pool) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// Pool gives the Pool that an Owner names. It is nil if that is gone, another instance's, or in a namespace that was not read.
+func (o *Owners) Pool(owner Owner) *api.Pool {
+	if owner.Ownership == Elsewhere {
+		return nil
+	}
+	return o.byKey[client.ObjectKey{Namespace: owner.Namespace, Name: owner.Name}]
 }
 
 // Of says who owns a pool on that server.

@@ -36,6 +36,7 @@ type Finding struct {
 
 // Report is the tests of one Secret. It ends at the first failure that keeps the rest from running.
 type Report struct {
+	// Secret is empty under --govc.
 	Secret     string    `json:"secret"`
 	Thumbprint string    `json:"thumbprint,omitempty"`
 	Findings   []Finding `json:"findings"`
@@ -60,9 +61,14 @@ func Secret(ctx context.Context, env *cli.Env, key client.ObjectKey, paths []str
 	} else if err != nil {
 		return r, err
 	}
+	err = r.test(ctx, env, credentials, paths, pools)
+	return r, err
+}
+
+func (r *Report) test(ctx context.Context, env *cli.Env, credentials providers.Credentials, paths []string, pools []api.Pool) error {
 	conn, err := env.Login(ctx, credentials)
 	if err != nil {
-		return r, r.loginFailed(credentials, err)
+		return r.loginFailed(credentials, err)
 	}
 	r.Thumbprint = conn.Server().Thumbprint
 	r.add("reach", OK, "%s is %s", credentials.Server, conn.Server().Product)
@@ -72,7 +78,7 @@ func Secret(ctx context.Context, env *cli.Env, key client.ObjectKey, paths []str
 		r.add("certificate", OK, "trusted; thumbprint %s", r.Thumbprint)
 	}
 	r.add("login", OK, "as %s", credentials.User)
-	return r, r.places(ctx, conn, paths, needsOf(pools))
+	return r.places(ctx, conn, paths, needsOf(pools))
 }
 
 func (r *Report) loginFailed(credentials providers.Credentials, err error) error {
@@ -92,13 +98,21 @@ func (r *Report) loginFailed(credentials providers.Credentials, err error) error
 		r.add("certificate", OK, "accepted")
 	default:
 	}
-	r.add(test, Failed, "%s", problem.From(err).Message)
+	message := problem.From(err).Message
+	if r.Secret == "" {
+		message = cli.GovcFailure(credentials, failure)
+	}
+	r.add(test, Failed, "%s", message)
 	return nil
 }
 
 // Print writes a report.
 func Print(out *term.Printer, r Report) {
-	out.Linef(term.Bold, "Secret %s", r.Secret)
+	if r.Secret == "" {
+		out.Linef(term.Bold, "govc's login")
+	} else {
+		out.Linef(term.Bold, "Secret %s", r.Secret)
+	}
 	table := term.NewTable()
 	table.Indent = "  "
 	for _, f := range r.Findings {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -30,34 +31,26 @@ every cluster or at the given paths.
 A privilege for tags, attributes or permissions counts as a failure if a Pool that uses
 the Secret needs it, and as a warning otherwise. The exit code is 1 if a test failed.`,
 		Example: `  kubectl pool check --secret vcenter
+  kubectl pool check --govc
   kubectl pool check -f secret.yaml -f pools/ /DC0/host/DC0_C0`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	secret := cli.AddSecret(cmd, env, "The Secret to test (default: those in the files, or those that the Pools use)")
 	files := cli.AddFiles(cmd)
 	scope := cli.AddScope(cmd)
+	cli.AddGovc(cmd, env, "secret", "all-namespaces")
 	output := cli.AddOutput(cmd, "text", "json", "yaml")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
-		only, err := secret.Key(env)
-		if err != nil {
-			return err
-		}
-		found, err := objectsToCheck(ctx, env, files, scope, only != nil)
-		if err != nil {
-			return err
-		}
-		secrets, users, err := secretsOf(ctx, env, found, only)
-		if err != nil {
-			return err
-		}
 		var reports []Report
-		for _, key := range secrets {
-			report, err := Secret(ctx, env, key, paths, users[key])
-			if err != nil {
-				return err
-			}
-			reports = append(reports, report)
+		var err error
+		if env.Govc {
+			reports, err = checkGovc(ctx, env, files, paths)
+		} else {
+			reports, err = checkSecrets(ctx, env, secret, files, scope, paths)
+		}
+		if err != nil {
+			return err
 		}
 		err = output.Print(env.Out, struct {
 			Items []Report `json:"items"`
@@ -72,6 +65,54 @@ the Secret needs it, and as a warning otherwise. The exit code is 1 if a test fa
 		return err
 	}
 	return cmd
+}
+
+func checkSecrets(ctx context.Context, env *cli.Env, secret *cli.Secret, files *cli.Files, scope *cli.Scope, paths []string,
+) ([]Report, error) {
+	only, err := secret.Key(env)
+	if err != nil {
+		return nil, err
+	}
+	found, err := objectsToCheck(ctx, env, files, scope, only != nil)
+	if err != nil {
+		return nil, err
+	}
+	secrets, users, err := secretsOf(ctx, env, found, only)
+	if err != nil {
+		return nil, err
+	}
+	var reports []Report
+	for _, key := range secrets {
+		report, err := Secret(ctx, env, key, paths, users[key])
+		if err != nil {
+			return nil, err
+		}
+		reports = append(reports, report)
+	}
+	return reports, nil
+}
+
+// checkGovc tests govc's login, for what the Pools in the files need, whichever Secret they name.
+func checkGovc(ctx context.Context, env *cli.Env, files *cli.Files, paths []string) ([]Report, error) {
+	credentials, err := cli.GovcCredentials(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	var found []client.Object
+	if len(files.Paths) > 0 {
+		if found, err = files.Load(env); err != nil {
+			return nil, err
+		}
+	}
+	var pools []api.Pool
+	for _, obj := range found {
+		if pool, ok := obj.(*api.Pool); ok {
+			pools = append(pools, *pool)
+		}
+	}
+	report := Report{}
+	err = report.test(ctx, env, credentials, paths, pools)
+	return []Report{report}, err
 }
 
 // objectsToCheck gives what is in the files or, without any, the stored Pools. A named Secret can do without those.

@@ -32,10 +32,13 @@ type importFlags struct {
 // Command is kubectl pool import.
 func Command(env *cli.Env) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "import (--secret NAME | --account NAME) (PATH... | --from-state FILE)",
+		Use:   "import (--secret NAME | --account NAME | --govc) (PATH... | --from-state FILE)",
 		Short: "Write manifests for pools that exist",
 		Long: `Write manifests for the pools at and below a path, or for those in Terraform state.
 Applying them changes nothing in vCenter but the owner marks.
+
+With --govc the login is govc's, and the manifests name --secret, --account, or else the
+Secret vcenter. No cluster is read, so pools that already have a Pool are not left out.
 
 With --from-state, the removed blocks that let Terraform forget the pools go to standard
 error. With -o hcl they are the only output.`,
@@ -53,6 +56,7 @@ error. With -o hcl they are the only output.`,
 			string(api.ManagementPolicyManage), string(api.ManagementPolicyObserve)),
 		output: cli.AddOutput(cmd, "yaml", "json", "hcl"),
 	}
+	cli.AddGovc(cmd, env)
 	cmd.Flags().StringVar(&f.account, "account", "", "The VSphereAccount that the manifests will name, for a tenant's namespace")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("account", cli.CompleteNames(env, api.SchemeGroupVersion.String(), "VSphereAccountList")))
 	cmd.Flags().StringVar(&f.dir, "output-dir", "", "Write a file for each pool into this folder, in place of standard output")
@@ -127,10 +131,17 @@ func (f *importFlags) logIn(ctx context.Context, env *cli.Env, im *Importer) err
 	switch {
 	case err != nil:
 		return err
+	case env.Govc:
+		im.Secret = "vcenter"
+		if key != nil {
+			im.Secret = key.Name
+		}
+		im.Session, err = env.GovcSession(ctx)
+		return err
 	case f.account != "":
 		return im.logInForTenant(ctx, env, key)
 	case key == nil:
-		return errors.New("give the Secret with vCenter's credentials as --secret NAME, or a tenant's account as --account NAME")
+		return errors.New("give the Secret with vCenter's credentials as --secret NAME, a tenant's account as --account NAME, or --govc")
 	}
 	im.Secret = key.Name
 	im.Session, err = env.Session(ctx, *key)

@@ -178,6 +178,9 @@ func (p *preview) run(ctx context.Context) (*Report, error) {
 			return nil, err
 		}
 	}
+	if err := p.warnOfCapacity(ctx); err != nil {
+		return nil, err
+	}
 	if err := p.fromStatus(ctx); err != nil {
 		return nil, err
 	}

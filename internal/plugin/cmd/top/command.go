@@ -18,8 +18,11 @@ func Command(env *cli.Env) *cobra.Command {
 		Long: `Show what each Pool uses, against its reservation and limit.
 
 A pool's use includes that of the pools below it. In CSV, add up only the rows whose
-included_in is empty.`,
-		Example: `  kubectl pool top --sort-by memory
+included_in is empty, and for VMs take the column total_vms.
+
+--sort-by throttled puts first the pools whose VMs are denied most of what they ask for,
+and over-reserved those that leave most of their cluster reserved and unused.`,
+		Example: `  kubectl pool top --sort-by throttled
   kubectl pool top -A -o csv > chargeback.csv`,
 	}
 	selection := cli.AddSelection(cmd, env)
@@ -44,7 +47,7 @@ included_in is empty.`,
 		default:
 			err = output.Print(env.Out, struct {
 				Items []Row `json:"items"`
-			}{rows}, func() { Print(env.Out, rows) })
+			}{rows}, func() { Print(env.Out, rows, order.Value) })
 		}
 		return cmp.Or(err, lookup.WarnOffline(env, offline, "present use, which the operator's metrics have"))
 	}

@@ -2,8 +2,8 @@
 package top
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -31,9 +31,18 @@ type Row struct {
 	MemoryLimitMB    *int64 `json:"memoryLimitMB"`
 	BalloonedMB      *int64 `json:"balloonedMB"`
 	SwappedMB        *int64 `json:"swappedMB"`
-	VMs              int64  `json:"vms"`
+	// VMs are those directly in the pool. TotalVMs, like the use, includes those below it.
+	VMs      int64  `json:"vms"`
+	TotalVMs *int64 `json:"totalVMs"`
+
+	// ThrottledPercent is the part of what its VMs ask for that they are denied, in the resource where that is larger.
+	ThrottledPercent *float64 `json:"throttledPercent"`
+	// OverReservedPercent is the part of its cluster that the pool reserves and does not use, likewise.
+	OverReservedPercent *float64 `json:"overReservedPercent"`
 
 	vcenter string
+	// childPools is set only for a row from status.
+	childPools int
 }
 
 // Rows measures the Pools of each vCenter, and takes the others from their status.
@@ -52,15 +61,20 @@ func Rows(ctx context.Context, vcenters []lookup.VCenter, offline []lookup.Offli
 				skip(object)
 			}
 		}
-		usage, err := vcenter.Usage(ctx, slices.Compact(slices.Sorted(slices.Values(ids))))
+		reader, ok := providers.As[providers.Capacities](vcenter.Session)
+		if !ok {
+			return nil, errors.New("the provider cannot read demand")
+		}
+		usage, err := reader.PoolStatistics(ctx, slices.Compact(slices.Sorted(slices.Values(ids))))
 		if err != nil {
 			return nil, fmt.Errorf("read what the pools on %s use: %w", vcenter.Address, err)
 		}
 		for _, object := range vcenter.Pools {
 			if pool, ok := vcenter.PoolOf(object); ok {
 				row := newRow(object, vcenter.Inventory().Path(pool.ID), pool.Settings, len(pool.VMs))
-				if u, ok := usage[pool.ID]; ok {
-					row.CPUUsedMHz, row.MemoryUsedMB, row.BalloonedMB, row.SwappedMB = &u.CPUUsedMHz, &u.MemoryUsedMB, &u.BalloonedMB, &u.SwappedMB
+				row.TotalVMs = new(vmsBelow(vcenter.Inventory(), pool))
+				if now, ok := usage[pool.ID]; ok {
+					row.measure(now, rootOf(vcenter.Inventory(), pool))
 				}
 				rows = append(rows, row)
 			}
@@ -69,13 +83,16 @@ func Rows(ctx context.Context, vcenters []lookup.VCenter, offline []lookup.Offli
 	for _, group := range offline {
 		for _, object := range group.Pools {
 			if s := object.Status; s.Observed != nil {
-				rows = append(rows, newRow(object, s.Path, plan.SettingsOf(s.Observed), int(ptr.Deref(s.VMs, 0))))
+				row := newRow(object, s.Path, plan.SettingsOf(s.Observed), int(ptr.Deref(s.VMs, 0)))
+				row.childPools = int(ptr.Deref(s.ChildPools, 0))
+				rows = append(rows, row)
 			} else {
 				skip(object)
 			}
 		}
 	}
 	nest(rows)
+	countFromStatus(rows)
 	return rows, nil
 }
 
@@ -85,33 +102,4 @@ func newRow(object *api.Pool, path string, s providers.Settings, vms int) Row {
 		Namespace: object.Namespace, Name: object.Name, Path: path, VMs: int64(vms), vcenter: object.Status.VCenterUUID,
 		CPUReservedMHz: s.CPU.Reservation, CPULimitMHz: r.CpuLimit, MemoryReservedMB: s.Memory.Reservation, MemoryLimitMB: r.MemoryLimit,
 	}
-}
-
-// nest sets Parent, so that a sum over the rows need not count a VM twice.
-func nest(rows []Row) {
-	byPath := map[string]string{}
-	for _, row := range rows {
-		byPath[row.vcenter+row.Path] = row.Namespace + "/" + row.Name
-	}
-	for i := range rows {
-		row := &rows[i]
-		for end := len(row.Path) - 1; end > 0 && row.Parent == ""; end-- {
-			if row.Path[end] == '/' {
-				row.Parent = byPath[row.vcenter+row.Path[:end]]
-			}
-		}
-	}
-}
-
-// SortKeys are the orders that Sort knows.
-var SortKeys = []string{"name", "cpu", "memory"}
-
-// Sort orders rows by name, or the busiest first.
-func Sort(rows []Row, key string) {
-	used := func(r Row) int64 {
-		return ptr.Deref(map[string]*int64{"cpu": r.CPUUsedMHz, "memory": r.MemoryUsedMB}[key], -1)
-	}
-	slices.SortFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(used(b), used(a)), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
 }

@@ -22,14 +22,15 @@ func Command(env *cli.Env) *cobra.Command {
 
 MHZ and MB are the pool's reservations. A bar is what its contents have reserved, out
 of what they could. VMS is the VMs in the pool + those below it. SHARES/VM is its CPU
-and memory shares for each of those; ! marks a pool whose VMs get less than those of
-a sibling with fewer shares.`,
+and memory shares for each of those. ! marks a pool whose VMs, with all VMs busy, get
+less than those of a sibling with fewer shares, as the audit's inverted-shares finds.`,
 		Example: `  kubectl pool tree --secret vcenter
-  kubectl pool tree /DC0/host/DC0_C0 -o wide`,
+  kubectl pool tree --govc /DC0/host/DC0_C0 -o wide`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	secret := cli.AddSecret(cmd, env, "The Secret with vCenter's credentials (default: those that the Pools use)")
 	scope := cli.AddScope(cmd)
+	cli.AddGovc(cmd, env, "secret", "all-namespaces")
 	output := cli.AddOutput(cmd, "text", "wide", "json", "yaml")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
@@ -38,7 +39,7 @@ a sibling with fewer shares.`,
 			return err
 		}
 		var pools []api.Pool
-		if key == nil {
+		if key == nil && !env.Govc {
 			if pools, err = (&cli.Selection{Scope: scope}).Pools(ctx, env, nil); err != nil {
 				return err
 			}
@@ -54,7 +55,7 @@ a sibling with fewer shares.`,
 			}
 		}
 		if len(vcenters)+len(offline)+len(grants) == 0 {
-			return errors.New("no Pool here names a vCenter; give its credentials with --secret NAME, or try -n or -A")
+			return errors.New("no Pool here names a vCenter; give its credentials with --secret NAME or --govc, or try -n or -A")
 		}
 		trees, err := liveTrees(ctx, env, vcenters, paths)
 		if err != nil {

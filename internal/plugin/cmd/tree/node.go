@@ -11,6 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/capacity"
+	"github.com/poolwright/poolwright/internal/plugin/estate"
 	"github.com/poolwright/poolwright/internal/plugin/lookup"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/providers"
@@ -41,11 +43,12 @@ type Node struct {
 	TotalVMs int `json:"totalVMs"`
 	// Scaled says that vCenter grows the pool's shares with its VMs.
 	Scaled bool `json:"scaled,omitempty"`
-	// Inverted says that a sibling with fewer shares gives each VM more.
+	// Inverted says that a sibling with fewer shares gives its VMs more when all are busy.
 	Inverted bool    `json:"inverted,omitempty"`
 	Children []*Node `json:"children,omitempty"`
 
-	scales bool
+	settings       providers.Settings
+	scalesChildren bool
 	// partial says that there are pools below which the user cannot see.
 	partial bool
 }
@@ -66,13 +69,14 @@ type Resource struct {
 
 func newNode(name, path string, id providers.ID, kind providers.Kind, s providers.Settings, vms int) *Node {
 	return &Node{
-		Name: name, Path: path, ID: id, Kind: kind, VMs: vms, scales: s.Scaling == providers.ScalingEnabled,
-		CPU: newResource(s.CPU, normalCPUShares), Memory: newResource(s.Memory, normalMemoryShares),
+		Name: name, Path: path, ID: id, Kind: kind, VMs: vms, settings: s, scalesChildren: s.Scaling == providers.ScalingEnabled,
+		CPU: newResource(capacity.CPU, s), Memory: newResource(capacity.Memory, s),
 	}
 }
 
-func newResource(a providers.Allocation, normal int64) Resource {
-	return Resource{Reservation: a.Reservation, Limit: a.Limit, Expandable: a.Expandable, Level: a.Level, Shares: shares(a, normal)}
+func newResource(r capacity.Resource, s providers.Settings) Resource {
+	a := r.Allocation(s)
+	return Resource{Reservation: a.Reservation, Limit: a.Limit, Expandable: a.Expandable, Level: a.Level, Shares: r.Shares(s)}
 }
 
 func (r *Resource) measure(room providers.Room, inUse int64) {
@@ -86,6 +90,13 @@ func Live(ctx context.Context, vcenter lookup.VCenter, owners *lookup.Owners, ro
 	if err != nil {
 		return Tree{}, fmt.Errorf("read what the pools use: %w", err)
 	}
+	clusters := estate.ClustersOf(roots)
+	wanted := estate.Wanted{Hosts: clusters, VMs: estate.Contested(inventory, clusters)}
+	facts, err := estate.ReadFacts(ctx, vcenter.Session, inventory, wanted)
+	if err != nil {
+		return Tree{}, err
+	}
+	weighed := estate.Pools(inventory, facts, clusters)
 	var build func(providers.Pool) *Node
 	build = func(pool providers.Pool) *Node {
 		node := newNode(pool.Name, lookup.ShortPath(inventory, pool), pool.ID, pool.Kind, pool.Settings, len(pool.VMs))
@@ -104,12 +115,13 @@ func Live(ctx context.Context, vcenter lookup.VCenter, owners *lookup.Owners, ro
 	tree := Tree{Server: vcenter.Address}
 	for _, root := range roots {
 		node := build(root)
-		node.Scaled = slices.ContainsFunc(lookup.Ancestors(inventory, root), func(above providers.Pool) bool {
-			return above.Settings.Scaling == providers.ScalingEnabled
-		})
+		if pool := weighed[root.ID]; pool != nil {
+			node.Scaled, node.scalesChildren = pool.Scaled, pool.ScalesChildren()
+		}
+		node.count()
 		tree.Roots = append(tree.Roots, node)
 	}
-	tree.weigh()
+	tree.markInversions(weighed)
 	return tree, nil
 }
 
@@ -147,7 +159,10 @@ func FromStatus(pools []*api.Pool, paths []string) Tree {
 	for node, n := range children {
 		node.partial = n > len(node.Children)
 	}
-	tree.weigh()
+	for _, root := range tree.Roots {
+		root.count()
+	}
+	tree.guessInversions()
 	return tree
 }
 

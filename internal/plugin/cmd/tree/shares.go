@@ -2,82 +2,87 @@ package tree
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
-	"k8s.io/utils/ptr"
-
+	"github.com/poolwright/poolwright/internal/capacity"
 	"github.com/poolwright/poolwright/providers"
 )
 
-// What a pool gets at the level normal. Low is half of it, and high twice.
-const (
-	normalCPUShares    = 4000
-	normalMemoryShares = 163840
-)
-
-func shares(a providers.Allocation, normal int64) int64 {
-	switch {
-	case a.Level == providers.SharesCustom || a.Shares > 0:
-		return int64(a.Shares)
-	case a.Level == providers.SharesLow:
-		return normal / 2
-	case a.Level == providers.SharesHigh:
-		return normal * 2
-	}
-	return normal
-}
-
-// weigh works out each pool's shares for one VM, and warns where they defeat the levels.
-func (t *Tree) weigh() {
-	families := map[string][]*Node{}
-	for _, root := range t.Roots {
-		t.weighNode(root)
-		families[parentPath(root.Path)] = append(families[parentPath(root.Path)], root)
-	}
-	for _, root := range t.Roots {
-		if family := families[parentPath(root.Path)]; family[0] == root {
-			t.compare(family)
-		}
-	}
-}
-
-func (t *Tree) weighNode(n *Node) {
+// count works out the VMs below each pool, and its shares for one of them.
+func (n *Node) count() {
 	n.TotalVMs = n.VMs
 	for _, child := range n.Children {
-		child.Scaled = n.Scaled || n.scales
-		t.weighNode(child)
+		child.Scaled = n.Scaled || n.scalesChildren
+		child.count()
 		n.TotalVMs += child.TotalVMs
 		n.partial = n.partial || child.partial
 	}
-	t.compare(n.Children)
 	if n.TotalVMs > 0 && !n.Scaled && !n.partial && n.Kind != providers.KindRoot {
 		for _, r := range []*Resource{&n.CPU, &n.Memory} {
-			r.SharesPerVM = ptr.To(float64(r.Shares) / float64(n.TotalVMs))
+			r.SharesPerVM = new(float64(r.Shares) / float64(n.TotalVMs))
 		}
 	}
 }
 
-// compare names, for each pool, the sibling with fewer shares whose VMs get the most.
-func (t *Tree) compare(siblings []*Node) {
-	for _, resource := range []struct {
-		name string
-		of   func(*Node) Resource
-	}{{"CPU", func(n *Node) Resource { return n.CPU }}, {"memory", func(n *Node) Resource { return n.Memory }}} {
-		for _, higher := range siblings {
-			h, best := resource.of(higher), higher
-			if h.SharesPerVM == nil {
-				continue
+func (n *Node) each(visit func(*Node)) {
+	visit(n)
+	for _, child := range n.Children {
+		child.each(visit)
+	}
+}
+
+// markInversions warns of the pools whose shares do the opposite of what they suggest.
+func (t *Tree) markInversions(weighed map[providers.ID]*capacity.Pool) {
+	inversions := map[providers.ID][]capacity.Inversion{}
+	for _, pool := range weighed {
+		for _, inversion := range pool.Inversions() {
+			inversions[inversion.Higher.ID] = append(inversions[inversion.Higher.ID], inversion)
+		}
+	}
+	for _, root := range t.Roots {
+		root.each(func(n *Node) {
+			for _, inversion := range inversions[n.ID] {
+				n.Inverted, t.Warnings = true, append(t.Warnings, fmt.Sprintf("%s %s. %s", n.Path, inversion, inversion.Cure()))
 			}
-			for _, lower := range siblings {
-				if l := resource.of(lower); l.Shares < h.Shares && l.SharesPerVM != nil && *l.SharesPerVM > *resource.of(best).SharesPerVM {
-					best = lower
-				}
-			}
-			if l := resource.of(best); best != higher {
-				higher.Inverted = true
+		})
+	}
+}
+
+// guessInversions is for a tree from status, which has neither the sizes of VMs nor that of the cluster.
+// It takes the VMs to be alike, and the cluster to be so short that only shares matter.
+func (t *Tree) guessInversions() {
+	nodes := map[*capacity.Pool]*Node{}
+	var model func(*Node) *capacity.Pool
+	model = func(n *Node) *capacity.Pool {
+		unbounded := providers.Allocation{Limit: providers.Unlimited, Shares: 1}
+		pool := &capacity.Pool{Name: n.Name, Settings: n.settings}
+		pool.Settings.CPU.Reservation, pool.Settings.CPU.Limit = 0, providers.Unlimited
+		pool.Settings.Memory.Reservation, pool.Settings.Memory.Limit = 0, providers.Unlimited
+		pool.VMs = slices.Repeat([]providers.VMSize{{Running: true, VCPUs: 1, MemoryMB: 1, CPU: unbounded, Memory: unbounded}}, n.VMs)
+		if n.partial {
+			pool.Hidden = 1
+		}
+		for _, child := range n.Children {
+			pool.Children = append(pool.Children, model(child))
+		}
+		nodes[pool] = n
+		return pool
+	}
+	families := map[string][]*capacity.Pool{}
+	for _, root := range t.Roots {
+		families[parentPath(root.Path)] = append(families[parentPath(root.Path)], model(root))
+	}
+	for _, parent := range slices.Sorted(maps.Keys(families)) {
+		scarce := providers.Capacity{CoreMHz: 1, EffectiveCPUMHz: 1, EffectiveMemoryMB: 1}
+		cluster := capacity.NewCluster(providers.Cluster{}, scarce, &capacity.Pool{Children: families[parent]})
+		for pool := range cluster.RootPool.All() {
+			for _, i := range pool.Inversions() {
+				nodes[i.Higher].Inverted = true
 				t.Warnings = append(t.Warnings, fmt.Sprintf(
-					"%s has more %s shares (%s) than its sibling %s (%s), yet each of its VMs gets less: %.0f against %.0f. "+
-						"Raise its shares, or set scaleDescendantsShares on the parent.",
-					higher.Path, resource.name, h.Level, best.Name, l.Level, *h.SharesPerVM, *l.SharesPerVM))
+					"%s has more %s shares than its sibling %s, yet fewer for each VM. "+
+						"Unless a parent or the cluster scales shares, raise them.",
+					nodes[i.Higher].Path, i.Resource, i.Lower.Name))
 			}
 		}
 	}
