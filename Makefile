@@ -30,8 +30,8 @@ demo: bin/demo ## Take sample Pools through their life on a real API server and 
 	@exec bin/demo
 
 .PHONY: sandbox
-sandbox: bin/sandbox ## Run an API server, a simulated vCenter and the operator until Ctrl-C (FROM=DIR loads a dump; FLAGS go to the operator)
-	@SANDBOX_FROM="$${FROM:-}" exec bin/sandbox $(FLAGS)
+sandbox: bin/sandbox ## Run an API server, a simulated vCenter and the operator until Ctrl-C (FROM=DIR loads a dump, ESTATE=1 a busy estate; FLAGS go to the operator)
+	@SANDBOX_FROM="$${FROM:-}" SANDBOX_ESTATE="$${ESTATE:-}" exec bin/sandbox $(FLAGS)
 
 # Builds any command of hack/cmd. Unlike `go run`, the binary gets make's signals itself.
 bin/%: hack/cmd/% FORCE
@@ -52,7 +52,7 @@ test: ## Run the unit and end-to-end tests (RACE=1 adds the race detector)
 		$(or $(PKGS),$$(go list ./... | grep -v -e /test/integration -e /test/cluster)) $(TESTFLAGS) | { grep --line-buffered -v 'no test files' || true; }
 
 .PHONY: test-integrations
-test-integrations: ## Test against Argo CD, Helm, OpenTofu, PostgreSQL and S3 (needs micromamba)
+test-integrations: ## Test against Argo CD, Helm, OpenTofu, PostgreSQL, S3 and Chromium (needs micromamba)
 	@bin=$(call programs,integrations); \
 		PATH="$$bin:$$PATH" hack/with-progress go test -vet=off -p 1 -count 1 -timeout 30m $(or $(PKGS),./test/integration/...) $(TESTFLAGS)
 

@@ -53,6 +53,7 @@ func run(ctx context.Context) (err error) {
 		{"Switch DRS off and on, and see the VMs return", d.drsOffAndOn},
 		{"Try to delete a protected Pool", d.refusedDelete},
 		{"Lift the protection, and delete them all", d.deleteAll},
+		{"Ask who is throttled, who uses what, and what a lost host would do", d.answers},
 	} {
 		fmt.Printf("\n==> %d. %s\n", i+1, step.title)
 		if err := step.run(ctx); err != nil {

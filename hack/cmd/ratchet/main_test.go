@@ -37,7 +37,9 @@ func TestEveryRuleThatMayReadOldSelfIsRatchetedOnce(t *testing.T) {
 		return And(HaveField("Rule", "("+rule+") || (oldSelf.hasValue() && oldSelf.value() == self)"),
 			HaveField("OptionalOldSelf", HaveValue(BeTrue())))
 	}
-	left := func(rule string) OmegaMatcher { return And(HaveField("Rule", rule), HaveField("OptionalOldSelf", BeNil())) }
+	left := func(rule string) OmegaMatcher {
+		return And(HaveField("Rule", rule), HaveField("OptionalOldSelf", BeNil()))
+	}
 	root := rewritten.Spec.Versions[0].Schema.OpenAPIV3Schema
 	g.Expect(root.XValidations).To(ConsistOf(left("root")))
 	g.Expect(root.Properties["field"].XValidations).To(ConsistOf(ratcheted("a ? b : c"), left("self == oldSelf")))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -35,6 +36,11 @@ const tryDump = `  kubectl apply -f .sandbox/secret.yaml
   kubectl pool tree --secret vcenter
 `
 
+const tryEstate = `  kubectl pool audit --govc
+  kubectl pool usage --govc --by team
+  kubectl pool report --govc -o bin/report.html
+`
+
 // maxGapsShown keeps a dump without its VMs from printing a line for each.
 const maxGapsShown = 20
 
@@ -61,12 +67,20 @@ func run(ctx context.Context) (err error) {
 	}
 
 	// The simulator comes first, so that a broken dump is refused before the slow part.
-	dump := os.Getenv("SANDBOX_FROM")
+	dump, estate := os.Getenv("SANDBOX_FROM"), !slices.Contains([]string{"", "0"}, os.Getenv("SANDBOX_ESTATE"))
+	if dump != "" && estate {
+		return errors.New("give FROM or ESTATE, not both: each decides what the simulator holds")
+	}
 	vcenter, err := startVCenter(dump)
 	if err != nil {
 		return err
 	}
 	defer vcenter.Close()
+	if estate {
+		if err := vcenter.AddEstate(); err != nil {
+			return err
+		}
+	}
 
 	// With one replica there is nobody to elect, and a restart need not wait for the lease.
 	flags := append([]string{sandbox.NoLeaderElection}, os.Args[1:]...)
@@ -82,10 +96,13 @@ func run(ctx context.Context) (err error) {
 	if err := publish(ctx, s, dir); err != nil {
 		return err
 	}
-	if dump == "" {
-		fmt.Printf(ready, trySamples)
-	} else {
+	switch {
+	case dump != "":
 		fmt.Printf(ready, tryDump)
+	case estate:
+		fmt.Printf(ready, tryEstate)
+	default:
+		fmt.Printf(ready, trySamples)
 	}
 	return supervise(ctx, s.Operator, dir)
 }
