@@ -103,8 +103,9 @@ func (a *AssumeCache) list(ctx context.Context) ([]*api.Pool, error) {
 	return pools, nil
 }
 
-// assume counts a status that is about to be written.
+// assume counts a status that is about to be written. It keeps a copy, as the caller goes on to add conditions to the
+// Pool while other queues read what is assumed.
 func (a *AssumeCache) assume(pool *api.Pool) {
-	a.assumed[pool.UID] = assumedPool{pool: pool}
+	a.assumed[pool.UID] = assumedPool{pool: pool.DeepCopy()}
 	a.versions[vcenterOf(pool)]++
 }
