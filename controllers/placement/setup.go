@@ -204,7 +204,8 @@ func involved(p *api.Pool) bool {
 }
 
 func differs(a, b *api.Pool) bool {
-	return !sameForScheduling(a, b) || api.Paused(a) != api.Paused(b) || scheduler.CanResize(a) != scheduler.CanResize(b)
+	return !sameForScheduling(a, b) || api.Paused(a) != api.Paused(b) || a.AwaitsVMs() != b.AwaitsVMs() ||
+		scheduler.CanResize(a) != scheduler.CanResize(b)
 }
 
 // sameForScheduling says that a decision made on one version of a Pool holds for the other.
@@ -216,8 +217,13 @@ func sameForScheduling(a, b *api.Pool) bool {
 
 // mayMakeRoom says that a target might now take a Pool that it would not before. A new pool frees nothing.
 func mayMakeRoom(c providers.Change) bool {
-	if c.Before == nil || c.After == nil {
-		return c.After == nil
+	switch {
+	case c.All:
+		return true
+	case c.Before == nil: // a new pool, or a VM folder
+		return false
+	case c.After == nil:
+		return true
 	}
 	was, is := c.Before, c.After
 	return was.Settings != is.Settings || was.Parent != is.Parent || was.Name != is.Name || was.Paused != is.Paused ||
