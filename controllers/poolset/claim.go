@@ -35,6 +35,7 @@ func (p *pass) release(ctx context.Context) error {
 func (p *pass) disown(ctx context.Context, pool *api.Pool) error {
 	before := pool.DeepCopy()
 	pool.OwnerReferences = p.otherOwners(pool)
+	delete(pool.Annotations, api.LeavingAnnotation)
 	return p.client.Patch(ctx, pool, lockedFrom(before))
 }
 
@@ -42,16 +43,15 @@ func (p *pass) disown(ctx context.Context, pool *api.Pool) error {
 // the others too and then delete them, but here that destroys pools that merely share a label.
 func (p *pass) adopt(ctx context.Context) error {
 	for _, pool := range p.Orphans {
-		if !slices.ContainsFunc(p.set.Status.Members, func(m api.Member) bool { return m.Name == pool.Name && !m.Leaving }) ||
-			!p.Adoptable[pool.Name] {
+		chosen := slices.ContainsFunc(p.Chosen, func(m api.Member) bool { return m.Name == pool.Name })
+		if !chosen || !p.Adoptable[pool.Name] {
 			continue
 		}
 		if err := p.verify(ctx); err != nil {
 			return err
 		}
 		before := pool.DeepCopy()
-		pool.OwnerReferences = append(p.otherOwners(pool), poolset.ControllerRef(p.set))
-		poolset.Inherit(p.set, pool)
+		poolset.Adopt(p.set, pool)
 		if p.wrote(p.client.Patch(ctx, pool, lockedFrom(before)), api.ReasonFailedUpdatePool, "adopt", pool) {
 			p.Members[pool.Name] = pool
 			p.env.Events.Normal(p.set, api.ReasonAdoptedPool, fmt.Sprintf("Adopted the Pool %s.", pool.Name))
@@ -64,25 +64,65 @@ func (p *pass) otherOwners(obj client.Object) []metav1.OwnerReference {
 	return slices.DeleteFunc(slices.Clone(obj.GetOwnerReferences()), func(ref metav1.OwnerReference) bool { return ref.UID == p.set.UID })
 }
 
-// steerAll patches every member, those on their way out too. It takes no lock, as a
-// member whose status is busy must not miss a pause or an Orphan.
-func (p *pass) steerAll(ctx context.Context, change func(*api.PoolSet, *api.Pool)) {
+// updateAll applies a change that waits for no rollout to every member, those on their way out too.
+// It says whether all have it now.
+func (p *pass) updateAll(ctx context.Context, change func(*api.PoolSet, *api.Pool)) (done bool) {
+	done = true
 	for _, pool := range p.Sorted() {
-		steered := pool.DeepCopy()
-		if change(p.set, steered); equality.Semantic.DeepEqual(pool, steered) {
+		updated := pool.DeepCopy()
+		change(p.set, updated)
+		if equality.Semantic.DeepEqual(pool, updated) {
 			continue
 		}
-		before := pool.DeepCopy()
-		before.UID = "" // puts the UID into the patch, which a namesake then refuses
-		if p.wrote(p.client.Patch(ctx, steered, client.MergeFrom(before)), api.ReasonFailedUpdatePool, "update", pool) {
-			p.Members[pool.Name] = steered
+		// A lock would make a member whose status is busy miss a pause or an Orphan. With the UID in the patch, at
+		// least a new Pool of the same name refuses it.
+		withoutUID := pool.DeepCopy()
+		withoutUID.UID = ""
+		patch := client.MergeFrom(withoutUID)
+		if poolset.SparesPool(pool) && !poolset.SparesPool(updated) {
+			patch = lockedFrom(pool) // This takes protection away, so it must not overwrite a policy that we have not seen.
 		}
+		err := p.client.Patch(ctx, updated, patch)
+		if p.wrote(err, api.ReasonFailedUpdatePool, "update", pool) {
+			p.Members[pool.Name] = updated
+		}
+		done = done && client.IgnoreNotFound(err) == nil
 	}
+	return done
 }
 
-// wrote notes a refusal. Losing to someone else's write is none: that write brings another pass.
+// followRecord marks and unmarks the members that are leaving, and keeps each member's parentPath in step with its cluster.
+func (p *pass) followRecord(ctx context.Context) error {
+	for _, m := range p.Record {
+		pool := p.Members[m.Name]
+		if pool == nil || p.isHidden(m) {
+			continue
+		}
+		updated := pool.DeepCopy()
+		poolset.Follow(p.set, m, updated)
+		if equality.Semantic.DeepEqual(pool, updated) {
+			continue
+		}
+		if err := p.verify(ctx); err != nil {
+			return err
+		}
+		if p.wrote(p.client.Patch(ctx, updated, lockedFrom(pool)), api.ReasonFailedUpdatePool, "update", pool) {
+			p.Members[m.Name] = updated
+		}
+	}
+	return nil
+}
+
+func (p *pass) isHidden(m api.Member) bool {
+	return slices.ContainsFunc(p.Hidden, func(hidden api.Member) bool { return hidden.Name == m.Name })
+}
+
+// wrote says that a write went through, and notes a refusal. Losing to someone else's write is no refusal, as that write
+// brings another pass.
 func (p *pass) wrote(err error, reason api.Reason, verb string, pool *api.Pool) bool {
-	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && (verb == "create" || !apierrors.IsNotFound(err)) {
+	deletedMeanwhile := apierrors.IsNotFound(err) && verb != "create"
+	lostRace := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || deletedMeanwhile
+	if err != nil && !lostRace {
 		p.fail(reason, "Cannot %s the Pool %s, which is retried: %v", verb, pool.Name, err)
 	}
 	return err == nil

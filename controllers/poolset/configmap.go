@@ -33,15 +33,17 @@ func (p *pass) directory() map[string]string {
 	listings, namesakes := []listing{}, map[string]int{}
 	for _, m := range p.set.Status.Members {
 		namesakes[path.Base(m.Cluster)]++
-		if pool := p.Members[m.Name]; pool != nil && !m.Leaving && pool.DeletionTimestamp == nil && pool.Status.ID != "" &&
-			pool.Status.Path != "" {
+		pool := p.Members[m.Name]
+		staying := pool != nil && !m.Leaving && pool.DeletionTimestamp == nil
+		if staying && pool.Status.ID != "" && pool.Status.Path != "" {
 			listings = append(listings, listing{Cluster: m.Cluster, Pool: m.Name, ID: pool.Status.ID, Path: pool.Status.Path})
 		}
 	}
 	list, _ := json.MarshalIndent(listings, "", "  ") // only strings
 	data := map[string]string{listKey: string(list) + "\n"}
 	for _, l := range listings {
-		if name := path.Base(l.Cluster); namesakes[name] == 1 && len(validation.IsConfigMapKey(name+".path")) == 0 {
+		name := path.Base(l.Cluster)
+		if namesakes[name] == 1 && len(validation.IsConfigMapKey(name+".path")) == 0 {
 			data[name+".id"], data[name+".path"] = l.ID, l.Path
 		}
 	}
@@ -76,7 +78,8 @@ func (p *pass) writeConfigMap(ctx context.Context, key client.ObjectKey, data ma
 	wanted := stored.DeepCopy()
 	wanted.Data, wanted.OwnerReferences = data, append(p.otherOwners(stored), poolset.ControllerRef(p.set))
 	metav1.SetMetaDataLabel(&wanted.ObjectMeta, api.PoolSetLabel, "true")
-	switch orphan := metav1.GetControllerOf(stored) == nil && stored.Labels[api.PoolSetLabel] == "true"; {
+	orphan := metav1.GetControllerOf(stored) == nil && stored.Labels[api.PoolSetLabel] == "true"
+	switch {
 	case err != nil:
 		return p.client.Create(ctx, wanted)
 	case orphan, metav1.IsControlledBy(stored, p.set):

@@ -19,6 +19,7 @@ import (
 	"github.com/poolwright/poolwright/internal/controllerenv"
 	"github.com/poolwright/poolwright/internal/poolset"
 	"github.com/poolwright/poolwright/internal/problem"
+	"github.com/poolwright/poolwright/internal/scheduler"
 	"github.com/poolwright/poolwright/internal/scheduler/extender"
 )
 
@@ -27,12 +28,18 @@ const staleRetry = 200 * time.Millisecond
 // errStale ends a pass that began with an old copy of the set, or of a member.
 var errStale = errors.New("the cache is behind")
 
+// errInLine ends a pass that found all the workers for its vCenter or extenders busy. The set is woken when it has one.
+var errInLine = errors.New("no worker is free")
+
 type reconciler struct {
 	client       client.Client
 	cache, fresh client.Reader
 	env          controllerenv.Env
 	extenders    *extender.Config
 	retries      workqueue.TypedRateLimiter[types.NamespacedName]
+	workers      *controllerenv.WorkerLimiter
+	// wake puts a set on the queue. It is set before the first pass.
+	wake func(client.ObjectKey)
 	// written has, for each set, the generation that the last step of its rollout gave each member.
 	written sync.Map
 	// orphaning has the UID of each set that was seen being deleted with --cascade=orphan.
@@ -55,6 +62,7 @@ type pass struct {
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key, set := request.NamespacedName, &api.PoolSet{}
+	defer r.workers.Leave(key)
 	err := r.cache.Get(ctx, key, set)
 	if client.IgnoreNotFound(err) != nil {
 		return reconcile.Result{}, err
@@ -70,16 +78,24 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	p := &pass{reconciler: r, set: set, stored: set.DeepCopy()}
 	settled, err := p.run(ctx)
 	switch {
+	case errors.Is(err, errInLine):
+		return reconcile.Result{}, nil
 	case errors.Is(err, errStale), apierrors.IsConflict(err):
 		return reconcile.Result{RequeueAfter: staleRetry}, nil
 	case err != nil:
 		return reconcile.Result{}, client.IgnoreNotFound(err)
-	case !settled:
-		// Nothing announces that a cluster has room again, or that a refused write would now pass.
-		return reconcile.Result{RequeueAfter: min(r.retries.When(key), r.env.Resync)}, nil
 	}
-	r.retries.Forget(key)
-	return reconcile.Result{RequeueAfter: r.env.Resync}, nil
+	wait := r.env.Resync
+	if settled {
+		r.retries.Forget(key)
+	} else {
+		// Nothing announces that a cluster has room again, or that a refused write would now pass.
+		wait = min(wait, r.retries.When(key))
+	}
+	if !p.LookAgain.IsZero() {
+		wait = min(wait, max(time.Until(p.LookAgain), staleRetry))
+	}
+	return reconcile.Result{RequeueAfter: wait}, nil
 }
 
 func userOf(key types.NamespacedName) connect.User {
@@ -109,7 +125,8 @@ func (p *pass) run(ctx context.Context) (settled bool, err error) {
 			return false, err
 		}
 	}
-	return obstacle == nil && p.Shortfall == nil && len(p.failures) == 0, p.report(ctx, obstacle)
+	settled = obstacle == nil && p.Shortfall == nil && len(p.failures) == 0 && len(p.Stays) == 0
+	return settled, p.report(ctx, obstacle)
 }
 
 // converge fails with a *problem.Problem if it can change nothing. The record then stays as it is.
@@ -121,7 +138,7 @@ func (p *pass) converge(ctx context.Context) error {
 	if err := p.release(ctx); err != nil {
 		return err
 	}
-	p.steerAll(ctx, poolset.Inherit)
+	p.updateAll(ctx, poolset.Inherit)
 	if api.Paused(p.set) {
 		p.env.Connections.Release(userOf(p.key()))
 		return problem.New(api.ReasonPaused, "The annotation %s is set, on the set and so on its members. Remove it to go on.",
@@ -133,7 +150,7 @@ func (p *pass) converge(ctx context.Context) error {
 	if err := p.record(ctx); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{p.adopt, p.createMissing, p.deleteLeaving, p.rollOut} {
+	for _, step := range []func(context.Context) error{p.adopt, p.followRecord, p.createMissing, p.deleteLeaving, p.rollOut} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -151,14 +168,31 @@ func (p *pass) choose(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	edited := p.set.Status.ObservedGeneration != p.set.Generation
+	if !p.workers.Enter(conn.Address+p.extenderAddresses(ctx), p.key(), edited) {
+		return errInLine
+	}
 	scope, err := granted.Scope(ctx, p.client, conn.Session)
 	if err != nil {
 		return err
 	}
 	p.Choice, err = poolset.Choose(ctx, poolset.Request{
-		Set: p.set, Claim: p.Claim, Reader: p.client, Session: conn.Session, Scope: scope, Instance: p.env.Instance, Extenders: p.extenders,
+		Set: p.set, Claim: p.Claim, Reader: p.client, Session: conn.Session, Scope: scope,
+		Instance: p.env.Instance, Now: time.Now(), Extenders: p.extenders,
 	})
 	return err
+}
+
+// extenderAddresses lists the extenders that a choice may call. Sets that have some share workers only with each
+// other, so that an extender which hangs holds up none of the vCenter's other sets.
+func (p *pass) extenderAddresses(ctx context.Context) (addresses string) {
+	// If the policy cannot be read, the choice reports that, and calls no extender.
+	if policy, err := scheduler.Policy(ctx, p.client, p.set.Namespace, p.set.Spec.PolicyRef); err == nil {
+		for _, e := range policy.Spec.Extenders {
+			addresses += " " + e.URLPrefix
+		}
+	}
+	return addresses
 }
 
 func (p *pass) editFinalizer(ctx context.Context, edit func(client.Object, string) bool) error {

@@ -28,7 +28,7 @@ func (p *pass) rollOut(ctx context.Context) error {
 			return err
 		}
 		pool := p.Members[m.Name].DeepCopy()
-		pool.Spec = poolset.Spec(p.set, m)
+		pool.Spec = poolset.UpdatedSpec(p.set, m, pool)
 		if !p.wrote(p.client.Patch(ctx, pool, lockedFrom(p.Members[m.Name])), api.ReasonFailedUpdatePool, "update", pool) {
 			break
 		}
@@ -85,7 +85,7 @@ func maxUnavailable(set *api.PoolSet, total int) int {
 }
 
 func updated(set *api.PoolSet, m api.Member, pool *api.Pool) bool {
-	return equality.Semantic.DeepEqual(pool.Spec, poolset.Spec(set, m))
+	return equality.Semantic.DeepEqual(pool.Spec, poolset.UpdatedSpec(set, m, pool))
 }
 
 // phaseOf does not believe a status that speaks of an earlier spec.

@@ -3,6 +3,7 @@ package poolset
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,10 +21,12 @@ func (p *pass) createMissing(ctx context.Context) error {
 		}
 		pool := poolset.New(p.set, m)
 		var other api.Pool
-		if err := p.cache.Get(ctx, client.ObjectKeyFromObject(pool), &other); err == nil {
+		err := p.cache.Get(ctx, client.ObjectKeyFromObject(pool), &other)
+		if err == nil {
 			p.noteNamesake(m, &other)
 			continue
-		} else if !apierrors.IsNotFound(err) {
+		}
+		if !apierrors.IsNotFound(err) {
 			return err
 		}
 		if err := p.verify(ctx); err != nil {
@@ -38,37 +41,36 @@ func (p *pass) createMissing(ctx context.Context) error {
 }
 
 func (p *pass) noteNamesake(m api.Member, other *api.Pool) {
-	switch owner := metav1.GetControllerOf(other); {
-	case other.DeletionTimestamp != nil, owner != nil && owner.Kind == kind && owner.Name == p.set.Name:
-		// It is on its way: out, in through the cache, or to the garbage collector after an earlier set of this name.
-	case owner != nil:
+	owner := metav1.GetControllerOf(other)
+	ofThisName := owner != nil && owner.Kind == kind && owner.Name == p.set.Name
+	isOrphan := slices.ContainsFunc(p.Orphans, func(orphan *api.Pool) bool { return orphan.Name == other.Name })
+	switch {
+	case other.DeletionTimestamp != nil:
+	case ofThisName && !isOrphan:
+		// It is ours and has just reached the cache, or the garbage collector is about to delete it after an earlier set.
+	case owner != nil && !isOrphan:
 		p.fail(api.ReasonFailedCreatePool,
 			"The member for %s would be the Pool %s, which belongs to the %s %s. Exclude that cluster, or rename the set.",
 			m.Cluster, m.Name, owner.Kind, owner.Name)
 	default:
 		p.fail(api.ReasonFailedCreatePool,
 			"The member for %s would be the Pool %s, which exists and is no member. "+
-				"Give it the template's labels and that parentPath, delete it, or exclude that cluster.",
+				"Give it the template's labels, its pool name and that parentPath, delete it, or exclude that cluster.",
 			m.Cluster, m.Name)
 	}
 }
 
-// deleteLeaving deletes Pool objects. Each then obeys its terminationPolicy, and waits until it is empty.
+// deleteLeaving deletes the Pools of leaving members that have nothing left to wait for. Each then obeys its terminationPolicy.
 func (p *pass) deleteLeaving(ctx context.Context) error {
-	for _, m := range p.set.Status.Members {
+	for _, m := range p.Record {
 		pool := p.Members[m.Name]
-		if !m.Leaving || pool == nil || pool.DeletionTimestamp != nil {
-			continue
+		why := p.Stays[m.Name]
+		if why != nil && why.Reason == api.ReasonFailedDeletePool {
+			p.failures = append(p.failures, why)
 		}
-		switch pool.Spec.TerminationPolicy {
-		case api.TerminationPolicyDoNotTerminate:
-			p.fail(api.ReasonFailedDeletePool,
-				"%s is no longer chosen, but its Pool %s is DoNotTerminate. "+
-					"Change the template's terminationPolicy, or take the selector's label off that Pool.", m.Cluster, m.Name)
+		// If the write of the template's policy has failed, the Pool would be deleted under the old one.
+		if !p.Deletes(m, pool) || pool.Spec.TerminationPolicy != poolset.PolicyFor(p.set, pool) {
 			continue
-		case p.set.Spec.Template.Spec.TerminationPolicy:
-		default:
-			continue // it has yet to get the template's
 		}
 		if err := p.verify(ctx); err != nil {
 			return err

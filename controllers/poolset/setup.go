@@ -19,16 +19,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/controllerenv"
+	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/poolset"
 	"github.com/poolwright/poolwright/internal/scheduler/extender"
+	"github.com/poolwright/poolwright/providers"
 )
 
 const (
-	kind    = "PoolSet"
-	workers = 8
+	kind = "PoolSet"
+	// workersPerVCenter is how many sets can wait for one vCenter, or for one list of extenders, at a time.
+	workersPerVCenter = 4
 )
 
 // +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=poolsets,verbs=get;list;watch;patch
@@ -47,6 +52,7 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env, extenders *extender.Config) 
 		client: mgr.GetClient(), cache: mgr.GetCache(), fresh: mgr.GetAPIReader(), env: env, extenders: extenders,
 		retries: workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](time.Second, time.Minute),
 	}
+	r.workers = controllerenv.NewWorkerLimiter(workersPerVCenter, func(key client.ObjectKey) { r.wake(key) })
 	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{},
 		predicate.AnnotationChangedPredicate{})
 	return ctrl.NewControllerManagedBy(mgr).Named("poolset").
@@ -64,8 +70,33 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env, extenders *extender.Config) 
 			return set.Spec.Template.Spec.AccountRef != nil && set.Namespace == obj.GetName()
 		})).
 		WatchesRawSource(env.Wakes(kind)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		WatchesRawSource(source.Func(r.start)).
+		WithOptions(controller.Options{MaxConcurrentReconciles: r.workers.Workers()}).
 		Complete(env.Finishing(r))
+}
+
+func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	r.wake = func(key client.ObjectKey) { queue.Add(reconcile.Request{NamespacedName: key}) }
+	r.env.Connections.OnChange(func(_ *connect.Conn, change providers.Change) {
+		emptied := change.Before != nil && !change.Before.Empty() && change.After != nil && change.After.Empty()
+		if emptied {
+			go r.wakeIfLeaving(ctx, change.After.Owner) // A listener must not block, and a read of the cache can.
+		}
+	})
+	return nil
+}
+
+// wakeIfLeaving wakes the set whose leaving member has a pool with this mark. A pool without one waits for the set's retry.
+func (r *reconciler) wakeIfLeaving(ctx context.Context, markText string) {
+	mark, marked := owner.Parse(markText)
+	if !marked || mark.Instance != r.env.Instance {
+		return
+	}
+	var pool api.Pool
+	err := r.cache.Get(ctx, client.ObjectKey{Namespace: mark.Namespace, Name: mark.Name}, &pool)
+	if err == nil && pool.LeavingSet() {
+		r.wake(client.ObjectKey{Namespace: pool.Namespace, Name: metav1.GetControllerOf(&pool).Name})
+	}
 }
 
 // setsThat wakes the sets that an object concerns, in its namespace if it has one.
@@ -76,7 +107,8 @@ func (r *reconciler) setsThat(concerns func(*api.PoolSet, client.Object) bool) h
 			log.FromContext(ctx).Error(err, "Cannot list PoolSets")
 		}
 		for i := range sets.Items {
-			if set := &sets.Items[i]; concerns(set, obj) {
+			set := &sets.Items[i]
+			if concerns(set, obj) {
 				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(set)})
 			}
 		}

@@ -5,24 +5,27 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/problem"
+	"github.com/poolwright/poolwright/internal/text"
 )
 
 // record stores the choice before anything is done about it, so that a crash or a
 // stale cache cannot lead to another one.
 func (p *pass) record(ctx context.Context) error {
 	same := slices.EqualFunc(p.Record, p.set.Status.Members, func(a, b api.Member) bool {
-		return a.Name == b.Name && a.Cluster == b.Cluster && a.Share == b.Share && a.Leaving == b.Leaving
+		return a.Name == b.Name && a.Cluster == b.Cluster && a.ClusterID == b.ClusterID && a.Share == b.Share &&
+			a.Leaving == b.Leaving && a.DeselectedAt.Equal(b.DeselectedAt)
 	})
-	if same {
+	if same && equality.Semantic.DeepEqual(p.Selection, p.set.Status.Selection) {
 		return nil
 	}
-	p.set.Status.Members = slices.Clone(p.Record)
+	p.set.Status.Members, p.set.Status.Selection = slices.Clone(p.Record), p.Selection
 	return p.report(ctx, nil)
 }
 
@@ -30,10 +33,11 @@ func (p *pass) record(ctx context.Context) error {
 func (p *pass) report(ctx context.Context, obstacle *problem.Problem) error {
 	s := &p.set.Status
 	old := api.FindCondition(p.stored.Status.Conditions, api.ConditionReady)
-	if obstacle != nil && obstacle.Reason == api.ReasonConnecting && old != nil && s.ObservedGeneration == p.set.Generation {
-		return nil // else each restart of the operator would flap every set
+	connecting := obstacle != nil && obstacle.Reason == api.ReasonConnecting
+	if connecting && old != nil && s.ObservedGeneration == p.set.Generation {
+		return nil // The last report stands, or every set would leave Ready at each restart of the operator.
 	}
-	p.tally()
+	p.countMembers()
 	ready := obstacle
 	if ready == nil {
 		ready = p.summarize()
@@ -45,14 +49,23 @@ func (p *pass) report(ctx context.Context, obstacle *problem.Problem) error {
 	if err := p.client.Status().Patch(ctx, p.set, lockedFrom(p.stored)); err != nil {
 		return fmt.Errorf("write status: %w", err)
 	}
-	p.stored, p.verified = p.set.DeepCopy(), true // the lock held
-	if ready.Reason.Phase() == status.FailedStatus && (old == nil || old.Message != ready.Message) {
+	// The write went through under the optimistic lock, so our copy of the set was current.
+	p.stored, p.verified = p.set.DeepCopy(), true
+	var oldMessage string
+	if old != nil {
+		oldMessage = old.Message
+	}
+	if ready.Reason.Phase() == status.FailedStatus && ready.Message != oldMessage {
 		p.env.Events.Warning(p.set, ready.Reason, ready.Message)
+	}
+	note := p.AdoptionNote()
+	if note != "" && strings.Contains(ready.Message, note) && !strings.Contains(oldMessage, note) {
+		p.env.Events.Warning(p.set, api.ReasonPoolNotAdopted, note)
 	}
 	return nil
 }
 
-func (p *pass) tally() {
+func (p *pass) countMembers() {
 	s := &p.set.Status
 	s.Members = slices.DeleteFunc(s.Members, func(m api.Member) bool { return m.Leaving && p.Members[m.Name] == nil })
 	s.Clusters, s.UpdatedMembers, s.ReadyMembers = 0, 0, 0
@@ -78,7 +91,8 @@ func (p *pass) tally() {
 
 // readiness is empty until the Pool's status speaks of its present spec.
 func readiness(pool *api.Pool) (api.Reason, string) {
-	if c := api.FindCondition(pool.Status.Conditions, api.ConditionReady); c != nil && pool.Status.ObservedGeneration == pool.Generation {
+	c := api.FindCondition(pool.Status.Conditions, api.ConditionReady)
+	if c != nil && pool.Status.ObservedGeneration == pool.Generation {
 		return api.Reason(c.Reason), c.Message
 	}
 	return "", ""
@@ -93,9 +107,7 @@ func (p *pass) summarize() *problem.Problem {
 		}
 		return nil
 	}
-	visible := func(m api.Member) bool {
-		return !m.Leaving && !slices.ContainsFunc(p.Hidden, func(h api.Member) bool { return h.Name == m.Name })
-	}
+	visible := func(m api.Member) bool { return !m.Leaving && !p.isHidden(m) }
 	failed := first(func(m api.Member) bool { return visible(m) && m.Updated && m.Phase == status.FailedStatus })
 	outdated := first(func(m api.Member) bool {
 		return visible(m) && !m.Updated && m.Phase != "" && m.Phase != status.TerminatingStatus
@@ -107,14 +119,14 @@ func (p *pass) summarize() *problem.Problem {
 	case len(p.failures) > 0:
 		return p.firstFailures()
 	case p.set.DeletionTimestamp != nil:
-		return problem.New(api.ReasonMembersNotReady, "The set is being deleted, and has %d members left.%s", len(s.Members),
+		return problem.New(api.ReasonMembersNotReady, "The set is being deleted, and has %s left.%s", text.Count(len(s.Members), "member"),
 			p.about(awaited))
 	case failed != nil && outdated != nil:
 		return problem.New(api.ReasonRolloutHalted,
 			"The change has reached %d of %d members and goes no further. Correct or revert it, or exclude that cluster.%s",
 			s.UpdatedMembers, s.Clusters, p.about(failed))
 	case failed != nil:
-		return problem.New(api.ReasonMemberFailed, "A member has failed.%s", p.about(failed))
+		return problem.New(api.ReasonMemberFailed, "%s", strings.TrimSpace("A member has failed."+p.about(failed)+" "+p.AdoptionNote()))
 	case outdated != nil:
 		return problem.New(api.ReasonRollingOut, "The change has reached %d of %d members.%s", s.UpdatedMembers, s.Clusters,
 			p.about(awaited))
@@ -122,12 +134,14 @@ func (p *pass) summarize() *problem.Problem {
 		return problem.New(api.ReasonClusterNotVisible,
 			"%s cannot be seen, or is no longer granted. "+
 				"Its member %s stays as it is: restore access, or delete that Pool.", p.Hidden[0].Cluster, p.Hidden[0].Name)
+	case p.KeptByMissing:
+		return p.SelectionNotFound()
 	case p.Shortfall != nil:
 		return p.Shortfall
 	case awaited != nil:
 		return problem.New(api.ReasonMembersNotReady, "%d of %d members are Ready.%s", s.ReadyMembers, s.Clusters, p.about(awaited))
 	}
-	return problem.New(api.ReasonSynced, "Every member is Ready.%s", p.Note())
+	return problem.New(api.ReasonSynced, "%s", strings.Join(append([]string{"Every member is Ready."}, p.Notes()...), " "))
 }
 
 func (p *pass) firstFailures() *problem.Problem {
@@ -146,6 +160,9 @@ func (p *pass) about(m *api.Member) string {
 	who := fmt.Sprintf(" The Pool %s in %s", m.Name, m.Cluster)
 	if m.Leaving {
 		who += ", which is leaving,"
+	}
+	if why := p.Stays[m.Name]; why != nil {
+		return fmt.Sprintf("%s stays for now (%s): %s", who, why.Reason, why.Message)
 	}
 	if m.Reason == "" || m.Reason == api.ReasonSynced {
 		return who + " is awaited."

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,6 +29,7 @@ type Request struct {
 	Session  providers.Session
 	Scope    access.Scope
 	Instance string
+	Now      time.Time
 	// Extenders is nil to rank clusters without them.
 	Extenders *extender.Config
 }
@@ -35,27 +37,67 @@ type Request struct {
 // Choice is which members the set should have.
 type Choice struct {
 	Chosen []api.Member
-	// Hidden are members whose cluster cannot be seen. They keep their place and share, and are not rolled.
+	// Hidden are members whose cluster cannot be seen. They keep their place and share, and get no change of the template.
 	Hidden []api.Member
 	// Record is Chosen, Hidden, and the members that are leaving, as status lists them.
 	Record []api.Member
-	// Adoptable has the orphans that could stand in for a member.
-	Adoptable map[string]bool
+	// Selection is the one for status. It stays the last one for as long as a member is kept in spite of the new one.
+	Selection *api.ClusterSelection
+	// Stays says, by name, why a leaving member's Pool may not be deleted yet.
+	Stays map[string]*problem.Problem
+	// LookAgain is when the first wait for spec.leaveAfter ends. It is zero if no member waits for that.
+	LookAgain time.Time
+
+	// Missing describes what the selection lists and vCenter lacks. KeptByMissing says that a member stays only for that.
+	Missing       []string
+	KeptByMissing bool
+	// Adoptable has the orphans that could stand in for a member. NotAdopted says why others in those clusters could not.
+	Adoptable  map[string]bool
+	NotAdopted []string
 	// Shortfall says why there are fewer members than the set asks for.
 	Shortfall *problem.Problem
 
 	withoutDRS []string
 }
 
-// Note is a sentence, to follow another, on the selected clusters that were left out. It is "" if none was.
-func (c Choice) Note() string {
-	if len(c.withoutDRS) == 0 {
-		return ""
-	}
-	return " Left out, as DRS is off: " + some(c.withoutDRS) + "."
+// SelectionNotFound is the problem of a Choice that has something Missing.
+func (c Choice) SelectionNotFound() *problem.Problem {
+	return problem.New(api.ReasonSelectionNotFound,
+		"No member leaves while the set lists something that matches nothing in vCenter: %s. "+
+			"If it was renamed or removed, correct the set.", some(c.Missing))
 }
 
-type chooser struct{ Request }
+// AdoptionNote is a sentence on the Pools that were NotAdopted, or "".
+func (c Choice) AdoptionNote() string {
+	if len(c.NotAdopted) == 0 {
+		return ""
+	}
+	return "Not all that matches the selector is adopted: " + some(c.NotAdopted) + "."
+}
+
+// Notes are sentences on what holds nothing up, but may not be what the set's writer meant.
+func (c Choice) Notes() []string {
+	var notes []string
+	if len(c.withoutDRS) > 0 {
+		notes = append(notes, "Left out, as DRS is off: "+some(c.withoutDRS)+".")
+	}
+	if len(c.Missing) > 0 {
+		notes = append(notes, c.SelectionNotFound().Message)
+	}
+	if len(c.NotAdopted) > 0 {
+		notes = append(notes, c.AdoptionNote())
+	}
+	return notes
+}
+
+// chooser makes one Choice.
+type chooser struct {
+	Request
+	view   view
+	choice Choice
+	// kept and waiting are members that are not selected, and still have their place and their share. See leaving.go.
+	kept, waiting []api.Member
+}
 
 // Choose picks the clusters, shares the amounts out, and applies minMember. It fails, so
 // that nothing is removed on old news, unless the inventory is current and the tags can be read.
@@ -63,7 +105,7 @@ func Choose(ctx context.Context, r Request) (Choice, error) {
 	if err := r.Session.Health(); err != nil {
 		return Choice{}, err
 	}
-	p, v := &chooser{r}, view{r.Session, r.Scope}
+	v := view{r.Session, r.Scope}
 	for _, pool := range r.Sorted() {
 		if v.elsewhere(pool) {
 			return Choice{}, problem.New(api.ReasonVCenterChanged,
@@ -71,133 +113,113 @@ func Choose(ctx context.Context, r Request) (Choice, error) {
 					"Put them back, or delete the members first.", pool.Name)
 		}
 	}
-	c, err := p.choose(ctx, v)
-	if err != nil {
+	choice, err := chooseOnce(ctx, r, v)
+	if err != nil || !usesTags(SelectionOf(r.Set)) || !choice.changesMembers(r) {
+		return choice, err
+	}
+	// The tags were those of the last poll. That will do to leave things as they are, but not to add or remove a member.
+	if err := scheduler.RefreshClusterTags(ctx, r.Session); err != nil {
 		return Choice{}, err
 	}
-	c.Record = slices.Concat(c.Chosen, c.Hidden)
-	for _, pool := range r.Sorted() {
-		if !slices.ContainsFunc(c.Record, func(m api.Member) bool { return m.Name == pool.Name }) {
-			leaving := p.lastKnown(pool)
-			leaving.Leaving = true
-			c.Record = append(c.Record, leaving)
-		}
+	return chooseOnce(ctx, r, v)
+}
+
+// changesMembers says that a member joins, rejoins, begins to leave, or is to be deleted.
+func (c Choice) changesMembers(r Request) bool {
+	return slices.ContainsFunc(c.Record, func(m api.Member) bool {
+		asBefore := slices.ContainsFunc(r.Set.Status.Members, func(old api.Member) bool {
+			return old.Name == m.Name && old.Leaving == m.Leaving && old.DeselectedAt.Equal(m.DeselectedAt)
+		})
+		return !asBefore || c.Deletes(m, r.Members[m.Name])
+	})
+}
+
+// Deletes says that the Pool of an entry of the Record is to be deleted now.
+func (c Choice) Deletes(m api.Member, pool *api.Pool) bool {
+	return m.Leaving && pool != nil && pool.DeletionTimestamp == nil && c.Stays[m.Name] == nil
+}
+
+func chooseOnce(ctx context.Context, r Request, v view) (Choice, error) {
+	p := &chooser{Request: r, view: v, choice: Choice{Adoptable: map[string]bool{}, Stays: map[string]*problem.Problem{}}}
+	if err := p.chooseClusters(ctx); err != nil {
+		return Choice{}, err
 	}
+	c := &p.choice
+	c.Selection = SelectionOf(r.Set).DeepCopy()
+	if len(p.kept) > 0 {
+		c.Selection, c.KeptByMissing = r.Set.Status.Selection, true
+	}
+	for _, m := range p.kept {
+		if r.Set.Spec.Division != api.DivisionDivided {
+			m.Share = r.Set.Spec.Template.Spec.Resource.Share()
+		}
+		c.Chosen = append(c.Chosen, m)
+	}
+	c.Record = slices.Concat(c.Chosen, c.Hidden)
+	p.recordLeaving(ctx)
 	slices.SortFunc(c.Record, func(a, b api.Member) int {
 		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Name, b.Name))
 	})
-	return c, nil
+	return *c, nil
 }
 
-func (p *chooser) choose(ctx context.Context, v view) (Choice, error) {
-	c := Choice{Adoptable: map[string]bool{}}
-	sites, err := p.survey(ctx, v, &c)
+// outsiders counts the members that have a place, though their cluster is no candidate.
+func (p *chooser) outsiders() int { return len(p.choice.Hidden) + len(p.kept) + len(p.waiting) }
+
+func (p *chooser) chooseClusters(ctx context.Context) error {
+	candidates, err := p.candidates(ctx)
 	if err != nil {
-		return Choice{}, err
+		return err
 	}
-	if len(sites)+len(c.Hidden) == 0 {
-		c.Shortfall = noClusters(v, c.withoutDRS)
-		return c, nil
+	if len(candidates)+p.outsiders() == 0 {
+		p.choice.Shortfall = p.noClusters()
+		return nil
 	}
-	// An orphan is no sign that minMember was ever met, as a pool with a member's mark is.
-	started := len(c.Hidden) > 0 ||
-		slices.ContainsFunc(sites, func(s *site) bool { return s.standing > found || s.standing == found && s.pool == nil })
+	// minMember holds back only a set's first members. A pool with a member's mark shows that the set had them before a
+	// rebuild; an orphan shows nothing of the kind.
+	started := p.outsiders() > 0 || slices.ContainsFunc(candidates, func(c *candidate) bool {
+		hasMarkedPool := c.standing == found && c.pool == nil
+		return c.standing > found || hasMarkedPool
+	})
 	if p.Set.Spec.Clusters != nil {
-		if sites, err = p.best(ctx, v, sites, &c); err != nil {
-			return Choice{}, err
+		if candidates, err = p.best(ctx, candidates); err != nil {
+			return err
 		}
 	}
-	gang := !started && p.Set.Spec.MinMember > 0
-	shares, err := p.divide(ctx, v, sites, c.Hidden, gang)
+	mustFitTogether := !started && p.Set.Spec.MinMember > 0
+	shares, err := p.divide(ctx, candidates, mustFitTogether)
 	if err != nil {
-		return Choice{}, err
+		return err
 	}
-	sites = slices.DeleteFunc(sites, func(s *site) bool { _, ok := shares[s.Path]; return !ok })
-	if gang {
-		if err := p.fitTogether(v, sites, shares, c.Shortfall); err != nil {
-			return Choice{}, err
+	candidates = slices.DeleteFunc(candidates, func(c *candidate) bool {
+		_, hasShare := shares[c.Path]
+		return !hasShare
+	})
+	if mustFitTogether {
+		if err := p.fitTogether(candidates, shares); err != nil {
+			return err
 		}
 	}
-	for _, s := range sites {
-		c.Chosen = append(c.Chosen, api.Member{Name: s.name, Cluster: s.Path, Share: shares[s.Path]})
+	for _, c := range candidates {
+		p.choice.Chosen = append(p.choice.Chosen, api.Member{Name: c.name, Cluster: c.Path, ClusterID: string(c.ID), Share: shares[c.Path]})
 	}
-	return c, nil
+	return nil
 }
 
-func noClusters(v view, withoutDRS []string) *problem.Problem {
+func (p *chooser) noClusters() *problem.Problem {
 	switch {
-	case len(withoutDRS) > 0:
+	case len(p.choice.withoutDRS) > 0:
 		return problem.New(api.ReasonNotEnoughClusters, "Every selected cluster has DRS off: %s. Turn it on, or select others.",
-			some(withoutDRS))
-	case v.scope.Confined():
+			some(p.choice.withoutDRS))
+	case p.Scope.Confined():
 		return problem.New(api.ReasonNotEnoughClusters,
 			"spec.clusterAffinity selects no cluster that the account grants to this namespace. "+
 				"A member lies directly in its cluster, so the grant must name the cluster itself.")
+	case len(p.choice.Missing) > 0:
+		return problem.New(api.ReasonNotEnoughClusters, "spec.clusterAffinity selects no cluster. Nothing in vCenter matches %s.",
+			some(p.choice.Missing))
 	}
 	return problem.New(api.ReasonNotEnoughClusters, "spec.clusterAffinity selects no cluster. Check its names and tags against vCenter.")
-}
-
-// best keeps the clusters that the set has, and asks the policy only for those that it lacks.
-func (p *chooser) best(ctx context.Context, v view, sites []*site, c *Choice) ([]*site, error) {
-	wanted := max(int(*p.Set.Spec.Clusters)-len(c.Hidden), 0)
-	inUse := func(s *site) bool { pool, ok := v.Inventory().Pool(s.poolID); return ok && !pool.Empty() }
-	slices.SortFunc(sites, func(a, b *site) int {
-		return cmp.Or(cmp.Compare(b.standing, a.standing), firstIf(inUse(a), inUse(b)), cmp.Compare(a.Path, b.Path))
-	})
-	kept := slices.IndexFunc(sites, func(s *site) bool { return s.standing == newcomer })
-	if kept < 0 {
-		kept = len(sites)
-	}
-	if kept >= wanted {
-		return sites[:wanted], nil
-	}
-	picked, why, err := p.pick(ctx, v, sites[kept:], wanted-kept)
-	if err != nil {
-		return nil, err
-	}
-	sites = slices.DeleteFunc(sites, func(s *site) bool { return s.standing == newcomer && !slices.Contains(picked, s.ID) })
-	if len(sites) < wanted {
-		c.Shortfall = problem.New(api.ReasonNotEnoughClusters, "The set asks for %d clusters and can have %d. %s",
-			*p.Set.Spec.Clusters, len(sites)+len(c.Hidden), why)
-	}
-	return sites, nil
-}
-
-func (p *chooser) pick(ctx context.Context, v view, sites []*site, n int) (picked []providers.ID, why string, err error) {
-	const widen = "Widen spec.clusterAffinity, or lower spec.clusters."
-	if len(sites) == 0 {
-		return nil, widen, nil
-	}
-	policy, err := scheduler.Policy(ctx, p.Reader, p.Set.Namespace, p.Set.Spec.PolicyRef)
-	if err != nil {
-		return nil, "", err
-	}
-	pool := New(p.Set, api.Member{Name: p.Set.Name, Share: p.expectedShare()})
-	request := scheduler.Request{Pool: pool, Policy: policy, Allows: v.scope.AllowsParent, Extenders: p.Extenders}
-	candidates := make([]providers.ID, len(sites))
-	for i, s := range sites {
-		candidates[i] = s.ID
-	}
-	picked, why, err = scheduler.Pick(ctx, p.Reader, v.Session, request, candidates, n)
-	if len(picked) == len(sites) {
-		why = widen
-	}
-	return picked, why, err
-}
-
-// expectedShare is what a cluster must have room for to be picked, before the real shares can be known.
-func (p *chooser) expectedShare() api.Share {
-	spec := &p.Set.Spec
-	share := spec.Template.Spec.Resource.Share()
-	switch {
-	case spec.Division != api.DivisionDivided:
-	case cmp.Or(spec.DivideBy, api.DivideByWeights) == api.DivideByWeights:
-		share.CpuReservation /= int64(*spec.Clusters)
-		share.MemoryReservation /= int64(*spec.Clusters)
-	default:
-		share.CpuReservation, share.MemoryReservation = 0, 0
-	}
-	return share
 }
 
 func some(items []string) string {

@@ -18,7 +18,7 @@ import (
 type Claim struct {
 	// Members are those that it controls, by name, whether or not they still match its selector.
 	Members map[string]*api.Pool
-	// Orphans match the selector, have no controller, and are not being deleted.
+	// Orphans match the selector, are not being deleted, and have no controller that could still act on them.
 	Orphans []*api.Pool
 }
 
@@ -33,11 +33,24 @@ func Find(ctx context.Context, reader client.Reader, set *api.PoolSet) (Claim, e
 		switch pool := &pools.Items[i]; {
 		case metav1.IsControlledBy(pool, set):
 			c.Members[pool.Name] = pool.DeepCopy()
-		case metav1.GetControllerOf(pool) == nil && pool.DeletionTimestamp == nil && Selects(set, pool):
+		case pool.DeletionTimestamp == nil && Selects(set, pool) && isOrphan(set, pool):
 			c.Orphans = append(c.Orphans, pool.DeepCopy())
 		}
 	}
 	return c, nil
+}
+
+// isOrphan also covers a DoNotTerminate member of an earlier set of this name. The garbage collector deletes that set's
+// other members, but the webhook refuses it this one for ever.
+func isOrphan(set *api.PoolSet, pool *api.Pool) bool {
+	controller := metav1.GetControllerOfNoCopy(pool)
+	return controller == nil || (namesSet(controller, set) && pool.Spec.TerminationPolicy == api.TerminationPolicyDoNotTerminate)
+}
+
+// namesSet says that a reference is to this set, or to an earlier one of its name.
+func namesSet(ref *metav1.OwnerReference, set *api.PoolSet) bool {
+	own := ControllerRef(set)
+	return ref.APIVersion == own.APIVersion && ref.Kind == own.Kind && ref.Name == own.Name
 }
 
 // Sorted gives the members by name.

@@ -3,11 +3,8 @@ package poolset
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,8 +34,8 @@ func looksLikeMember(set, name string) bool {
 	return ok && nameSuffix.MatchString(suffix)
 }
 
-// Spec is the template with a member's cluster and share. What the template leaves out stays out.
-func Spec(set *api.PoolSet, m api.Member) api.PoolSpec {
+// specOf is the template with a member's cluster and share. What the template leaves out stays out.
+func specOf(set *api.PoolSet, m api.Member) api.PoolSpec {
 	spec := *set.Spec.Template.Spec.DeepCopy()
 	spec.ParentPath = m.Cluster
 	r := &spec.Resource
@@ -57,48 +54,15 @@ func Spec(set *api.PoolSet, m api.Member) api.PoolSpec {
 func New(set *api.PoolSet, m api.Member) *api.Pool {
 	pool := &api.Pool{
 		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: m.Name, OwnerReferences: []metav1.OwnerReference{ControllerRef(set)}},
-		Spec:       Spec(set, m),
+		Spec:       specOf(set, m),
 	}
 	Inherit(set, pool)
 	return pool
 }
 
-// inherited is the content of api.InheritedAnnotation.
-type inherited struct {
-	Labels      []string `json:"labels,omitempty"`
-	Annotations []string `json:"annotations,omitempty"`
-}
-
-// Inherit gives a member what does not wait for a rollout: it throttles nothing, and
-// is how people stop a set or get a deletion unstuck.
-func Inherit(set *api.PoolSet, pool *api.Pool) {
-	InheritPolicy(set, pool)
-	wanted := set.Spec.Template.Metadata.DeepCopy()
-	if api.Paused(set) {
-		wanted.Annotations = overlay(wanted.Annotations, nil, map[string]string{api.PausedAnnotation: "true"})
-	}
-	var old inherited
-	_ = json.Unmarshal([]byte(pool.Annotations[api.InheritedAnnotation]), &old) // without it, nothing is taken off
-	// A pause that a person put on the member must outlast the set's.
-	if api.Paused(pool) && !slices.Contains(old.Annotations, api.PausedAnnotation) {
-		delete(wanted.Annotations, api.PausedAnnotation)
-	}
-	pool.Labels = overlay(pool.Labels, old.Labels, wanted.Labels)
-	pool.Annotations = overlay(pool.Annotations, old.Annotations, wanted.Annotations)
-	// lists of strings
-	keys, _ := json.Marshal(inherited{slices.Sorted(maps.Keys(wanted.Labels)), slices.Sorted(maps.Keys(wanted.Annotations))})
-	pool.Annotations[api.InheritedAnnotation] = string(keys)
-}
-
-// InheritPolicy is the part of Inherit that a set owes its members even while it is deleted.
-func InheritPolicy(set *api.PoolSet, pool *api.Pool) {
-	pool.Spec.TerminationPolicy = set.Spec.Template.Spec.TerminationPolicy
-}
-
-func overlay(base map[string]string, drop []string, add map[string]string) map[string]string {
-	merged := map[string]string{}
-	maps.Copy(merged, base)
-	maps.DeleteFunc(merged, func(key, _ string) bool { return slices.Contains(drop, key) })
-	maps.Copy(merged, add)
-	return merged
+// UpdatedSpec is the spec that a rollout gives a member that exists.
+func UpdatedSpec(set *api.PoolSet, m api.Member, pool *api.Pool) api.PoolSpec {
+	spec := specOf(set, m)
+	spec.TerminationPolicy = PolicyFor(set, pool)
+	return spec
 }

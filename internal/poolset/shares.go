@@ -10,33 +10,25 @@ import (
 	"github.com/poolwright/poolwright/internal/problem"
 )
 
-// divide gives the shares by cluster path. It measures the sites if it must, or is told to.
-func (p *chooser) divide(ctx context.Context, v view, sites []*site, hidden []api.Member, measure bool) (map[string]api.Share, error) {
-	if len(sites) == 0 {
+// divide gives the shares by cluster path. It reads the candidates' room if the division needs it, or if needRoom is set.
+func (p *chooser) divide(ctx context.Context, candidates []*candidate, needRoom bool) (map[string]api.Share, error) {
+	if len(candidates) == 0 {
 		return nil, nil
 	}
+	whole, err := p.toDivide()
+	if err != nil {
+		return nil, err
+	}
 	spec := &p.Set.Spec
-	whole := spec.Template.Spec.Resource.Share()
-	for _, m := range hidden {
-		var enough bool
-		if whole, enough = division.Without(whole, m.Share); !enough && spec.Division == api.DivisionDivided {
-			return nil, problem.New(api.ReasonClusterNotVisible,
-				"The member %s keeps its share while %s cannot be seen, and the whole no longer covers it. "+
-					"Restore access, or delete that Pool.", m.Name, m.Cluster)
-		}
-	}
-	if spec.Division != api.DivisionDivided {
-		whole = spec.Template.Spec.Resource.Share()
-	}
 	request := func() division.Request {
-		r := division.Request{Division: spec.Division, By: spec.DivideBy, Whole: whole, AtLeast: int(spec.MinMember) - len(hidden)}
-		for _, s := range sites {
-			r.Clusters = append(r.Clusters, division.Cluster{Name: s.Path, Weight: s.weight, Room: s.room, Current: s.current})
+		r := division.Request{Division: spec.Division, By: spec.DivideBy, Whole: whole, AtLeast: int(spec.MinMember) - p.outsiders()}
+		for _, c := range candidates {
+			r.Clusters = append(r.Clusters, division.Cluster{Name: c.Path, Weight: c.weight, Room: c.room, Current: c.current})
 		}
 		return r
 	}
-	if measure || request().NeedsRoom() {
-		if err := v.measure(ctx, sites); err != nil {
+	if needRoom || request().NeedsRoom() {
+		if err := p.view.measure(ctx, candidates); err != nil {
 			return nil, err
 		}
 	}
@@ -48,32 +40,61 @@ func (p *chooser) divide(ctx context.Context, v view, sites []*site, hidden []ap
 	return shares, nil
 }
 
-// fitTogether is minMember's test.
-func (p *chooser) fitTogether(v view, sites []*site, shares map[string]api.Share, shortfall *problem.Problem) error {
-	template := &p.Set.Spec.Template.Spec
-	reuses := template.TakeoverPolicy == api.TakeoverPolicyByName || template.ManagementPolicy == api.ManagementPolicyObserve
-	var misfits []string
-	for _, s := range sites {
-		_, namesake := v.Inventory().Child(s.Root, template.Resource.PoolName())
-		switch share := shares[s.Path]; {
-		case s.pool != nil: // an orphan, which is there already
-		case namesake && !reuses:
-			misfits = append(misfits, s.Path+" has a pool of that name")
-		case !namesake && !(compute.Amount{CPU: share.CpuReservation, Memory: share.MemoryReservation}).FitsIn(s.room):
-			misfits = append(misfits,
-				fmt.Sprintf("%s lacks room for %d MHz and %d MB", s.Path, share.CpuReservation, share.MemoryReservation))
+// toDivide is the template's amounts, less the shares of the members that keep theirs.
+func (p *chooser) toDivide() (api.Share, error) {
+	whole := p.Set.Spec.Template.Spec.Resource.Share()
+	if p.Set.Spec.Division != api.DivisionDivided {
+		return whole, nil
+	}
+	var enough bool
+	for _, m := range p.choice.Hidden {
+		if whole, enough = division.Without(whole, m.Share); !enough {
+			return whole, problem.New(api.ReasonClusterNotVisible,
+				"The member %s keeps its share while %s cannot be seen, and the whole no longer covers it. "+
+					"Restore access, or delete that Pool.", m.Name, m.Cluster)
 		}
 	}
-	fit, needed := len(sites)-len(misfits), int(p.Set.Spec.MinMember)
+	for _, m := range p.kept {
+		if whole, enough = division.Without(whole, m.Share); !enough {
+			return whole, problem.New(api.ReasonSelectionNotFound, "The member %s keeps its share, and the whole no longer covers it. %s",
+				m.Name, p.choice.SelectionNotFound().Message)
+		}
+	}
+	for _, m := range p.waiting {
+		// It is on its way out, so if the whole no longer covers its share, that is no reason to stop the others.
+		if rest, covered := division.Without(whole, m.Share); covered {
+			whole = rest
+		}
+	}
+	return whole, nil
+}
+
+// fitTogether is minMember's test.
+func (p *chooser) fitTogether(candidates []*candidate, shares map[string]api.Share) error {
+	template := &p.Set.Spec.Template.Spec
+	takesNamesake := template.TakeoverPolicy == api.TakeoverPolicyByName || template.ManagementPolicy == api.ManagementPolicyObserve
+	var misfits []string
+	for _, c := range candidates {
+		_, hasNamesake := p.view.Inventory().Child(c.Root, template.Resource.PoolName())
+		reservation := compute.Amount{CPU: shares[c.Path].CpuReservation, Memory: shares[c.Path].MemoryReservation}
+		switch {
+		case c.pool != nil: // an orphan, which is there already
+		case hasNamesake && !takesNamesake:
+			misfits = append(misfits, c.Path+" has a pool of that name")
+		case !hasNamesake && !reservation.FitsIn(c.room):
+			misfits = append(misfits, fmt.Sprintf("%s lacks room for %s", c.Path, reservation))
+		}
+	}
+	fit, needed := len(candidates)-len(misfits), int(p.Set.Spec.MinMember)
 	if fit >= needed {
 		return nil
 	}
 	why := "Select more clusters, or lower it."
 	if len(misfits) > 0 {
 		why = some(misfits) + ". Make room, or lower it."
-	} else if shortfall != nil {
-		why = shortfall.Message
+	} else if p.choice.Shortfall != nil {
+		why = p.choice.Shortfall.Message
 	}
-	return problem.New(api.ReasonNotEnoughClusters, "Nothing is created, because spec.minMember is %d and only %d can be made. %s", needed,
-		fit, why)
+	return problem.New(api.ReasonNotEnoughClusters,
+		"Nothing is created, because spec.minMember is %d and only %d can be made. %s", needed, fit, why)
 }

@@ -6,29 +6,71 @@ import (
 	"slices"
 	"time"
 
-	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/compute"
 	"github.com/poolwright/poolwright/internal/scheduler/framework"
 	"github.com/poolwright/poolwright/providers"
 )
 
-// Clusters lists the clusters that an affinity selects, by path. If their tags are needed
-// and cannot be read it fails, and never gives a shorter list.
-func Clusters(ctx context.Context, session providers.Session, affinity *api.ClusterAffinity) ([]providers.Cluster, error) {
-	var selected []providers.Cluster
+// maxTagAge is how long tags that were read afresh count as fresh. Only slow extenders make a cycle last that long.
+const maxTagAge = 10 * time.Second
+
+// RefreshClusterTags reads the tags on all clusters afresh, for a choice that will not be made again.
+func RefreshClusterTags(ctx context.Context, session providers.Session) error {
+	var ids []providers.ID
 	for _, cluster := range session.Inventory().Clusters() {
-		labels, err := labelsOf(ctx, session, cluster, framework.SelectsByLabel(affinity))
-		if err != nil {
-			return nil, err
-		}
-		if framework.Selects(affinity, cluster, labels) {
-			selected = append(selected, cluster)
+		if !cluster.Standalone {
+			ids = append(ids, cluster.ID)
 		}
 	}
-	return selected, nil
+	return refreshTags(ctx, session, ids)
 }
 
-func labelsOf(ctx context.Context, session providers.Session, cluster providers.Cluster, withTags bool) (framework.TargetLabels, error) {
+// refreshTags does nothing on a session that cannot refresh. That is the plugin's rehearsal, which has only just logged in.
+func refreshTags(ctx context.Context, session providers.Session, ids []providers.ID) error {
+	refresher, ok := providers.As[providers.TagRefresher](session)
+	if !ok || len(ids) == 0 {
+		return nil
+	}
+	if err := refresher.RefreshTags(ctx, ids); err != nil {
+		return fmt.Errorf("read tags afresh: %w", err)
+	}
+	return nil
+}
+
+// freshenTags reads afresh, in one request, the tags that a decision needs and that this cycle has not read lately.
+// A choice is permanent, so it must not rest on the last poll. The loads must have been read.
+func (c *Cycle) freshenTags(ctx context.Context, outlines []outline, needs framework.Needs) error {
+	var ids []providers.ID
+	for _, o := range outlines {
+		if needs.Tags && !o.cluster.Standalone {
+			ids = append(ids, o.Cluster)
+		}
+		load := c.loads[o.Cluster].load
+		if needs.Datastores && load != nil {
+			for _, store := range load.Datastores {
+				ids = append(ids, store.ID)
+			}
+		}
+	}
+	slices.Sort(ids)
+	ids = slices.DeleteFunc(slices.Compact(ids), func(id providers.ID) bool { return time.Since(c.tagsRead[id]) < maxTagAge })
+	if len(ids) == 0 {
+		return nil
+	}
+	if c.tagFailure == nil {
+		c.tagFailure = refreshTags(ctx, c.session, ids)
+	}
+	if c.tagFailure != nil {
+		return c.tagFailure
+	}
+	for _, id := range ids {
+		c.tagsRead[id] = time.Now()
+	}
+	return nil
+}
+
+// LabelsOf gives a cluster's labels. If its tags are wanted and cannot be read, it fails.
+func LabelsOf(ctx context.Context, session providers.Session, cluster providers.Cluster, withTags bool) (framework.TargetLabels, error) {
 	if !withTags || cluster.Standalone {
 		return framework.ClusterLabels(cluster, nil), nil
 	}

@@ -34,9 +34,11 @@ type Cycle struct {
 	asked    map[providers.ID]bool
 	readings map[providers.ID]reading
 	loads    map[providers.ID]sample
+	// tagsRead is when the tags on each cluster and datastore were last read afresh.
+	tagsRead map[providers.ID]time.Time
 	snapshot *snapshot
 	// A request that failed is remembered, so that it is not sent again for each waiting Pool.
-	roomFailure, loadFailure error
+	roomFailure, loadFailure, tagFailure error
 }
 
 // NewCycle asks vCenter nothing yet.
@@ -44,6 +46,7 @@ func NewCycle(session providers.Session, cache *AssumeCache) *Cycle {
 	return &Cycle{
 		session: session, inventory: session.Inventory(), uuid: session.Server().UUID, cache: cache,
 		asked: map[providers.ID]bool{}, readings: map[providers.ID]reading{}, loads: map[providers.ID]sample{},
+		tagsRead: map[providers.ID]time.Time{},
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/compute"
+	"github.com/poolwright/poolwright/internal/scheduler/framework"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -98,6 +100,29 @@ var _ = Describe("the room that a decision sees", func() {
 		Expect(taken()).To(BeEquivalentTo(300))
 	})
 
+	It("shares no Pool with the queue that goes on to edit and store it", func() {
+		vc.add("root0", "batch", 100)
+		vc.pool("batch", 300)
+		vc.cache[0].Status.Record = api.Record{ID: "batch", VCenterUUID: "vc", Binding: &api.Binding{}}
+		loan := framework.Loan{Lender: framework.NewPool(&vc.cache[0]), Amount: compute.Amount{CPU: 50}}
+		lender := NewCycle(vc, cache).Lend(loan, vc.pool("web", 50))
+		lender.Status.Loan.Borrowers[0] = "edited"
+		seenByAnotherQueue, _ := cache.Latest(&vc.cache[0])
+		Expect(seenByAnotherQueue.Status.Loan.Borrowers).To(ConsistOf(BeEquivalentTo("web")))
+	})
+
+	It("comes with tags that are read afresh once for all Pools, and only if a rule uses them", func() {
+		cycle := NewCycle(vc, cache)
+		decide(cycle, vc.pool("plain", 1))
+		Expect(vc.refreshes).To(BeEmpty())
+		for _, name := range []string{"a", "b"} {
+			pool := vc.pool(name, 1)
+			pool.Spec.Placement.NodeSelector = map[string]string{"env": "prod"}
+			Expect(decide(cycle, pool).Best()).NotTo(BeNil())
+		}
+		Expect(vc.refreshes).To(Equal([][]providers.ID{{"c0"}}))
+	})
+
 	It("is not given twice to decisions that were made side by side", func() {
 		one, two := NewCycle(vc, cache), NewCycle(vc, cache)
 		first, second := decide(one, vc.pool("a", capacity)), decide(two, vc.pool("b", 1))
@@ -127,14 +152,18 @@ var _ = Describe("the room that a decision sees", func() {
 	})
 })
 
-var _ = It("Clusters fails, and gives no shorter list, if tags are needed and cannot be read", func() {
-	vc := newStage(2)
-	byTag := &api.ClusterAffinity{LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"env": "prod"}}}
-	Expect(Clusters(ctx, vc, byTag)).To(HaveLen(2))
-	vc.failure = errors.New("down")
-	Expect(Clusters(ctx, vc, byTag)).Error().To(MatchError(vc.failure))
-	Expect(Clusters(ctx, vc, &api.ClusterAffinity{Exclude: []string{"c0"}})).To(HaveLen(1))
-})
+var _ = DescribeTable("Preview, as the controller, chooses no parent", func(change func(*api.Pool), reason api.Reason) {
+	vc := newStage(1)
+	pool := vc.pool("web", 1)
+	change(pool)
+	Expect(Preview(ctx, vc, vc, *request(pool))).Error().To(HaveField("Reason", reason))
+},
+	Entry("for a paused Pool", func(p *api.Pool) { p.Annotations = map[string]string{api.PausedAnnotation: "true"} }, api.ReasonPaused),
+	Entry("for an invalid Pool", func(p *api.Pool) { p.Spec.Resource.CpuLimit = new(int64(0)) }, api.ReasonInvalidSpec),
+	Entry("that has just refused the Pool", func(p *api.Pool) {
+		p.Status.Placement = &api.PlacementStatus{VCenterUUID: "vc", ParentID: "root0", Refusal: "no"}
+	}, api.ReasonUnschedulable),
+)
 
 var _ = It("Pick gives the best candidates in order, and says why there are no more", func() {
 	vc := newStage(4)

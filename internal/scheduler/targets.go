@@ -78,10 +78,13 @@ func (c *Cycle) describe(ctx context.Context, r *Request, outlines []outline, ne
 			return err
 		}
 	}
+	if err := c.freshenTags(ctx, outlines, needs); err != nil {
+		return err
+	}
 	for i := range outlines {
 		o := &outlines[i]
 		var err error
-		if o.Labels, err = labelsOf(ctx, c.session, o.cluster, needs.Tags); err != nil {
+		if o.Labels, err = LabelsOf(ctx, c.session, o.cluster, needs.Tags); err != nil {
 			return err
 		}
 		switch {

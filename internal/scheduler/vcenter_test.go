@@ -23,7 +23,9 @@ type stage struct {
 	duringUsage func()
 	failure     error
 	requests    int
-	cache       []api.Pool
+	// refreshes has the objects of each call of RefreshTags.
+	refreshes [][]providers.ID
+	cache     []api.Pool
 }
 
 type stock struct {
@@ -71,6 +73,11 @@ func (s *stage) Inventory() providers.Inventory { return &s.stock }
 
 func (s *stage) AttachedTags(context.Context, providers.ID) ([]providers.Tag, error) {
 	return []providers.Tag{{Category: "env", Name: "prod"}}, s.failure
+}
+
+func (s *stage) RefreshTags(_ context.Context, ids []providers.ID) error {
+	s.refreshes = append(s.refreshes, ids)
+	return s.failure
 }
 
 func (s *stage) Usage(_ context.Context, ids []providers.ID) (map[providers.ID]providers.Usage, error) {

@@ -2,6 +2,7 @@ package poolsets_test
 
 import (
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -36,6 +37,7 @@ var _ = Describe("Admission of a set", Ordered, ContinueOnFailure, func() {
 		Entry("what a Pool would be refused for", "spec.template.spec.resource.cpuLimit", reserving(2), limitedTo(1)),
 		Entry("a bad tag", "spec.template.spec.resource.tags[0]",
 			edit(func(s *api.PoolSetSpec) { s.Template.Spec.Resource.Tags = []string{"prod"} })),
+		Entry("a negative leaveAfter", "such as 10m", leaveAfter(-time.Second)),
 		Entry("an impossible minMember", "can never be met", best(2), minMember(3)),
 		Entry("a policy with no number", "say how many clusters",
 			edit(func(s *api.PoolSetSpec) { s.PolicyRef = &api.Reference{Name: "p"} })),

@@ -22,10 +22,6 @@ func gold(s *api.PoolSetSpec) {
 var _ = Describe("A set's members", func() {
 	var w *world
 	BeforeEach(func() { w = newWorld() })
-	staying := func(n int) {
-		GinkgoHelper()
-		Consistently(w.pools).Should(And(HaveLen(n), HaveEach(HaveField("DeletionTimestamp", BeNil()))))
-	}
 
 	It("follow clusters as they appear, whatever their names, and as DRS is turned on", func() {
 		w.Sim.SetDRS(w.cluster(c2), false)
@@ -41,7 +37,7 @@ var _ = Describe("A set's members", func() {
 
 	It("follow a tag, but not a failure to read it", func() {
 		tag := w.Sim.AddTag(w.Sim.AddCategory("tier", "SINGLE"), "gold")
-		w.create(gold)
+		w.create(gold, leaveAfter(0))
 		w.await(harness.HaveReason(api.ReasonNotEnoughClusters, "selects no cluster"))
 		Expect(w.Sim.AttachTag(w.cluster(c0), tag)).To(Succeed())
 		Expect(w.Sim.AttachTag(w.cluster(c2), tag)).To(Succeed())
@@ -50,7 +46,7 @@ var _ = Describe("A set's members", func() {
 		broken := w.Sim.Inject(sim.Fault{Method: "ListAttachedTagsOnObjects", Status: http.StatusServiceUnavailable})
 		Expect(suite.Operator.Restart(ctx)).To(Succeed())
 		w.await(harness.HaveReason(api.ReasonUnreachable))
-		staying(2)
+		w.staying(2)
 		broken.Release()
 
 		Expect(w.Sim.DetachTag(w.cluster(c0), tag)).To(Succeed())
@@ -62,7 +58,7 @@ var _ = Describe("A set's members", func() {
 		account := w.Sim.URL().User.Username()
 		w.Sim.Deny(account, "System.Read", w.cluster(c0))
 		w.await(harness.HaveReason(api.ReasonClusterNotVisible, c0))
-		staying(3)
+		w.staying(3)
 		w.change(reserving(1100))
 		Eventually(w.reservations).Should(Equal(amounts{c0: 300, c1: 400, c2: 400}))
 		w.Sim.Allow(account, "System.Read")
@@ -121,7 +117,7 @@ var _ = Describe("A set's members", func() {
 		w.change(in(c0, c1))
 		w.await(harness.HaveReason(api.ReasonFailedDeletePool, leaving.Name, "DoNotTerminate"))
 		w.AwaitEvent(w.set, api.ReasonFailedDeletePool)
-		staying(3)
+		w.staying(3)
 
 		w.change(onDelete(api.TerminationPolicyDelete))
 		w.await(harness.HaveReason(api.ReasonMembersNotReady, "which is leaving", "NotEmpty"))
@@ -161,7 +157,7 @@ var _ = Describe("A set's members", func() {
 
 		harness.Edit(w.Client, account, func(a *api.VSphereAccount) { a.Spec.Grants[0].Under = a.Spec.Grants[0].Under[:1] })
 		w.await(harness.HaveReason(api.ReasonClusterNotVisible, c1))
-		staying(2)
+		w.staying(2)
 	})
 
 	It("stay when the Secret comes to reach another vCenter", func() {
@@ -173,7 +169,7 @@ var _ = Describe("A set's members", func() {
 			}
 		})
 		w.await(harness.HaveReason(api.ReasonVCenterChanged))
-		staying(3)
+		w.staying(3)
 		Expect(other.VC.Writes()).To(BeEmpty())
 	})
 })

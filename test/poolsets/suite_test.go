@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -28,7 +29,7 @@ func TestPoolSets(t *testing.T) { harness.Run(t, "PoolSets") }
 var (
 	ctx   = context.Background()
 	suite = harness.NewSuite(sandbox.Options{NoVCenter: true, Operator: sandbox.OperatorOptions{
-		Flags:     []string{sandbox.NoLeaderElection, "--tag-poll=200ms", "--settle=1s"},
+		Flags:     []string{sandbox.NoLeaderElection, "--tag-poll=200ms", "--settle=1s", "--allowed-extenders=127.0.0.1"},
 		Transport: func(next http.RoundTripper) http.RoundTripper { return tripwire.wrap(watches.wrap(next)) },
 	}})
 )
@@ -70,6 +71,10 @@ func dividedBy(by api.DivideBy) edit {
 
 func onDelete(policy api.TerminationPolicy) edit {
 	return func(s *api.PoolSetSpec) { s.Template.Spec.TerminationPolicy = policy }
+}
+
+func leaveAfter(wait time.Duration) edit {
+	return func(s *api.PoolSetSpec) { s.LeaveAfter = &metav1.Duration{Duration: wait} }
 }
 
 func best(n int32) edit      { return func(s *api.PoolSetSpec) { s.Clusters = &n } }
@@ -162,6 +167,12 @@ func (w *world) reservations() amounts {
 
 func (w *world) limits() amounts {
 	return w.read(func(p *harness.LivePool) int64 { return p.CPU.Limit })
+}
+
+// staying checks that the namespace goes on having so many Pools, none of which is being deleted.
+func (w *world) staying(n int) {
+	GinkgoHelper()
+	Consistently(w.pools).Should(And(HaveLen(n), HaveEach(HaveField("DeletionTimestamp", BeNil()))))
 }
 
 func (w *world) configMap() *core.ConfigMap {

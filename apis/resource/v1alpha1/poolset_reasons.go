@@ -1,13 +1,24 @@
 package v1alpha1
 
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 const (
 	// PoolSetFinalizer keeps a set until its members have its last terminationPolicy.
 	PoolSetFinalizer = "vsphere.kubeform.com/poolset"
 	// PoolSetLabel is on a set's ConfigMap, with the value "true".
 	PoolSetLabel = "vsphere.kubeform.com/poolset"
-	// InheritedAnnotation lists the labels and annotations that a member has from its set.
+	// InheritedAnnotation lists the labels, annotations and terminationPolicy that a member has from its set.
 	InheritedAnnotation = "vsphere.kubeform.com/inherited"
+	// LeavingAnnotation is put by a set, with the value "true", on a member whose cluster is no longer chosen.
+	LeavingAnnotation = "vsphere.kubeform.com/leaving"
 )
+
+// LeavingSet says that the Pool is a member of a PoolSet that will delete it once its pool is empty.
+// Nothing should be put into such a pool.
+func (p *Pool) LeavingSet() bool {
+	controller := metav1.GetControllerOfNoCopy(p)
+	return p.Annotations[LeavingAnnotation] == "true" && controller != nil && controller.Kind == "PoolSet"
+}
 
 // Reasons on a PoolSet's Ready that clear by themselves, or when something else arrives.
 const (
@@ -15,6 +26,7 @@ const (
 	ReasonRollingOut        Reason = "RollingOut"
 	ReasonNotEnoughClusters Reason = "NotEnoughClusters"
 	ReasonClusterNotVisible Reason = "ClusterNotVisible"
+	ReasonSelectionNotFound Reason = "SelectionNotFound"
 )
 
 // Reasons on a PoolSet's Ready that need a person. Each is also an event.
@@ -33,5 +45,6 @@ const (
 	ReasonSuccessfulUpdatePool Reason = "SuccessfulUpdatePool"
 	ReasonSuccessfulDeletePool Reason = "SuccessfulDeletePool"
 	ReasonAdoptedPool          Reason = "AdoptedPool"
+	ReasonPoolNotAdopted       Reason = "PoolNotAdopted"
 	ReasonReleasedPool         Reason = "ReleasedPool"
 )

@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 )
@@ -26,6 +27,23 @@ type PoolSetStatus struct {
 	// +listType=atomic
 	// +optional
 	Members []Member `json:"members,omitempty"`
+
+	// selection is the part of the spec that the members were last selected by. Comparing it with the spec tells
+	// whether an edit of the set, or a change in vCenter, has deselected a cluster.
+	// +optional
+	Selection *ClusterSelection `json:"selection,omitempty"`
+}
+
+// ClusterSelection is the fields of a set's spec that say which clusters may have a member.
+type ClusterSelection struct {
+	// clusterAffinity is a copy of spec.clusterAffinity.
+	ClusterAffinity ClusterAffinity `json:"clusterAffinity"`
+
+	// weights is a copy of spec.weights.
+	// +kubebuilder:validation:MaxItems=128
+	// +listType=atomic
+	// +optional
+	Weights []ClusterWeight `json:"weights,omitempty"`
 }
 
 // Member is one cluster's part in a PoolSet.
@@ -36,6 +54,10 @@ type Member struct {
 	// cluster is the cluster's inventory path.
 	Cluster string `json:"cluster"`
 
+	// clusterID is the cluster's id in vCenter, by which the member follows it through a rename.
+	// +optional
+	ClusterID string `json:"clusterID,omitempty"`
+
 	// share is what the member should have, which it may not have yet.
 	Share Share `json:"share"`
 
@@ -43,9 +65,14 @@ type Member struct {
 	// +optional
 	Updated bool `json:"updated,omitempty"`
 
-	// leaving says that the cluster is no longer chosen.
+	// leaving says that the cluster is no longer chosen. The Pool is deleted once its pool is empty, and rejoins if the
+	// cluster is chosen again before that.
 	// +optional
 	Leaving bool `json:"leaving,omitempty"`
+
+	// deselectedAt is when a change in vCenter alone made the member leave. It stays for spec.leaveAfter from then.
+	// +optional
+	DeselectedAt *metav1.Time `json:"deselectedAt,omitempty"`
 
 	// phase is the Pool's. It is left out while there is no Pool.
 	// +optional

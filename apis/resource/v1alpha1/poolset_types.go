@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -100,6 +102,25 @@ type PoolSetSpec struct {
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 1 : self.matches('^([1-9][0-9]?|100)%$')",message="must be 1 or more, or a percentage from 1% to 100%"
 	// +optional
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+
+	// leaveAfter is how long a member stays once a change in vCenter alone, such as a detached tag, has deselected its
+	// cluster. Write it as 90s, 10m or 24h. The default is 10m. An edit of the set removes a member without this wait.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$')",message="must be a length of time with a unit of s, m or h, such as 10m or 24h"
+	// +optional
+	LeaveAfter *metav1.Duration `json:"leaveAfter,omitempty"`
+}
+
+// DefaultLeaveAfter is the leaveAfter of a set that gives none.
+const DefaultLeaveAfter = 10 * time.Minute
+
+// LeaveDelay gives leaveAfter, or its default.
+func (s *PoolSetSpec) LeaveDelay() time.Duration {
+	if s.LeaveAfter == nil {
+		return DefaultLeaveAfter
+	}
+	return s.LeaveAfter.Duration
 }
 
 // PoolTemplate is a Pool without a name or a parent.

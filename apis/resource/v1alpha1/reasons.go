@@ -89,7 +89,7 @@ func (r Reason) Phase() status.Status {
 		ReasonParentNotReady, ReasonParentNotFound, ReasonTagNotFound, ReasonAttributeNotFound,
 		ReasonRoleNotFound, ReasonUnschedulable, ReasonCreatePending, ReasonDriftBackoff, ReasonPaused, ReasonRestoringVMs,
 		ReasonPolicyNotFound, ReasonExtenderFailed, ReasonFinalizing, ReasonNotEmpty, ReasonInUse,
-		ReasonMembersNotReady, ReasonRollingOut, ReasonNotEnoughClusters, ReasonClusterNotVisible:
+		ReasonMembersNotReady, ReasonRollingOut, ReasonNotEnoughClusters, ReasonClusterNotVisible, ReasonSelectionNotFound:
 		return status.InProgressStatus
 	default:
 		return status.FailedStatus

@@ -47,6 +47,8 @@ func TargetOf(loop *converge.Loop) (Target, bool) {
 		t.Closed = "spec.managementPolicy is Observe"
 	case pool.DeletionTimestamp != nil:
 		t.Closed = "this Pool is being deleted"
+	case pool.LeavingSet():
+		t.Closed = "this Pool is leaving its set"
 	case loop.Plan.Paused != "":
 		t.Closed = paused
 	case !owned, loop.Input.Forbidden != nil:

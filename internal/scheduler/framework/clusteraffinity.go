@@ -15,11 +15,14 @@ func SelectsByLabel(a *api.ClusterAffinity) bool {
 	return a.FieldSelector != nil || (a.LabelSelector != nil && len(a.LabelSelector.MatchLabels)+len(a.LabelSelector.MatchExpressions) > 0)
 }
 
+// HasName says that an entry of clusterNames or exclude means this cluster, by its name or by its path.
+func HasName(cluster providers.Cluster, name string) bool {
+	return name == cluster.Name || (strings.Contains(name, "/") && providers.CleanPath(name) == cluster.Path)
+}
+
 // Selects says that the affinity takes in a cluster with these labels. It takes in no standalone host.
 func Selects(a *api.ClusterAffinity, cluster providers.Cluster, l TargetLabels) bool {
-	names := func(name string) bool {
-		return name == cluster.Name || (strings.Contains(name, "/") && providers.CleanPath(name) == cluster.Path)
-	}
+	names := func(name string) bool { return HasName(cluster, name) }
 	switch {
 	case cluster.Standalone, slices.ContainsFunc(a.Exclude, names):
 		return false

@@ -82,9 +82,8 @@ func ClusterLabels(cluster providers.Cluster, tags []providers.Tag) TargetLabels
 	for _, values := range l {
 		slices.Sort(values)
 	}
-	// The k8s- categories are those that the vSphere cloud provider is usually given.
-	for key, category := range map[string]string{core.LabelTopologyZone: "zone", core.LabelTopologyRegion: "region"} {
-		for _, from := range []string{"k8s-" + category, category} {
+	for _, key := range []string{core.LabelTopologyZone, core.LabelTopologyRegion} {
+		for _, from := range CategoriesOf(key) {
 			if len(l[key]) == 0 && len(l[from]) > 0 {
 				l[key] = l[from]
 			}
@@ -93,6 +92,18 @@ func ClusterLabels(cluster providers.Cluster, tags []providers.Tag) TargetLabels
 	l[api.ClusterLabel] = []string{labelText(cluster.Name)}
 	l[api.DatacenterLabel] = []string{labelText(cluster.Datacenter)}
 	return l
+}
+
+// CategoriesOf lists the tag categories that a label can come from. The first that a cluster has counts.
+// The k8s- categories are those that the vSphere cloud provider is usually given.
+func CategoriesOf(key string) []string {
+	switch key {
+	case core.LabelTopologyZone:
+		return []string{key, "k8s-zone", "zone"}
+	case core.LabelTopologyRegion:
+		return []string{key, "k8s-region", "region"}
+	}
+	return []string{key}
 }
 
 var (

@@ -23,12 +23,16 @@ func TestMain(m *testing.M) {
 }
 
 // everyPlugin scores with all of them, and filters little.
-const everyPlugin = `plugins: [{name: LeastAllocated}, {name: MostAllocated, args: {resources: [{name: x.io/gpu, weight: 2}, {name: cpu, weight: 1}]}},
-	{name: BalancedAllocated}, {name: RequestedToCapacityRatio, args: {shape: [{utilization: 10, score: 10}, {utilization: 90, score: 0}]}},
+const everyPlugin = `plugins: [{name: LeastAllocated},
+	{name: MostAllocated, args: {resources: [{name: x.io/gpu, weight: 2}, {name: cpu, weight: 1}]}},
+	{name: BalancedAllocated},
+	{name: RequestedToCapacityRatio, args: {shape: [{utilization: 10, score: 10}, {utilization: 90, score: 0}]}},
 	{name: LoadAware, args: {estimatedScalingFactors: {cpu: 80}}}, {name: LocalStoragePoolChecker}, {name: NodeAffinity},
-	{name: NodeLabel, args: {presentLabelsPreference: [zone]}}, {name: NodeResourcesAffinity, args: {resources: [{name: x.io/gpu, weight: 1}]}},
-	{name: PodTopologySpread, args: {defaultConstraints: [{maxSkew: 2, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]}}, {name: InterPodAffinity},
-	{name: ServiceAffinity, args: {affinityLabels: [region]}}, {name: ServiceAntiAffinity, args: {antiAffinityLabelsPreference: [zone, region]}}]`
+	{name: NodeLabel, args: {presentLabelsPreference: [zone]}},
+	{name: NodeResourcesAffinity, args: {resources: [{name: x.io/gpu, weight: 1}]}},
+	{name: PodTopologySpread, args: {defaultConstraints: [{maxSkew: 2, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]}},
+	{name: InterPodAffinity}, {name: ServiceAffinity, args: {affinityLabels: [region]}},
+	{name: ServiceAntiAffinity, args: {antiAffinityLabelsPreference: [zone, region]}}]`
 
 var placements = []string{
 	"", "storageGB: {vsan: 10}", "extendedResources: {x.io/gpu: 1}",

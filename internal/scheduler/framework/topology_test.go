@@ -152,12 +152,14 @@ var _ = Describe("NodeAffinity", func() {
 
 	It("requires any one term", func() {
 		Expect(passing(profile(""), affinity("", `nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
-			{matchExpressions: [{key: gen, operator: Gt, values: ["4"]}]}, {matchExpressions: [{key: gen, operator: DoesNotExist}]}]}}`), targets...)).To(ConsistOf("b", "c"))
+			{matchExpressions: [{key: gen, operator: Gt, values: ["4"]}]},
+			{matchExpressions: [{key: gen, operator: DoesNotExist}]}]}}`), targets...)).To(ConsistOf("b", "c"))
 	})
 
 	It("scores preferences against the best", func() {
 		Expect(totals(only("NodeAffinity", ""), affinity("", `nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [
-			{weight: 10, preference: {matchExpressions: [{key: gen, operator: Exists}]}}, {weight: 30, preference: {matchExpressions: [{key: ssd, operator: Exists}]}}]}`),
+			{weight: 10, preference: {matchExpressions: [{key: gen, operator: Exists}]}},
+			{weight: 30, preference: {matchExpressions: [{key: ssd, operator: Exists}]}}]}`),
 			targets...)).To(Equal([]int64{100, 25, 0}))
 	})
 })

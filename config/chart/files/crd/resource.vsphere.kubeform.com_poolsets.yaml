@@ -199,6 +199,16 @@ spec:
                 - Duplicated
                 - Divided
                 type: string
+              leaveAfter:
+                description: >-
+                  leaveAfter is how long a member stays once a change in vCenter alone, such as a detached tag, has deselected its
+                  cluster. Write it as 90s, 10m or 24h. The default is 10m. An edit of the set removes a member without this wait.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a length of time with a unit of s, m or h, such
+                    as 10m or 24h
+                  rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$')
               maxUnavailable:
                 anyOf:
                 - type: integer
@@ -1804,8 +1814,19 @@ spec:
                     cluster:
                       description: cluster is the cluster's inventory path.
                       type: string
+                    clusterID:
+                      description: clusterID is the cluster's id in vCenter, by which
+                        the member follows it through a rename.
+                      type: string
+                    deselectedAt:
+                      description: deselectedAt is when a change in vCenter alone
+                        made the member leave. It stays for spec.leaveAfter from then.
+                      format: date-time
+                      type: string
                     leaving:
-                      description: leaving says that the cluster is no longer chosen.
+                      description: >-
+                        leaving says that the cluster is no longer chosen. The Pool is deleted once its pool is empty, and rejoins if the
+                        cluster is chosen again before that.
                       type: boolean
                     name:
                       description: name is the Pool's.
@@ -1869,6 +1890,250 @@ spec:
                 description: readyMembers is how many of them are Ready.
                 format: int32
                 type: integer
+              selection:
+                description: >-
+                  selection is the part of the spec that the members were last selected by. Comparing it with the spec tells
+                  whether an edit of the set, or a change in vCenter, has deselected a cluster.
+                properties:
+                  clusterAffinity:
+                    description: clusterAffinity is a copy of spec.clusterAffinity.
+                    properties:
+                      clusterNames:
+                        description: clusterNames lists the clusters to choose from,
+                          each by its name or its inventory path.
+                        items:
+                          type: string
+                        maxItems: 1024
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      exclude:
+                        description: exclude lists clusters never to choose, in the
+                          same way.
+                        items:
+                          type: string
+                        maxItems: 1024
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      fieldSelector:
+                        description: fieldSelector picks clusters by provider (always
+                          vsphere), region and zone.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions must all hold. A key is
+                              provider, region or zone, and an operator In or NotIn.
+                            items:
+                              description: >-
+                                A node selector requirement is a selector that contains values, a key, and an operator
+                                that relates the key and values.
+                              properties:
+                                key:
+                                  description: The label key that the selector applies
+                                    to.
+                                  type: string
+                                operator:
+                                  description: >-
+                                    Represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                  type: string
+                                values:
+                                  description: >-
+                                    An array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. If the operator is Gt or Lt, the values
+                                    array must have a single element, which will be interpreted as an integer.
+                                    This array is replaced during a strategic merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
+                      labelSelector:
+                        description: >-
+                          labelSelector picks clusters by their vSphere tags, as category: tag, and by
+                          vsphere.kubeform.com/datacenter and vsphere.kubeform.com/cluster.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: >-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: >-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: >-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: >-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                    type: object
+                  weights:
+                    description: weights is a copy of spec.weights.
+                    items:
+                      description: ClusterWeight gives some clusters a weight.
+                      properties:
+                        clusterAffinity:
+                          description: clusterAffinity selects the clusters, among
+                            those of the set.
+                          properties:
+                            clusterNames:
+                              description: clusterNames lists the clusters to choose
+                                from, each by its name or its inventory path.
+                              items:
+                                type: string
+                              maxItems: 1024
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            exclude:
+                              description: exclude lists clusters never to choose,
+                                in the same way.
+                              items:
+                                type: string
+                              maxItems: 1024
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            fieldSelector:
+                              description: fieldSelector picks clusters by provider
+                                (always vsphere), region and zone.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions must all hold. A key
+                                    is provider, region or zone, and an operator In
+                                    or NotIn.
+                                  items:
+                                    description: >-
+                                      A node selector requirement is a selector that contains values, a key, and an operator
+                                      that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: The label key that the selector
+                                          applies to.
+                                        type: string
+                                      operator:
+                                        description: >-
+                                          Represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                        type: string
+                                      values:
+                                        description: >-
+                                          An array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. If the operator is Gt or Lt, the values
+                                          array must have a single element, which will be interpreted as an integer.
+                                          This array is replaced during a strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  maxItems: 32
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                            labelSelector:
+                              description: >-
+                                labelSelector picks clusters by their vSphere tags, as category: tag, and by
+                                vsphere.kubeform.com/datacenter and vsphere.kubeform.com/cluster.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: >-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: >-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: >-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: >-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          type: object
+                        weight:
+                          description: weight is each one's part of the whole, relative
+                            to the others'.
+                          format: int32
+                          minimum: 1
+                          type: integer
+                      required:
+                      - clusterAffinity
+                      - weight
+                      type: object
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - clusterAffinity
+                type: object
               updatedMembers:
                 description: updatedMembers is how many of them are written as the
                   template and their share say.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -40,9 +41,8 @@ func (p *preview) addMembers(ctx context.Context, s plannedSet, instance string)
 		return err
 	case err != nil:
 		return fmt.Errorf("plan PoolSet %s/%s: %w", s.set.Namespace, s.set.Name, err)
-	case outlook.Shortfall != nil:
-		s.item.Warnings = append(s.item.Warnings, outlook.Shortfall.Message)
 	}
+	s.item.Warnings = append(s.item.Warnings, outlook.Warnings...)
 	for _, pool := range outlook.Leaving {
 		pool.DeletionTimestamp = new(metav1.Now())
 	}
@@ -53,7 +53,8 @@ func (p *preview) addMembers(ctx context.Context, s plannedSet, instance string)
 		}
 		item, stored := newItem("Pool", key), &api.Pool{}
 		item.Set = s.set.Name
-		if item.New = pool.UID == ""; item.New {
+		item.New = pool.UID == ""
+		if item.New {
 			fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(pool)
 			if err != nil {
 				return err
@@ -74,7 +75,8 @@ func (p *preview) addMembers(ctx context.Context, s plannedSet, instance string)
 func (p *preview) outlook(ctx context.Context, set *api.PoolSet, instance string) (poolset.Outlook, error) {
 	if faults := set.Validate(); len(faults) > 0 {
 		return poolset.Outlook{}, problem.New(api.ReasonInvalidSpec, "%v", faults.ToAggregate())
-	} else if api.Paused(set) {
+	}
+	if api.Paused(set) {
 		return poolset.Outlook{}, problem.New(api.ReasonPaused, "The annotation %s is set. Remove it to go on.", api.PausedAnnotation)
 	}
 	granted, err := access.Resolve(ctx, p.env.Objects, p.env.OperatorNamespace, set.Namespace, &set.Spec.Template.Spec)
@@ -89,5 +91,7 @@ func (p *preview) outlook(ctx context.Context, set *api.PoolSet, instance string
 	if err != nil {
 		return poolset.Outlook{}, err
 	}
-	return poolset.Preview(ctx, poolset.Request{Set: set, Reader: p.env.Objects, Session: session, Scope: scope, Instance: instance})
+	return poolset.Preview(ctx, poolset.Request{
+		Set: set, Reader: p.env.Objects, Session: session, Scope: scope, Instance: instance, Now: time.Now(),
+	})
 }
