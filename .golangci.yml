@@ -251,6 +251,7 @@ linters:
           allow:
             - github.com/poolwright/poolwright/apis
             - github.com/poolwright/poolwright/providers$
+            - github.com/poolwright/poolwright/internal/buildinfo
             - github.com/poolwright/poolwright/internal/plugin
             - github.com/poolwright/poolwright/providers/vsphere$
           deny:

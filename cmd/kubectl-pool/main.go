@@ -7,9 +7,13 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/poolwright/poolwright/internal/buildinfo"
 	"github.com/poolwright/poolwright/internal/plugin"
 	"github.com/poolwright/poolwright/providers/vsphere"
 )
+
+// version is set at link time.
+var version string
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -17,5 +21,5 @@ func main() {
 	context.AfterFunc(ctx, stop)
 	// With `| head`, a write fails and the logout still happens.
 	signal.Ignore(syscall.SIGPIPE)
-	os.Exit(plugin.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr, vsphere.Open))
+	os.Exit(plugin.Run(ctx, os.Args[1:], buildinfo.Version(version), os.Stdin, os.Stdout, os.Stderr, vsphere.Open))
 }

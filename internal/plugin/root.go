@@ -28,6 +28,7 @@ import (
 	"github.com/poolwright/poolwright/internal/plugin/cmd/top"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/tree"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/usage"
+	versioncmd "github.com/poolwright/poolwright/internal/plugin/cmd/version"
 	"github.com/poolwright/poolwright/internal/plugin/term"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -47,10 +48,11 @@ var commands = []func(*cli.Env) *cobra.Command{
 	top.Command,
 	tree.Command,
 	usage.Command,
+	versioncmd.Command,
 }
 
 // Run runs the plugin and gives its exit code.
-func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer, open providers.Opener) int {
+func Run(ctx context.Context, args []string, version string, in io.Reader, out, errOut io.Writer, open providers.Opener) int {
 	// The libraries log the errors that they also return.
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
@@ -59,9 +61,12 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 		Use:           "kubectl-pool",
 		Short:         "See, import, preview and export vSphere resource pools. It never writes to vCenter or the cluster.",
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl pool"},
+		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	// Declared here, or cobra would also take -v, which to kubectl is the log level.
+	root.Flags().Bool("version", false, "Print the plugin's version")
 	env := cli.NewEnv(in, out, errOut, open, root.PersistentFlags())
 	defer env.Close(ctx)
 	for _, command := range commands {

@@ -63,7 +63,7 @@ func report(options sim.Options, fill func(*sim.VCenter), flags ...string) strin
 	GinkgoT().Setenv("GOVC_INSECURE", "true")
 	file := filepath.Join(GinkgoT().TempDir(), "report.html")
 	args := append([]string{"report", "--govc", "-o", file}, flags...)
-	Expect(plugin.Run(context.Background(), args, strings.NewReader(""), GinkgoWriter, GinkgoWriter, vsphere.Open)).To(BeZero())
+	Expect(plugin.Run(context.Background(), args, "dev", strings.NewReader(""), GinkgoWriter, GinkgoWriter, vsphere.Open)).To(BeZero())
 	return file
 }
 
