@@ -113,9 +113,13 @@ func Print(out *term.Printer, r Report) {
 	} else {
 		out.Linef(term.Bold, "Secret %s", r.Secret)
 	}
+	printFindings(out, r.Findings)
+}
+
+func printFindings(out *term.Printer, findings []Finding) {
 	table := term.NewTable()
 	table.Indent = "  "
-	for _, f := range r.Findings {
+	for _, f := range findings {
 		table.Row(map[Verdict]term.Color{Warning: term.Yellow, Failed: term.Red}[f.Verdict], string(f.Verdict), f.Test, f.Detail)
 	}
 	out.Table(table)

@@ -24,14 +24,18 @@ import (
 func Command(env *cli.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [PATH...]",
-		Short: "Test a Secret: reach, certificate, login, privileges and DRS",
+		Short: "Test a Secret: reach, certificate, login, privileges and DRS. Test the webhook",
 		Long: `Test a Secret from this machine: reach, certificate, login, privileges and DRS, in
 every cluster or at the given paths.
 
 A privilege for tags, attributes or permissions counts as a failure if a Pool that uses
-the Secret needs it, and as a warning otherwise. The exit code is 1 if a test failed.`,
+the Secret needs it, and as a warning otherwise. The exit code is 1 if a test failed.
+
+Without -f or --govc it also tests, by a dry run, that the API server reaches the webhook.
+Pools work without it, so that is a warning, and a failure only under --webhook.`,
 		Example: `  kubectl pool check --secret vcenter
   kubectl pool check --govc
+  kubectl pool check --webhook
   kubectl pool check -f secret.yaml -f pools/ /DC0/host/DC0_C0`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
@@ -40,31 +44,52 @@ the Secret needs it, and as a warning otherwise. The exit code is 1 if a test fa
 	scope := cli.AddScope(cmd)
 	cli.AddGovc(cmd, env, "secret", "all-namespaces")
 	output := cli.AddOutput(cmd, "text", "json", "yaml")
+	webhookOnly := cmd.Flags().Bool("webhook", false, "Test only that the API server reaches the webhook")
+	for _, other := range []string{"secret", "filename", "govc"} {
+		cmd.MarkFlagsMutuallyExclusive("webhook", other)
+	}
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
-		var reports []Report
+		found := result{Items: []Report{}}
 		var err error
-		if env.Govc {
-			reports, err = checkGovc(ctx, env, files, paths)
-		} else {
-			reports, err = checkSecrets(ctx, env, secret, files, scope, paths)
+		switch {
+		case *webhookOnly && len(paths) > 0:
+			return errors.New("--webhook tests nothing in vCenter, so it takes no path")
+		case *webhookOnly:
+			found.Webhook = testWebhook(ctx, env, Failed)
+		case env.Govc:
+			found.Items, err = checkGovc(ctx, env, files, paths)
+		default:
+			found.Items, err = checkSecrets(ctx, env, secret, files, scope, paths)
+			if err == nil && len(files.Paths) == 0 {
+				found.Webhook = testWebhook(ctx, env, Warning)
+			}
 		}
 		if err != nil {
 			return err
 		}
-		err = output.Print(env.Out, struct {
-			Items []Report `json:"items"`
-		}{reports}, func() {
-			for _, report := range reports {
+		err = output.Print(env.Out, found, func() {
+			for _, report := range found.Items {
 				Print(env.Out, report)
 			}
+			printWebhook(env.Out, found.Webhook)
 		})
-		if err == nil && slices.ContainsFunc(reports, Report.Failed) {
+		if err == nil && found.failed() {
 			return cli.ExitCode(1)
 		}
 		return err
 	}
 	return cmd
+}
+
+// result is all that one run found.
+type result struct {
+	Items   []Report `json:"items"`
+	Webhook *Finding `json:"webhook,omitempty"`
+}
+
+func (r result) failed() bool {
+	return slices.ContainsFunc(r.Items, Report.Failed) || (r.Webhook != nil && r.Webhook.Verdict == Failed)
 }
 
 func checkSecrets(ctx context.Context, env *cli.Env, secret *cli.Secret, files *cli.Files, scope *cli.Scope, paths []string,
