@@ -4,6 +4,6 @@ description: Keeps vSphere resource pools as their Kubernetes manifests say.
 type: application
 version: 0.1.0
 appVersion: dev
-# Validation ratcheting lets a stored object that newer rules refuse be edited and deleted.
-kubeVersion: ">=1.33.0-0"
+# The CRDs' rules use optionalOldSelf, and need validation ratcheting. Both are on from 1.30.
+kubeVersion: ">=1.30.0-0"
 keywords: [vsphere, vcenter, resource-pool, operator]

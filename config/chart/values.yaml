@@ -1,7 +1,8 @@
-# Where `make image IMG=...` pushed. The default is a placeholder.
+# Where you pushed the image. A name under localhost is for an image that was loaded into the nodes.
 image:
   repository: localhost/poolwright
-  tag: dev
+  # Empty means the chart's appVersion.
+  tag: ""
   # sha256:..., which wins over tag.
   digest: ""
   pullPolicy: IfNotPresent
@@ -37,6 +38,19 @@ extraArgs: []
 # GOMEMLIMIT is the memory limit below and GOGC is 50, unless they are given here.
 extraEnv: []
 
+# The ports that each pod listens on. A private GKE cluster lets the API server
+# reach only 443 and 10250, so set webhook.port to 10250 there.
+webhook:
+  port: 9443
+metrics:
+  port: 8443
+health:
+  port: 8081
+# Use the node's network, where the API server cannot reach pods, as on EKS with
+# an overlay. Each pod then needs a node of its own with those three ports free,
+# and a namespace whose pod security profile is privileged.
+hostNetwork: false
+
 crds:
   # The CRDs are upgraded with the release, and stay when it is uninstalled.
   install: true
@@ -69,6 +83,26 @@ resources:
   limits:
     memory: 1Gi
 
+# These meet the restricted pod security profile. Yours are merged into them, and null removes a key.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+# As a pod and its container write them: for a CA bundle, say, or a cloud's token.
+extraVolumes: []
+extraVolumeMounts: []
+
+serviceAccount:
+  annotations: {}
+
+# Added to every object and pod. The chart's own labels win.
+commonLabels: {}
 podLabels: {}
 podAnnotations: {}
 priorityClassName: ""

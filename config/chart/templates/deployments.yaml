@@ -1,3 +1,9 @@
+{{- include "poolwright.labelled" (list . "poolwright.deployments") }}
+
+{{- define "poolwright.deployments" }}
+{{- $ports := list (int .Values.webhook.port) (int .Values.metrics.port) (int .Values.health.port) }}
+{{- if ne (len (uniq $ports)) 3 }}{{ fail "webhook.port, metrics.port and health.port must differ" }}{{ end }}
+{{- if and .Values.hostNetwork (has 10250 $ports) }}{{ fail "with hostNetwork, port 10250 is the kubelet's; choose another" }}{{ end }}
 {{- /* The selectors come from one label, so every object has exactly one shard. */}}
 {{- $main := dict "name" "poolwright" "component" "main" }}
 {{- with .Values.shards }}
@@ -19,13 +25,19 @@ metadata:
     {{- $selector | nindent 4 }}
 spec:
   replicas: {{ $.Values.replicas }}
+  {{- if $.Values.hostNetwork }}
+  {{- /* A new pod may have no node with free ports until an old one has gone. */}}
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+  {{- end }}
   selector:
     matchLabels:
       {{- $selector | nindent 6 }}
   template:
     metadata:
       labels:
-        {{- merge (fromYaml $selector) ($.Values.podLabels | default dict) | toYaml | nindent 8 }}
+        {{- merge (fromYaml $selector) ($.Values.podLabels | default dict) ($.Values.commonLabels | default dict) | toYaml | nindent 8 }}
       {{- with $.Values.podAnnotations }}
       annotations: {{ toJson . }}
       {{- end }}
@@ -43,10 +55,11 @@ spec:
       {{ $key }}: {{ toJson $value }}
       {{- end }}
       {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile:
-          type: RuntimeDefault
+      {{- if $.Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
+      securityContext: {{ toJson $.Values.podSecurityContext }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -57,7 +70,7 @@ spec:
       containers:
         - name: poolwright
           {{- with $.Values.image }}
-          image: "{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag }}{{ end }}"
+          image: "{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}"
           imagePullPolicy: {{ .pullPolicy }}
           {{- end }}
           args:
@@ -86,9 +99,9 @@ spec:
             {{- toYaml . | nindent 12 }}
             {{- end }}
           ports:
-            - {name: webhook, containerPort: 9443}
-            - {name: metrics, containerPort: 8443}
-            - {name: health, containerPort: 8081}
+            - {name: webhook, containerPort: {{ int $.Values.webhook.port }}}
+            - {name: metrics, containerPort: {{ int $.Values.metrics.port }}}
+            - {name: health, containerPort: {{ int $.Values.health.port }}}
           livenessProbe:
             httpGet: {path: /healthz, port: health}
             initialDelaySeconds: 15
@@ -99,19 +112,21 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 5
           resources: {{ toJson $.Values.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
+          securityContext: {{ toJson $.Values.securityContext }}
           volumeMounts:
             - name: webhook-cert
               mountPath: /tmp/k8s-webhook-server/serving-certs
               readOnly: true
+            {{- with $.Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
       volumes:
         - name: webhook-cert
           secret:
             secretName: poolwright-webhook-cert
+        {{- with $.Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -124,4 +139,5 @@ spec:
   selector:
     matchLabels:
       {{- $selector | nindent 6 }}
+{{- end }}
 {{- end }}

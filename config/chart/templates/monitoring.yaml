@@ -1,3 +1,6 @@
+{{- include "poolwright.labelled" (list . "poolwright.monitoring") }}
+
+{{- define "poolwright.monitoring" }}
 {{ include "poolwright.relocate" (list . "files/manager/metrics_service.yaml") }}
 {{- $labels := .Values.monitoring.labels | default dict }}
 {{- $files := list }}
@@ -25,4 +28,5 @@ metadata:
   labels: {{ merge (dict) $labels (dict "grafana_dashboard" "1") | toJson }}
 data:
   poolwright.json: {{ .Files.Get "files/monitoring/dashboard.json" | quote }}
+{{- end }}
 {{- end }}

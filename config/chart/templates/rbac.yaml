@@ -1,9 +1,15 @@
+{{- include "poolwright.labelled" (list . "poolwright.rbac") }}
+
+{{- define "poolwright.rbac" }}
 {{- $rules := .Files.Get "files/rbac/rules.yaml" | fromYaml }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: poolwright
   namespace: {{ .Release.Namespace | quote }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -55,5 +61,6 @@ metadata:
   namespace: {{ quote . }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: poolwright-watched}
 {{ include "poolwright.subjects" $ }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -1,3 +1,6 @@
+{{- include "poolwright.labelled" (list . "poolwright.webhook") }}
+
+{{- define "poolwright.webhook" }}
 {{- $webhooks := include "poolwright.relocate" (list . "files/webhook/manifests.yaml") | fromYaml }}
 {{- if .Values.certManager.enabled }}
 {{- $_ := set $webhooks.metadata "annotations" (dict "cert-manager.io/inject-ca-from" (printf "%s/poolwright-webhook" .Release.Namespace)) }}
@@ -28,5 +31,6 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
 spec:
   selfSigned: {}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -37,7 +37,7 @@ func parse(text string) manifests {
 }
 
 func template(values string, args ...string) (sandbox.Output, error) {
-	return helm("template", values, append([]string{"--kube-version=1.33.0"}, args...)...)
+	return helm("template", values, append([]string{"--kube-version=1.30.0"}, args...)...)
 }
 
 func render(values string, args ...string) manifests {
@@ -91,7 +91,7 @@ var _ = Describe("The chart", func() {
 	)
 
 	It("passes helm lint", func() {
-		harness.Must(run("", "helm", "lint", "--strict", "--kube-version=1.33.0", "config/chart"))
+		harness.Must(run("", "helm", "lint", "--strict", "--kube-version=1.30.0", "config/chart"))
 	})
 
 	It("moves whole to another namespace, even one that looks like a number", func() {
@@ -132,6 +132,55 @@ tolerations: [{key: infra, operator: Exists}]
 		Expect(pod.Spec.Tolerations).To(HaveLen(1))
 	})
 
+	It("moves the ports everywhere, and onto the node's network", func() {
+		all := render("{webhook: {port: 19443}, metrics: {port: 18443}, health: {port: 18081}, hostNetwork: true}")
+		deployment := as[apps.Deployment](all["Deployment/poolwright"]).Spec
+		pod := deployment.Template.Spec
+		Expect(pod.Containers[0].Args).
+			To(ContainElements("--webhook-address=:19443", "--metrics-address=:18443", "--health-address=:18081"))
+		Expect(pod.Containers[0].Ports).To(Equal([]core.ContainerPort{
+			{Name: "webhook", ContainerPort: 19443}, {Name: "metrics", ContainerPort: 18443}, {Name: "health", ContainerPort: 18081},
+		}))
+		Expect(json.Marshal(all["NetworkPolicy/poolwright"])).To(MatchRegexp(`"port":19443.*"from".*"port":18443`))
+		Expect(pod).To(And(HaveField("HostNetwork", true), HaveField("DNSPolicy", core.DNSClusterFirstWithHostNet)))
+		Expect(deployment.Strategy.RollingUpdate.MaxSurge.IntValue()).To(BeZero())
+	})
+
+	It("takes security contexts, volumes and the ServiceAccount's annotations", func() {
+		all := render(`
+podSecurityContext: {fsGroup: 1000680000, seccompProfile: null}
+securityContext: {readOnlyRootFilesystem: false}
+extraVolumes: [{name: ca, configMap: {name: corp-ca}}]
+extraVolumeMounts: [{name: ca, mountPath: /etc/corp}]
+serviceAccount: {annotations: {example.com/role: pools}}
+`)
+		pod := as[apps.Deployment](all["Deployment/poolwright"]).Spec.Template.Spec
+		Expect(pod.SecurityContext).To(Equal(&core.PodSecurityContext{FSGroup: new(int64(1000680000)), RunAsNonRoot: new(true)}))
+		Expect(pod.Containers[0].SecurityContext).
+			To(And(HaveField("ReadOnlyRootFilesystem", new(false)), HaveField("AllowPrivilegeEscalation", new(false))))
+		Expect(pod.Volumes).To(ConsistOf(HaveField("Name", "webhook-cert"), HaveField("Name", "ca")))
+		Expect(pod.Containers[0].VolumeMounts).To(ConsistOf(HaveField("Name", "webhook-cert"), HaveField("MountPath", "/etc/corp")))
+		Expect(all["ServiceAccount/poolwright"].GetAnnotations()).To(Equal(map[string]string{"example.com/role": "pools"}))
+	})
+
+	It("puts common labels on every object and pod, and in no selector", func() {
+		all := render(`
+commonLabels: {cost-centre: "0042", app.kubernetes.io/name: other}
+shards: [east]
+certManager: {enabled: true}
+monitoring: {serviceMonitor: true, alerts: true, dashboard: true}
+`)
+		for key, object := range all {
+			Expect(object.GetLabels()).To(HaveKeyWithValue("cost-centre", "0042"), key)
+		}
+		deployment := as[apps.Deployment](all["Deployment/poolwright-east"]).Spec
+		Expect(deployment.Template.Labels).To(HaveKeyWithValue("cost-centre", "0042"))
+		Expect(deployment.Selector.MatchLabels).NotTo(HaveKey("cost-centre"))
+		for _, labels := range []map[string]string{deployment.Template.Labels, all["Service/poolwright-metrics"].GetLabels()} {
+			Expect(labels).To(HaveKeyWithValue("app.kubernetes.io/name", "poolwright"))
+		}
+	})
+
 	It("uses your issuer, scrapers and monitoring labels", func() {
 		all := render(`
 certManager: {enabled: true, issuerRef: {kind: ClusterIssuer, name: corp}}
@@ -161,13 +210,17 @@ monitoring: {serviceMonitor: true, alerts: true, dashboard: true, labels: {relea
 		Entry(nil, "namespaces: shop", "/namespaces"),
 		Entry(nil, "shards: [East]", "/shards/0"),
 		Entry(nil, "shards: [a, a]", "/shards"),
+		Entry(nil, "webhook: {port: 70000}", "/webhook/port"),
+		Entry(nil, "webhook: {port: 8443}", "must differ"),
+		Entry(nil, "{webhook: {port: 10250}, hostNetwork: true}", "the kubelet's"),
+		Entry(nil, "extraVolumeMounts: [{name: ca}]", "mountPath"),
 		Entry(nil, "image: {tag: 1.10}", "/image/tag"),
 		Entry(nil, "certManager: {issuerRef: {kind: ClusterIssuer}}", "/certManager/issuerRef"),
 	)
 
 	It("refuses a cluster without validation ratcheting", func() {
-		_, err := template("", "--kube-version=1.32.9")
-		Expect(err).To(MatchError(ContainSubstring(">=1.33")))
+		_, err := template("", "--kube-version=1.29.9")
+		Expect(err).To(MatchError(ContainSubstring(">=1.30")))
 	})
 })
 
