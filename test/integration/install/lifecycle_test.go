@@ -13,6 +13,7 @@ import (
 	core "k8s.io/api/core/v1"
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -182,6 +183,16 @@ func wipe() {
 	for _, secret := range secrets.Items {
 		harness.Edit(suite.Client, &secret, func(s *core.Secret) { s.Finalizers = nil })
 	}
+	// After a failure, objects may be left whose finalizers would hold up their CRD for ever.
+	for _, crd := range crds() {
+		var objects metav1.PartialObjectMetadataList
+		objects.SetGroupVersionKind(api.SchemeGroupVersion.WithKind(crd.Spec.Names.ListKind))
+		Expect(suite.Client.List(ctx, &objects)).To(Succeed())
+		for _, object := range objects.Items {
+			letGo := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
+			Expect(client.IgnoreNotFound(suite.Client.Patch(ctx, &object, letGo))).To(Succeed())
+		}
+	}
 	kubectl("delete", "-k", "config/default", "--ignore-not-found")
 	kubectl("delete", "clusterrole", "poolwright-watched", "--ignore-not-found")
 	forgetMountedCertificate()
@@ -274,8 +285,10 @@ func expectTenantRoles(namespace string) {
 		for _, crd := range crds() {
 			resource, tenants := crd.Spec.Names.Plural, crd.Spec.Scope == apiextensions.NamespaceScoped
 			Expect(can("watch", resource, "")).To(Equal(tenants), "%s: watch %s", role, resource)
+			// Only the operator writes PoolGrants.
+			mayWrite := tenants && writes && crd.Spec.Names.Kind != "PoolGrant"
 			for _, verb := range []string{"create", "update", "patch", "delete"} {
-				Expect(can(verb, resource, "")).To(Equal(tenants && writes), "%s: %s %s", role, verb, resource)
+				Expect(can(verb, resource, "")).To(Equal(mayWrite), "%s: %s %s", role, verb, resource)
 				Expect(can(verb, resource, "status")).To(BeFalse(), "%s: %s %s/status", role, verb, resource)
 			}
 		}

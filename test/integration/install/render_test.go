@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/google/go-cmp/cmp"
 	. "github.com/onsi/ginkgo/v2"
@@ -233,5 +234,6 @@ var _ = It("The manual lists exactly the operator's flags", func() {
 	}
 	help := harness.Must(run("", harness.Must(suite.OperatorBinary(ctx)), "--help")).Stdout
 	manual := string(harness.Must(os.ReadFile(filepath.Join(suite.Root, "docs/operating.md"))))
-	Expect(names("(?m)^\\| `(--[a-z-]+)`", manual)).To(And(ContainElement("--read-only"), ConsistOf(names(`(?m)^ {1,8}(--[a-z-]+)`, help))))
+	firstCells := strings.Join(names("(?m)^\\| (`--[^|]+)", manual), "")
+	Expect(names("`(--[a-z-]+)`", firstCells)).To(And(ContainElement("--read-only"), ConsistOf(names(`(?m)^ {1,8}(--[a-z-]+)`, help))))
 })
