@@ -27,6 +27,7 @@ type options struct {
 	version   string
 	platforms string
 	push      string
+	name      string
 }
 
 func main() {
@@ -35,6 +36,7 @@ func main() {
 	flag.StringVar(&o.version, "version", "dev", "what --version prints")
 	flag.StringVar(&o.platforms, "platforms", "linux/amd64,linux/arm64", "the platforms to build")
 	flag.StringVar(&o.push, "push", "", "push to this registry/name:tag in place of writing "+layoutDir)
+	flag.StringVar(&o.name, "name", "localhost/poolwright", "the name under which a node imports "+layoutDir)
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -50,7 +52,7 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	publish := func(index v1.ImageIndex) error { return writeLayout(index, o.version) }
+	publish := func(index v1.ImageIndex) error { return writeLayout(index, o.name, o.version) }
 	target := layoutDir + ":" + o.version
 	if o.push != "" {
 		tag, err := parseTag(o.push)
@@ -99,7 +101,7 @@ func parsePlatforms(list string) ([]string, error) {
 	return architectures, nil
 }
 
-func writeLayout(index v1.ImageIndex, version string) error {
+func writeLayout(index v1.ImageIndex, repository, version string) error {
 	if err := os.RemoveAll(layoutDir); err != nil {
 		return err
 	}
@@ -107,5 +109,8 @@ func writeLayout(index v1.ImageIndex, version string) error {
 	if err != nil {
 		return err
 	}
-	return dir.AppendIndex(index, layout.WithAnnotations(map[string]string{"org.opencontainers.image.ref.name": version}))
+	return dir.AppendIndex(index, layout.WithAnnotations(map[string]string{
+		"org.opencontainers.image.ref.name": version,
+		"io.containerd.image.name":          repository + ":" + version,
+	}))
 }
