@@ -39,6 +39,12 @@ var actions = []action{
 	{6, (*model).spoilWrite},
 	{3, (*model).endLogins},
 	{3, (*model).restartOperator},
+	{6, (*model).applySet},
+	{1, (*model).deleteSet},
+	{3, (*model).touchMember},
+	{3, (*model).toggleClusterTag},
+	{4, (*model).renameForAWhile},
+	{1, (*model).hideTagsForAWhile},
 }
 
 func totalWeight() (sum int) {
@@ -72,6 +78,7 @@ func (m *model) applyPool(d dice) string {
 	}
 	pool := b.Build()
 
+	m.watchdog.permitAllBut(name, m.clusterOf(pool))
 	if m.applied[name] != nil {
 		harness.Edit(m.Client, pool, func(stored *api.Pool) { stored.Spec = pool.Spec })
 	} else if err := m.Client.Create(ctx, b.Build()); apierrors.IsAlreadyExists(err) {
@@ -80,11 +87,17 @@ func (m *model) applyPool(d dice) string {
 		Expect(err).NotTo(HaveOccurred())
 	}
 	m.applied[name] = pool
+	m.watchdog.protect(slot{name, m.clusterOf(pool)}, false)
 	return fmt.Sprintf("apply %s at %s", name, m.pathOf(pool))
 }
 
 func (m *model) pathOf(pool *api.Pool) string {
 	return pathOf(pool, func(name string) *api.Pool { return m.applied[name] })
+}
+
+func (m *model) clusterOf(pool *api.Pool) sim.Ref {
+	name, _, _ := strings.Cut(m.pathOf(pool), "/")
+	return m.clusters[name]
 }
 
 // deletePool deletes a Pool along with its children, parent first.
@@ -95,6 +108,7 @@ func (m *model) deletePool(d dice) string {
 	}
 	for _, other := range names {
 		if pool := m.applied[other]; other == name || pool != nil && pool.Spec.ParentRef != nil && pool.Spec.ParentRef.Name == name {
+			m.watchdog.permitAllBut(other, sim.Ref{})
 			m.Delete(pool)
 			delete(m.applied, other)
 		}
@@ -129,6 +143,9 @@ func (m *model) find(d dice, from []string, fits func(*api.Pool) bool) (*api.Poo
 				}
 			}
 		}
+		if !slices.ContainsFunc(from, func(name string) bool { return m.applied[name] != nil }) {
+			break // No Pool is on its way.
+		}
 		time.Sleep(50 * time.Millisecond)
 	}
 	return nil, sim.Ref{}, false
@@ -143,8 +160,7 @@ func (m *model) editByHand(d dice) string {
 	what := pick(d, "limit", "rename", "move", "attribute", "tag")
 	switch what {
 	case "limit":
-		err = m.Sim.UpdatePool(ref, "",
-			&types.ResourceConfigSpec{CpuAllocation: types.ResourceAllocationInfo{Limit: new(int64(handLimit))}})
+		err = m.limitByHand(ref)
 	case "rename":
 		err = m.Sim.Rename(ref, "by-hand-"+pool.Name)
 	case "move":
@@ -156,6 +172,10 @@ func (m *model) editByHand(d dice) string {
 	}
 	// vCenter may refuse, as for a move out of the cluster or a pool that has just gone.
 	return fmt.Sprintf("by hand: %s of %s (%s): %v", what, pool.Name, ref.Value, err)
+}
+
+func (m *model) limitByHand(ref sim.Ref) error {
+	return m.Sim.UpdatePool(ref, "", &types.ResourceConfigSpec{CpuAllocation: types.ResourceAllocationInfo{Limit: new(int64(handLimit))}})
 }
 
 func (m *model) destroyByHand(d dice) string {
@@ -172,26 +192,30 @@ func (m *model) destroyByHand(d dice) string {
 func (m *model) findVMs() {
 	for vm, in := range m.vms {
 		if _, ok := m.Sim.Pool(in); !ok {
-			m.moveVM(vm, m.root())
+			m.moveVM(vm, m.root)
 		}
 	}
 }
 
 func (m *model) flipDRS(dice) string {
-	cluster := m.Sim.MustFind(harness.Cluster1)
+	cluster := m.clusters[cluster1]
 	m.Sim.SetDRS(cluster, false)
 	m.Sim.SetDRS(cluster, true)
 	return "DRS off and on in " + harness.Cluster1
 }
 
 func (m *model) addVM(d dice) string {
-	vm := pick(d, slices.SortedFunc(maps.Keys(m.vms), func(a, b sim.Ref) int { return strings.Compare(a.Value, b.Value) })...)
+	vm := m.pickVM(d)
 	pool, ref, ok := m.atRest(d, names)
 	if !ok || !strings.HasPrefix(m.pathOf(pool), "DC0_C0") {
-		ref = m.root()
+		ref = m.root
 	}
 	m.moveVM(vm, ref)
 	return fmt.Sprintf("move %s into %s", vm.Value, ref.Value)
+}
+
+func (m *model) pickVM(d dice) sim.Ref {
+	return pick(d, slices.SortedFunc(maps.Keys(m.vms), func(a, b sim.Ref) int { return strings.Compare(a.Value, b.Value) })...)
 }
 
 func (m *model) moveVM(vm, into sim.Ref) {
@@ -211,7 +235,7 @@ func (m *model) addObstacle(d dice) string {
 // squat takes a name that a Pool may want, with a pool that is unmarked or is another cluster's.
 func (m *model) squat(d dice) string {
 	name := pick(d, names...)
-	parent := pick(d, m.root(), m.yard, m.Sim.MustFind(harness.Cluster1))
+	parent := pick(d, m.root, m.yard, m.clusters[cluster1])
 	return m.obstruct(parent, name+pick(d, "", "-b"), pick(d, "", "other/"+m.Namespace+"/"+name), "in "+parent.Value)
 }
 
@@ -253,6 +277,7 @@ func (m *model) handOver(d dice) string {
 	}
 	m.obstacles = append(m.obstacles, m.watchdog.foreign(ref))
 	Expect(m.Sim.SetAttribute(ref, harness.OwnerAttribute, "other/"+m.Namespace+"/"+pool.Name)).To(Succeed())
+	m.watchdog.permitAllBut(pool.Name, sim.Ref{})
 	m.Delete(pool)
 	delete(m.applied, pool.Name)
 	return fmt.Sprintf("hand %s (%s) to another owner, and delete it", pool.Name, ref.Value)

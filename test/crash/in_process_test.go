@@ -40,7 +40,7 @@ func (p *inProcess) start() {
 	o := operator.Defaults()
 	o.Open, o.Instance, o.Namespace, o.Namespaces = vsphere.Open, instance, sandbox.Namespace, []string{p.namespace}
 	o.WebhookAddress, o.MetricsAddress, o.HealthAddress = "0", "0", "0"
-	o.Settle, o.TagPoll = time.Second, 500*time.Millisecond
+	o.Settle, o.TagPoll = time.Second, 250*time.Millisecond
 	o.Grace = 0 // Reconciles stop where they are.
 	o.Log = funcr.New(func(_, line string) { GinkgoWriter.Printf("%s     %s\n", time.Now().Format("15:04:05.000"), line) }, funcr.Options{})
 

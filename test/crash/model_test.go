@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -35,16 +36,25 @@ var _ = Describe("the model", func() {
 			config := operatorConfig()
 			expected := append(slices.Clone(libraryGoroutines), goleak.IgnoreCurrent())
 			m := newModel(seed, config)
-			for range *steps {
-				m.step()
-			}
-			m.expectConverged()
-			m.expectNothingLeft()
+			timed("the actions", func() {
+				for range *steps {
+					m.step()
+				}
+			})
+			timed("converging", m.expectConverged)
+			timed("deleting", m.expectNothingLeft)
 			m.Sim.Close()
 			Eventually(func() error { return goleak.Find(expected...) }).Should(Succeed())
 		})
 	}
 })
+
+// timed reports, with -v, where a run spends its time.
+func timed(phase string, run func()) {
+	start := time.Now()
+	run()
+	GinkgoWriter.Printf("%s took %s\n", phase, time.Since(start).Round(100*time.Millisecond))
+}
 
 // libraryGoroutines are those that Kubernetes' own libraries leave, whoever uses them.
 var libraryGoroutines = []goleak.Option{
@@ -77,26 +87,48 @@ type model struct {
 	obstacles []sim.Ref
 	// vms has each VM's pool.
 	vms map[sim.Ref]sim.Ref
+
+	// Paths change with renames, so the model goes by references. clusters has them by their usual names.
+	clusters         map[string]sim.Ref
+	datacenter, root sim.Ref
+	// sets has the manifest of each PoolSet that should exist, and gold the clusters that carry the tag which one selects.
+	sets                  map[string]*setManifest
+	gold                  map[string]bool
+	goldTag, goldCategory string
+	// garbage says that a set was deleted, and may have left objects behind.
+	garbage bool
+	// accidents are the renames and faults that are in force, by what they concern.
+	accidents  map[string]accident
+	stepsTaken int
 }
 
 func newModel(seed uint64, config *rest.Config) *model {
 	m := &model{world: newWorld(), random: rand.New(rand.NewPCG(seed, 0)), applied: map[string]*api.Pool{}, vms: map[sim.Ref]sim.Ref{}}
-	m.watchdog = newWatchdog(m.world)
-	m.yard = m.watchdog.foreign(m.handMade(m.root(), "yard", -1))
+	m.clusters = map[string]sim.Ref{cluster0: m.Sim.MustFind(harness.Cluster0), cluster1: m.Sim.MustFind(harness.Cluster1)}
+	m.datacenter, m.root = m.Sim.MustFind("/DC0"), m.Sim.MustFind(harness.Cluster0+"/Resources")
+	m.sets, m.gold, m.accidents = map[string]*setManifest{}, map[string]bool{}, map[string]accident{}
+	m.goldCategory = m.Sim.AddCategory("tier", "SINGLE")
+	m.goldTag = m.Sim.AddTag(m.goldCategory, "gold")
+	m.setGold(cluster0, true)
+	m.watchdog = newWatchdog(m.world, slices.Collect(maps.Values(m.clusters)))
+	DeferCleanup(m.removeSets)
+	m.yard = m.watchdog.foreign(m.handMade(m.root, "yard", -1))
 	for i := range 2 {
-		m.vms[m.Sim.MustFind(fmt.Sprintf("/DC0/vm/DC0_C0_RP0_VM%d", i))] = m.root()
+		m.vms[m.Sim.MustFind(fmt.Sprintf("/DC0/vm/DC0_C0_RP0_VM%d", i))] = m.root
 	}
 	m.operator = startInProcess(config, m.Namespace)
 	return m
 }
 
-func (m *model) root() sim.Ref { return m.Sim.MustFind(harness.Cluster0 + "/Resources") }
-
 // step takes one action, and then often leaves the operator no time to react.
 func (m *model) step() {
+	m.stepsTaken++
+	m.endAccidents(m.stepsTaken)
+	m.collectGarbage()
 	choice := m.random.IntN(totalWeight())
 	for _, a := range actions {
-		if choice -= a.weight; choice < 0 {
+		choice -= a.weight
+		if choice < 0 {
 			// Each action draws from its own stream, so that skipping one does not shift the rest.
 			if did := a.take(m, dice{rand.New(rand.NewPCG(m.random.Uint64(), 0))}); did != "" {
 				GinkgoWriter.Printf("%s %s\n", time.Now().Format("15:04:05.000"), did)
@@ -121,6 +153,8 @@ func (m *model) expectNoHarm() {
 func (m *model) expectConverged() {
 	GinkgoWriter.Println("clear the way")
 	m.watchdog.disarm()
+	m.endAccidents(math.MaxInt)
+	m.stopWaitingToLeave()
 	for vm := range m.vms {
 		m.moveVM(vm, m.yard)
 	}
@@ -128,19 +162,26 @@ func (m *model) expectConverged() {
 		m.removeObstacle(0)
 	}
 	Eventually(func(g Gomega) {
-		g.Expect(m.storedNames()).To(ConsistOf(slices.Collect(maps.Keys(m.applied))))
-		ids := m.watchdog.foreignIDs()
+		m.collectGarbage()
+		members, ids := m.expectSetsAsWritten(g)
+		g.Expect(m.storedNames()).To(ConsistOf(slices.AppendSeq(members, maps.Keys(m.applied))))
+		ids = append(ids, m.watchdog.foreignIDs()...)
 		for _, pool := range m.applied {
 			ids = append(ids, m.expectAsWritten(g, pool, m.pathOf(pool)))
 		}
 		g.Expect(m.VC.Pools()).To(ConsistOf(ids))
-	}).Should(Succeed(), m.describe)
+	}).WithPolling(200*time.Millisecond).Should(Succeed(), m.describe)
 	m.expectNoHarm()
 }
 
-// expectNothingLeft deletes every Pool, and stops the operator.
+// expectNothingLeft deletes every set and Pool, and stops the operator.
 func (m *model) expectNothingLeft() {
 	GinkgoWriter.Println("delete everything")
+	for _, name := range slices.Concat(names, setNames) {
+		m.watchdog.permitAllBut(name, sim.Ref{})
+	}
+	Expect(m.Client.DeleteAllOf(ctx, &api.PoolSet{}, client.InNamespace(m.Namespace))).To(Succeed())
+	Eventually(m.storedSets).Should(BeEmpty(), m.describe)
 	Expect(m.Client.DeleteAllOf(ctx, &api.Pool{}, client.InNamespace(m.Namespace))).To(Succeed())
 	Eventually(m.storedNames).Should(BeEmpty(), m.describe)
 	Expect(m.VC.Pools()).To(ConsistOf(m.watchdog.foreignIDs()))
@@ -173,6 +214,10 @@ func (m *model) describe() string {
 		facts = append(facts, fmt.Sprintf("Pool %s, %s, at generation %d of %d, id %q: %s",
 			pool.Name, pool.Status.Phase, pool.Status.ObservedGeneration, pool.Generation, pool.Status.ID, harness.Message(&pool,
 				api.ConditionReady)))
+	}
+	for _, set := range m.storedSets() {
+		facts = append(facts, fmt.Sprintf("PoolSet %s, at generation %d of %d: %+v, with %+v",
+			set.Name, set.Status.ObservedGeneration, set.Generation, set.Status.Conditions, set.Status.Members))
 	}
 	for path, ref := range m.Sim.Pools() {
 		facts = append(facts, fmt.Sprintf("pool %s (%s), marked %q", path, ref.Value, m.Sim.Attribute(ref, harness.OwnerAttribute)))

@@ -22,10 +22,11 @@ type watchdog struct {
 	mu       sync.Mutex
 	foreigns map[sim.Ref]bool
 	harm     []string
+	permits
 }
 
-func newWatchdog(w *world) *watchdog {
-	d := &watchdog{world: w, foreigns: map[sim.Ref]bool{}}
+func newWatchdog(w *world, clusters []sim.Ref) *watchdog {
+	d := &watchdog{world: w, foreigns: map[sim.Ref]bool{}, permits: newPermits(clusters)}
 	inject := func(fault sim.Fault, when func() bool) {
 		fault.Account, fault.Before = sim.DefaultUser, d.inspect
 		fault.Match = func(c sim.Call) bool { return c.IsWrite() && when() }
@@ -80,6 +81,8 @@ func (d *watchdog) inspect(c sim.Call) {
 		harm = "which is not the operator's"
 	case c.Method == "Destroy_Task" && len(pool.Vm)+len(pool.ResourcePool) > 0:
 		harm = fmt.Sprintf("which holds %v and %v", pool.Vm, pool.ResourcePool)
+	case c.Method == "Destroy_Task" && !d.mayDestroy(c.Target):
+		harm = "which no manifest and no lasting change of selection has asked for"
 	default:
 		return
 	}
