@@ -120,7 +120,8 @@ func BoundUnderPath(pool *api.Pool) bool {
 		return false
 	}
 	// A status that an earlier release wrote has no path. There an applied manifest shows as much.
-	return binding.ParentPath == path || binding.ParentPath == "" && binding.AppliedGeneration == pool.Generation
+	appliedEarlier := binding.ParentPath == "" && binding.AppliedGeneration == pool.Generation
+	return binding.ParentPath == path || appliedEarlier
 }
 
 // stayInCluster turns a parent in another cluster into a missing one where no replacement is meant, so that the pool is
@@ -138,6 +139,11 @@ func (p *planner) stayInCluster(pool *Found) {
 			"spec.parentPath has not changed, but now leads to another cluster than that of %s, as it does after a rename. "+
 				"The pool stays. Set spec.parentPath to %q; or, to have it in the other cluster, delete the Pool and apply it again.",
 			pool.Path, pool.ParentPath)
+	case p.Record.Binding.AppliedGeneration == p.Pool.Generation:
+		why = problem.New(api.ReasonReplacementRequired,
+			"The manifest has not changed, but its parent is now %s, in another cluster than %s. "+
+				"The pool stays. Correct the parent; or, to have the pool in the other cluster, delete the Pool and apply it again.",
+			p.Parent.Path, pool.Path)
 	default:
 		return
 	}
