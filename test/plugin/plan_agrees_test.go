@@ -117,6 +117,19 @@ var _ = Describe("plan agrees with the operator", func() {
 		Expect(applied).To(Equal(2))
 	})
 
+	It("on a deleted Pool whose grant is withdrawn while its create may still land", func() {
+		account := e.account(api.GrantRoot{Path: cluster0})
+		e.CreateObject(account)
+		e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Drop: true})
+		pool := e.Await(e.Create(e.Pool("web").Account(account.Name)), harness.HaveReason(api.ReasonCreatePending))
+		e.Delete(pool)
+		harness.Edit(e.Client, account, func(a *api.VSphereAccount) {
+			a.Spec.Grants[0].NamespaceSelector.MatchLabels = map[string]string{"team": "another"}
+		})
+		e.Await(pool, harness.HaveReason(api.ReasonCreatePending))
+		Expect(e.run(1, "", "plan", "web").Stdout).To(haveLine(string(api.ReasonCreatePending)))
+	})
+
 	It("on a swap of names", func() {
 		e.apply(e.Pool("blue"), e.Pool("green"))
 		Expect(e.plan(1, e.Pool("blue").Name("green"), e.Pool("green").Name("blue"))).
