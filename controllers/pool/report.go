@@ -101,7 +101,8 @@ func (p *pass) reportPool(observing bool) {
 	}
 
 	drifted := ""
-	if live != nil && len(p.loop.Plan.Diffs) > 0 && (observing || p.loop.Plan.Paused != "") {
+	leftAsItIs := observing || p.loop.Plan.Paused != ""
+	if live != nil && len(p.loop.Plan.Diffs) > 0 && leftAsItIs {
 		drifted = "vCenter -> manifest: " + plan.Summarize(p.loop.Plan.Diffs)
 	}
 	if drifted == "" && live != nil && observing {

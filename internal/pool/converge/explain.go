@@ -21,7 +21,8 @@ func (l *Loop) explain(ctx context.Context, step plan.Step, t task, err error) *
 		return problem.New(api.ReasonInsufficientResources, "%s: %s", what, l.shortage(ctx, step, err))
 	case providers.NotFound:
 		reason := t.missing
-		if poolWent := step.ID != "" && failure.Object == step.ID; poolWent || reason == "" {
+		poolWent := step.ID != "" && failure.Object == step.ID
+		if poolWent || reason == "" {
 			// Nothing is wrong with the manifest. The next pass finds the pool gone, and deals with that.
 			reason = api.ReasonUnreachable
 		}

@@ -84,7 +84,8 @@ func (l *Loop) reservers(id providers.ID, r resource) string {
 	reserved := func(child providers.Pool) int64 { return r.allocation(child.Settings).Reservation }
 	var children []providers.Pool
 	for _, id := range pool.Children {
-		if child, ok := l.Session.Inventory().Pool(id); ok && (reserved(child) > 0 || !child.Empty()) {
+		child, _ := l.Session.Inventory().Pool(id)
+		if reserved(child) > 0 || !child.Empty() {
 			children = append(children, child)
 		}
 	}

@@ -78,7 +78,8 @@ func (ob *observation) awaitedForPlace(ctx context.Context, p *peer) ([]string, 
 			return nil, nil
 		}
 		coming, reaches, err := ob.comingAlong(ctx, p.Spec.ParentPath)
-		if err != nil || p.parent.Problem != nil && !reaches {
+		leadsNowhere := p.parent.Problem != nil && !reaches
+		if err != nil || leadsNowhere {
 			return nil, err
 		}
 		above, _ := lineage(ob.inventory, nearest)

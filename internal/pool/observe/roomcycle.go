@@ -129,7 +129,8 @@ func (ob *observation) waitsForRoom(p, other *peer) bool {
 	}
 	// The room comes from the parent, and from its ancestors for as long as those may borrow.
 	for _, lender := range access.Lineage(ob.inventory, p.parent.ID) {
-		if lender.ID == other.own.ID && other.grows() || other.frees(lender.ID) {
+		lenderGrows := lender.ID == other.own.ID && other.grows()
+		if lenderGrows || other.frees(lender.ID) {
 			return true
 		}
 		if !lender.Settings.CPU.Expandable && !lender.Settings.Memory.Expandable {

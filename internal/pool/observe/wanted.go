@@ -30,7 +30,10 @@ func (ob *observation) wantTags(ctx context.Context, allowed access.Allowance, w
 		tag, err := ob.session.Tag(ctx, ref)
 		missing := providers.FaultOf(err) == providers.NotFound
 		granted := slices.ContainsFunc(allowed.TagCategories, func(category string) bool {
-			return err == nil && tag.Category == category || missing && strings.HasPrefix(ref, category+"/")
+			if missing {
+				return strings.HasPrefix(ref, category+"/")
+			}
+			return err == nil && tag.Category == category
 		})
 		rival := slices.IndexFunc(w.Tags, func(t providers.Tag) bool { return t.ID == tag.ID || t.Single && t.Category == tag.Category })
 		var failure *problem.Problem

@@ -60,8 +60,8 @@ func union[T cmp.Ordered](listed, claimed []T, stays func(T) bool) []T {
 }
 
 func claimsMore(next, last api.Managed) bool {
-	return next.Scaling && !last.Scaling || adds(next.Tags, last.Tags) || adds(next.Attributes, last.Attributes) ||
-		adds(next.Principals, last.Principals)
+	addsScaling := next.Scaling && !last.Scaling
+	return addsScaling || adds(next.Tags, last.Tags) || adds(next.Attributes, last.Attributes) || adds(next.Principals, last.Principals)
 }
 
 func adds[T comparable](next, last []T) bool {
@@ -103,7 +103,8 @@ func (p *planner) tagSteps(pool *Found, claimed []string) (steps []Step, conflic
 	for _, tag := range pool.Tags {
 		// While the list is partial, ours comes off only to make way for another of its category.
 		displaced := slices.ContainsFunc(p.Wanted.Tags, func(t providers.Tag) bool { return t.Single && t.Category == tag.Category })
-		if slices.Contains(claimed, tag.ID) && !hasTag(p.Wanted.Tags, tag.ID) && (displaced || !p.Wanted.TagsPartial) {
+		dropped := slices.Contains(claimed, tag.ID) && !hasTag(p.Wanted.Tags, tag.ID)
+		if dropped && (displaced || !p.Wanted.TagsPartial) {
 			steps = append(steps, Step{Action: DetachTag, ID: pool.ID, Tag: tag,
 				Diffs: []Diff{{Field: "tags", Old: strconv.Quote(tag.String()), New: absent, Fix: fmt.Sprintf("%q in tags", tag)}}})
 		} else {

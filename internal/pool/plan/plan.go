@@ -164,7 +164,8 @@ func (p *planner) fresh(place Place) bool {
 func (p *planner) addFinalizer() {
 	has := func(finalizer string) bool { return slices.Contains(p.Pool.Finalizers, finalizer) }
 	planned := slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Action == AddFinalizer })
-	if !planned && (!has(api.Finalizer) || has(api.KubeformFinalizer)) {
+	inOrder := has(api.Finalizer) && !has(api.KubeformFinalizer)
+	if !planned && !inOrder {
 		p.do(Step{Action: AddFinalizer})
 	}
 }

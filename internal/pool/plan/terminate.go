@@ -99,10 +99,12 @@ func Meanwhile(wait, other *problem.Problem) *problem.Problem {
 // own is the pool that this Pool is bound to or would bind without a takeover, if it has one.
 func (p *planner) own() *Found {
 	pool := p.Seen.Recorded
+	justCreated := pool != nil && pool.ID == p.Pass.Created
+	stillOwned := pool != nil && p.owns(pool)
 	switch {
-	case p.Record.Binding == nil && (pool == nil || pool.ID != p.Pass.Created):
+	case p.Record.Binding == nil && !justCreated:
 		pool = p.ownWork()
-	case p.Record.Binding != nil && (pool == nil || !p.owns(pool)):
+	case p.Record.Binding != nil && !stillOwned:
 		return nil
 	}
 	// Outside the grant only a mark, or a record made under that grant, shows that a pool is ours.

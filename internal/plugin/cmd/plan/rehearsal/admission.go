@@ -103,7 +103,8 @@ func (l reservations) check(old, pool providers.Pool) error {
 			l.inventory.Path(pool.ID), used, l.unit, l.name, plan.Ceiling(l.of(pool.Settings)))
 	}
 	had, asks := l.demand(old), l.demand(pool)
-	if asks == 0 || asks <= had && old.Parent == pool.Parent {
+	shrinksInPlace := asks <= had && old.Parent == pool.Parent
+	if asks == 0 || shrinksInPlace {
 		return nil
 	}
 	l.book(old.Parent, -had)
