@@ -31,6 +31,9 @@ type backoff struct {
 	retryAt  time.Time
 	// shortOf is the cluster in which the last attempt found too little room.
 	shortOf providers.ID
+	// readWhenShort are the objects which that attempt read, some of them only after the refusal. The next pass starts with
+	// them. Otherwise it would drop them and subscribe anew, and each new subscription brings yet another pass.
+	readWhenShort []dependency
 
 	// editApplied says that something was written for this generation, so that any further write is a repair.
 	editApplied bool
@@ -57,7 +60,9 @@ func (b *backoff) failed(reason api.Reason) time.Duration {
 	return retryFailed
 }
 
-func (b *backoff) succeeded() { b.failures, b.retryAt, b.shortOf = 0, time.Time{}, "" }
+func (b *backoff) succeeded() {
+	b.failures, b.retryAt, b.shortOf, b.readWhenShort = 0, time.Time{}, "", nil
+}
 
 // wrote notes a pass that changed vCenter. The first for a generation is the edit itself, unless it is known to be drift.
 func (b *backoff) wrote(drift bool) {

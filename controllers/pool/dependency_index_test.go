@@ -9,7 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/connect"
+	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -120,4 +122,16 @@ func TestTheIndexKeepsNothingOfAForgottenPool(t *testing.T) {
 	g.Expect([]int32{x.lastVMs(name, "web"), x.lastVMs(name, "db")}).To(Equal([]int32{1, 0}))
 	x.forget(name)
 	g.Expect(len(x.dependencies) + len(x.dependents) + len(x.names) + len(x.removed)).To(BeZero())
+}
+
+func TestAPoolThatReadsOthersToExplainARefusalComesToRest(t *testing.T) {
+	r, remembered := &reconciler{index: newDependencyIndex()}, &memory{}
+	refusedPass := func() time.Duration {
+		p := r.newPass(&api.Pool{}, remembered)
+		r.index.subscribe(p.name, p.dependencies())
+		p.reads.noted = append(p.reads.noted, dependencyOn(&api.Pool{}, client.ObjectKey{Name: "sibling"}))
+		p.loop.Failure, p.loop.ShortOf = problem.New(api.ReasonInsufficientResources, "No room."), "cluster"
+		return p.next().RequeueAfter
+	}
+	NewWithT(t).Expect([]time.Duration{refusedPass(), refusedPass()}).To(Equal([]time.Duration{soon, retryFailed}))
 }

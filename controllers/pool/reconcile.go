@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -109,7 +110,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 func (r *reconciler) newPass(pool *api.Pool, remembered *memory) *pass {
 	p := &pass{
 		reconciler: r, name: client.ObjectKeyFromObject(pool), pool: pool, stored: *pool.Status.DeepCopy(),
-		memory: remembered, reads: &notingReader{Reader: r.client},
+		memory: remembered, reads: &notingReader{Reader: r.client, noted: slices.Clone(remembered.backoff.readWhenShort)},
 	}
 	p.conditionsBefore, p.idBefore = p.stored.Conditions, providers.ID(pool.Status.ID)
 	p.loop = converge.Loop{
@@ -211,7 +212,7 @@ func (p *pass) next() reconcile.Result {
 	if failure := p.loop.Failure; failure != nil {
 		retry := p.memory.backoff.failed(failure.Reason)
 		if p.loop.ShortOf != "" {
-			p.memory.backoff.shortOf = p.loop.ShortOf
+			p.memory.backoff.shortOf, p.memory.backoff.readWhenShort = p.loop.ShortOf, p.reads.noted
 		}
 		// Room may have appeared between the refusal and this subscription to it.
 		if p.index.extend(p.name, p.dependencies()) {
