@@ -102,6 +102,20 @@ var _ = Describe("spec.folder", func() {
 		Expect(entries(folder)()).To(ConsistOf(entry(bob, viewer)))
 	})
 
+	It("does not take an entry for its own because it once failed to set one", func() {
+		folder := e.Sim.AddVMFolder("shop")
+		e.Sim.Deny(sim.DefaultUser, "Authorization.ModifyPermissions", folder)
+		pool := e.Await(e.Create(e.Pool("web").Folder(shop).Permissions(annUses)),
+			HaveReason(api.ReasonPermissionDenied, shop), HaveField("Status.Folder.Principals", BeEmpty()))
+		e.Edit(pool, func(p *PoolBuilder) { p.Annotation(api.PausedAnnotation, "true") })
+		e.Await(pool, HaveReason(api.ReasonPaused))
+		setByHand(folder, ann, viewer)
+		e.Sim.Allow(sim.DefaultUser, "Authorization.ModifyPermissions")
+		e.Edit(pool, func(p *PoolBuilder) { p.Annotation(api.PausedAnnotation, "false") })
+		e.Await(pool, HaveReason(api.ReasonPermissionConflict))
+		Expect(entries(folder)()).To(ConsistOf(entry(ann, viewer)))
+	})
+
 	It("keeps an entry while another Pool lists it, does not fight that Pool, and leaves an orphan's", func() {
 		web := e.Ready(e.Pool("web").Folder(shop).Permissions(annUses, bobUses))
 		db := e.Ready(e.Pool("db").Folder(shop).Permissions(annUses).OnDelete(api.TerminationPolicyOrphan))

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/hack/sandbox"
 	. "github.com/poolwright/poolwright/test/harness"
 )
 
@@ -42,7 +43,9 @@ var _ = Describe("a PoolGrant", func() {
 		t.Delete(old)
 		grant := t.awaitBudget(HaveField("CPU", &api.BudgetRoom{Size: 8000, Taken: 4000, Unowned: 2000, Left: 4000}))
 		Expect(asJSON(grant)).NotTo(Or(ContainSubstring("secret-project"), ContainSubstring(neighbour.Namespace)))
-		Expect(Must(t.user.Kubectl(ctx, "", "get", "poolgrants", "-o", "wide")).Stdout).
+		viewer := Must(suite.NewUser(ctx, t.Namespace, sandbox.Rights{Namespace: t.Namespace, ClusterRole: "view"}))
+		Eventually(Latest(viewer.Client, grant)).ShouldNot(BeNil())
+		Expect(Must(viewer.Kubectl(ctx, "", "get", "poolgrants", "-o", "wide")).Stdout).
 			To(MatchRegexp(t.account.Name + ` +True +Synced +1 +` + budgetPath + ` +8000 +4000 +0 +0 +\["PoolUser"\] +\["env"\]`))
 
 		By("following the budget as it grows and is renamed")

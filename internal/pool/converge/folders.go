@@ -2,6 +2,7 @@ package converge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -69,7 +70,13 @@ func (l *Loop) setFolderPermission(step plan.Step) task {
 	return task{
 		writes: true, independent: true, missing: api.ReasonRoleNotFound,
 		what: fmt.Sprintf("give '%s' the role %q on %s", entry.Principal, entry.Role.Name, l.folderPath(step.ID)),
-		do:   func(ctx context.Context) error { return l.folders().SetFolderPermission(ctx, step.ID, entry) },
+		do: func(ctx context.Context) error {
+			err := l.folders().SetFolderPermission(ctx, step.ID, entry)
+			if failure, fromVCenter := errors.AsType[*providers.Error](err); fromVCenter && !failure.OutcomeUnknown {
+				l.Input.Folders.DropClaim(l.Pool.Status.Folder, step)
+			}
+			return err
+		},
 	}
 }
 

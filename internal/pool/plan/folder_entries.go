@@ -51,6 +51,17 @@ func (f *folderPlan) planEntries(folder *FoundFolder, lines []api.Permission, wa
 	f.record.Principals, f.refusal = claims, cmp.Or(f.refusal, asPool.Refusal)
 }
 
+// DropClaim forgets the claim that was saved for a new entry which vCenter then refused. The refusal can last, and an
+// entry that someone else sets for that principal meanwhile would pass for the Pool's.
+func (f Folders) DropClaim(record *api.FolderRecord, refused Step) {
+	for _, folder := range []*FoundFolder{f.Recorded, f.Named} {
+		if folder != nil && folder.ID == refused.ID && folder.entryAtRisk(refused.Permission) == nil {
+			claim := folder.listedKey(refused.Permission.Principal, refused.Permission.Group)
+			record.Principals = slices.DeleteFunc(record.Principals, func(other string) bool { return other == claim })
+		}
+	}
+}
+
 // entryAtRisk gives the entry that a write for this principal would replace. If vCenter does not say how it spells the
 // principal, that could be the entry of a namesake in any domain.
 func (f *FoundFolder) entryAtRisk(of providers.Permission) *providers.Permission {

@@ -68,7 +68,7 @@ type Loan struct {
 // Pool judges the targets for one Pool, with the credentials and the grant that the operator would use.
 func Pool(ctx context.Context, env *cli.Env, pool *api.Pool, instance string) (*Item, error) {
 	if pool.Spec.Placement == nil {
-		return nil, errors.New("it names its parent itself; only a Pool with spec.placement has one chosen")
+		return nil, errors.New("its manifest or its grant gives its parent; only a Pool with spec.placement has one chosen")
 	}
 	if faults := pool.Validate(); len(faults) > 0 {
 		return nil, faults.ToAggregate()
