@@ -82,7 +82,9 @@ func firstNotAllowed(spec *api.PoolSpec, budgets []api.Budget) (field string) {
 		allowed.VMFolders = append(allowed.VMFolders, budget.VMFolders...)
 	}
 	for i, tag := range spec.Resource.Tags {
-		inCategory := func(category string) bool { return strings.HasPrefix(tag, category+"/") || strings.HasPrefix(tag, "urn:") }
+		inCategory := func(category string) bool {
+			return strings.HasPrefix(tag, category+"/") || strings.HasPrefix(tag, "urn:")
+		}
 		if !slices.ContainsFunc(allowed.TagCategories, inCategory) {
 			return fmt.Sprintf("spec.resource.tags[%d]", i)
 		}

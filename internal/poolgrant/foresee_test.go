@@ -19,7 +19,8 @@ const shop, lab = "/DC0/host/C0/Resources/shop", "/DC0/host/C1"
 
 func aGrant() *api.PoolGrant {
 	grant := &api.PoolGrant{Status: api.PoolGrantStatus{BudgetCount: 2, Budgets: []api.Budget{
-		{Path: shop, TagCategories: []string{"env"}, Attributes: []string{"team"}, Roles: []string{"PoolUser", "ReadOnly"}, VMFolders: []string{"/DC0/vm/shop"}},
+		{Path: shop, TagCategories: []string{"env"}, Attributes: []string{"team"},
+			Roles: []string{"PoolUser", "ReadOnly"}, VMFolders: []string{"/DC0/vm/shop"}},
 		{Path: lab + "/Resources"},
 	}}}
 	grant.Status.SetReady(grant, api.ReasonSynced, "")

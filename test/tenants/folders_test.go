@@ -165,7 +165,8 @@ var _ = Describe("spec.folder", func() {
 
 	It("sets no entry that would lock the operator out of the folder", func() {
 		e.Sim.AddRole("PoolsOnly", "Resource.CreatePool", "Resource.EditPool", "Resource.MovePool", "Resource.DeletePool",
-			"Global.SetCustomField", "InventoryService.Tagging.ObjectAttachable", "Authorization.ModifyPermissions", "Resource.AssignVMToPool")
+			"Global.SetCustomField", "InventoryService.Tagging.ObjectAttachable", "Authorization.ModifyPermissions",
+			"Resource.AssignVMToPool")
 		own := api.Permission{Principal: sim.DefaultUser, Role: "PoolsOnly", Propagate: true}
 		e.Await(e.Create(e.Pool("web").Folder(shop).Permissions(own)), HaveReason(api.ReasonWouldLockOut, "Folder.Create"))
 		Expect(entries(e.Sim.MustFind(shop))()).To(BeEmpty())

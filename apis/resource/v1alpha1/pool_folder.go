@@ -69,7 +69,7 @@ func validateOwnFolder(path *field.Path, folder string) field.ErrorList {
 		return name != strings.TrimSpace(name) || name == "." || name == ".." ||
 			utf8.RuneCountInString(unescape.Replace(name)) > maxNameLength
 	}
-	advice := ""
+	var advice string
 	switch {
 	case !slices.Contains(names[1:len(names)-1], "vm"):
 		advice = "give a folder below a datacenter's vm, such as /DC0/vm/shop"

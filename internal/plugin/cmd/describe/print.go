@@ -87,9 +87,13 @@ func poolFacts(facts sheet, d *views.Detail) {
 	case spec.Placement != nil:
 		facts.add("Parent",
 			fmt.Sprintf("chosen by the policy %s, at priority %d", cmp.Or(d.PolicyRef, "(default)"), spec.Placement.Priority))
+	case spec.OmitsParent():
+		facts.add("Parent", "the namespace's budget")
 	default:
 		facts.add("Parent", cmp.Or(spec.ParentPath, ptr.Deref(spec.Resource.ParentResourcePoolID, "")))
 	}
+	facts.add("Folder", spec.Folder)
+	facts.add("ConfigMap", ptr.Deref(spec.ConfigMap, api.Reference{}).Name)
 	facts.add("Secret", spec.ProviderRef.Name)
 	facts.add("Account", ptr.Deref(spec.AccountRef, api.Reference{}).Name)
 	facts.add("Management", string(cmp.Or(spec.ManagementPolicy, api.ManagementPolicyManage)))
