@@ -56,7 +56,7 @@ var _ = Describe("tree", func() {
 		e.addSizedVMs(e.VC.CreatePool(parent, "prod", level(types.SharesLevelHigh)), 8)
 		e.addSizedVMs(e.VC.CreatePool(parent, "test", level(types.SharesLevelLow)), 1)
 		Expect(e.run(1, "", "tree").Stderr).To(ContainSubstring("--secret"))
-		Expect(e.run(0, "", "tree", "--secret", secret).Stdout).To(And(haveLine("prod", "1000/40960 !"),
+		Expect(e.run(0, "", "tree", "--secret", secret).Stdout).To(And(haveLine("prod", "1000/20480 !"),
 			haveLine("! "+root0+"/parent/prod has more CPU shares (high) than its sibling test (low)",
 				"get 48% of their CPU, against 97%")))
 

@@ -69,9 +69,9 @@ var estate = []estateCluster{
 	{path: "/DC0/host/DC0_C1", hosts: 4, hostGB: 256, haPercent: 25, pools: []estatePool{
 		// VMs that were left in the root.
 		{vms: 4, cpus: 2, memoryGB: 8, demandMHz: 5000},
-		// High shares, spread over so many VMs that each gets less than one of Research.
+		// High shares, spread over so many VMs that each gets less than one of Science.
 		{path: "Shop", level: high, reserveMHz: 16_000, reserveGB: 64, vms: 28, cpus: 4, memoryGB: 12, demandMHz: 52_000, rhythm: office},
-		{path: "Research", level: low, vms: 2, cpus: 4, memoryGB: 48, demandMHz: 13_000, rhythm: nightly},
+		{path: "Science", level: low, vms: 2, cpus: 4, memoryGB: 48, demandMHz: 13_000, rhythm: nightly},
 		{path: "Platform", level: low, reserveMHz: 12_000, reserveGB: 48, scales: true},
 		// A CPU limit that holds builds back.
 		{path: "Platform/builds", limitMHz: 24_000, vms: 8, cpus: 4, memoryGB: 16, demandMHz: 37_000, rhythm: office},
