@@ -16,7 +16,8 @@ var logLevels = map[string]slog.Level{"info": slog.LevelInfo, "debug": slog.Leve
 // logToJSON sends the logs of every library in the process to w, one JSON object a line.
 func logToJSON(w io.Writer, level slog.Level) logr.Logger {
 	handler := slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
-		if l, ok := a.Value.Any().(slog.Level); ok && l < slog.LevelInfo {
+		l, isLevel := a.Value.Any().(slog.Level)
+		if isLevel && l < slog.LevelInfo {
 			a.Value = slog.AnyValue(slog.LevelDebug)
 		}
 		return a

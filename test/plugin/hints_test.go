@@ -63,6 +63,9 @@ var _ = Describe("What names nothing", func() {
 			e.Pool("c").Tags("biling/gold"): `Did you mean the category "billing"?`,
 			e.Pool("d").Tags("env/staging"): "",
 		})
+		expectHints(api.ReasonNotFound, map[*harness.PoolBuilder]string{
+			e.Pool("Finance").ID("Finance"): "remove the line and set spec.takeoverPolicy to ByName.",
+		})
 		Expect(e.plan(2, e.Pool("e").Tags("Env/Prod"))).To(ContainSubstring(meant("env/prod")))
 	})
 

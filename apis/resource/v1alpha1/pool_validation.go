@@ -111,8 +111,9 @@ func (r *PoolSpecResource) validate(path *field.Path) field.ErrorList {
 	for _, a := range r.allocations() {
 		faults = append(faults, a.validate(path)...)
 	}
-	if s := r.ScaleDescendantsShares; s != nil && *s != "disabled" && *s != "scaleCpuAndMemoryShares" {
-		faults = append(faults, field.Invalid(path.Child("scaleDescendantsShares"), *s, "must be disabled or scaleCpuAndMemoryShares"))
+	scaling := ptr.Deref(r.ScaleDescendantsShares, "disabled")
+	if scaling != "disabled" && scaling != "scaleCpuAndMemoryShares" {
+		faults = append(faults, field.Invalid(path.Child("scaleDescendantsShares"), scaling, "must be disabled or scaleCpuAndMemoryShares"))
 	}
 	return slices.Concat(faults, validateTags(path.Child("tags"), r.Tags),
 		validateAttributes(path.Child("customAttributes"), r.Attributes()))
@@ -160,7 +161,7 @@ func (a allocation) validate(path *field.Path) field.ErrorList {
 		refuse("Shares", shares, "must be from 0 to 2147483647")
 	case level == "custom" && a.shares == nil:
 		refuse("Shares", shares, "is needed with {resource}ShareLevel custom; give a number, or choose low, normal or high")
-	case named && shares != 0 && shares != implied: // Terraform state has 0, or the level's own number
+	case named && shares != 0 && shares != implied: // A manifest made from Terraform state has 0 or the level's own number.
 		refuse("Shares", shares, "contradicts {resource}ShareLevel; set {resource}ShareLevel to custom, or remove {resource}Shares")
 	}
 	return faults
@@ -173,9 +174,10 @@ func validateTags(path *field.Path, tags []string) field.ErrorList {
 	var faults field.ErrorList
 	for i, tag := range tags {
 		category, name, _ := strings.Cut(tag, "/")
+		isID, isName := strings.HasPrefix(tag, "urn:"), category != "" && name != ""
 		if len(tag) > maxValueLength {
 			faults = append(faults, field.TooLong(path.Index(i), "", maxValueLength))
-		} else if !strings.HasPrefix(tag, "urn:") && (category == "" || name == "") {
+		} else if !isID && !isName {
 			faults = append(faults, field.Invalid(path.Index(i), tag, "write category/name, or the tag's id, which begins with urn:"))
 		}
 	}
@@ -215,8 +217,8 @@ func validatePermissions(path *field.Path, permissions []Permission) field.Error
 				field.Invalid(principal, p.Principal,
 					`has a control character or an outer space; in YAML write it in single quotes, as in 'CORP\ann'`))
 		}
-		if slices.ContainsFunc(permissions[:i],
-			func(q Permission) bool { return q.Group == p.Group && strings.EqualFold(q.Principal, p.Principal) }) {
+		samePrincipal := func(q Permission) bool { return q.Group == p.Group && strings.EqualFold(q.Principal, p.Principal) }
+		if slices.ContainsFunc(permissions[:i], samePrincipal) {
 			faults = append(faults,
 				field.Invalid(principal, p.Principal,
 					"is listed twice, letter case aside; vCenter keeps one role for each principal, so keep one entry"))
@@ -239,6 +241,8 @@ func validateObjectName(path *field.Path, name, kind string) field.ErrorList {
 	return nil
 }
 
+// looksLikeID refuses only what no id can be, such as a path. vCenter and ESXi spell their ids differently.
 func looksLikeID(id string) bool {
-	return id != "" && len(id) <= 128 && !strings.ContainsFunc(id, func(r rune) bool { return r == '/' || r <= ' ' || r > '~' })
+	cannotBeInID := func(r rune) bool { return r == '/' || r <= ' ' || r > '~' }
+	return id != "" && len(id) <= 128 && !strings.ContainsFunc(id, cannotBeInID)
 }

@@ -123,7 +123,8 @@ func (o *Owners) Of(server providers.Server, pool providers.Pool) Owner {
 	owner := Owner{Ownership: Unmanaged}
 	for _, p := range o.byID[pool.ID] {
 		// Ids repeat between vCenters, and Kubeform recorded no vCenter: there the name must agree too.
-		same := p.Status.VCenterUUID == server.UUID || p.Status.VCenterUUID == "" && p.Spec.Resource.PoolName() == pool.Name
+		sameForKubeform := p.Status.VCenterUUID == "" && p.Spec.Resource.PoolName() == pool.Name
+		same := p.Status.VCenterUUID == server.UUID || sameForKubeform
 		if same && owner.Ownership != Managed {
 			owner = OwnerOf(p)
 		}
@@ -166,7 +167,8 @@ func idOf(pool *api.Pool) providers.ID {
 }
 
 func notReady(pool *api.Pool) string {
-	if ready := api.FindCondition(pool.Status.Conditions, api.ConditionReady); ready != nil && ready.Reason != string(api.ReasonSynced) {
+	ready := api.FindCondition(pool.Status.Conditions, api.ConditionReady)
+	if ready != nil && ready.Reason != string(api.ReasonSynced) {
 		return ready.Reason
 	}
 	return ""

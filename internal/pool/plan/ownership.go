@@ -118,6 +118,11 @@ func (p *planner) pointedAt() *Found {
 }
 
 func (p *planner) namedNotFound() {
+	if id := p.spec.Resource.ID; id == p.spec.Resource.PoolName() {
+		p.refuse(api.ReasonNotFound, "spec.resource.id is %s, which is a name, not an id such as resgroup-42. "+
+			"To take over the pool of that name, remove the line and set spec.takeoverPolicy to ByName.", id)
+		return
+	}
 	p.refuse(api.ReasonNotFound,
 		"vCenter has no pool %s. Correct spec.resource.id, or remove it (and spec.state) to have the pool created.", p.spec.Resource.ID)
 }

@@ -211,6 +211,8 @@ func (p *planner) tellOrphaned(path, id string, s providers.Settings) {
 func contents(pool *Found) string {
 	list := strings.Join(pool.Contents, ", ")
 	switch unnamed := len(pool.VMs) + len(pool.Children) - len(pool.Contents); {
+	case len(pool.Contents) == 0 && unnamed == 1:
+		return "1 VM, vApp or pool"
 	case len(pool.Contents) == 0:
 		return fmt.Sprintf("%d VMs, vApps or pools", unnamed)
 	case unnamed > 0:
