@@ -101,6 +101,15 @@ func (s *stage) List(_ context.Context, list client.ObjectList, _ ...client.List
 func (s *stock) Clusters() []providers.Cluster  { return s.clusters }
 func (s *stock) Marked(string) []providers.Pool { return nil }
 
+func (s *stock) Cluster(id providers.ID) (providers.Cluster, bool) {
+	for _, cluster := range s.clusters {
+		if cluster.ID == id {
+			return cluster, true
+		}
+	}
+	return providers.Cluster{}, false
+}
+
 func (s *stock) Pool(id providers.ID) (providers.Pool, bool) {
 	pool, ok := s.pools[id]
 	return pool, ok
