@@ -18,6 +18,11 @@ func (p *preview) place(ctx context.Context, s *subject, granted access.Access, 
 	if pool.Spec.Placement == nil || pool.DeletionTimestamp != nil {
 		return nil
 	}
+	// The rehearsal makes no loans, so it refuses a create that the operator would send only once it has borrowed.
+	// That is no refusal by vCenter, and no cause to choose again. explainPlacement reports it as a loan.
+	if s.shortOfRoom() && pool.Status.Placement != nil {
+		pool.Status.Placement.Refusal = ""
+	}
 	scope, err := granted.Scope(ctx, p.env.Objects, s.session)
 	if err != nil {
 		return err
@@ -44,8 +49,7 @@ func (p *preview) explainPlacement(ctx context.Context, s *subject) {
 		return // the refusal says so
 	}
 	// The scheduler chooses a parent that is short of room only if it can borrow the rest.
-	if item.Refusal != nil && item.Refusal.Reason == api.ReasonInsufficientResources &&
-		policy.Spec.Preemption == api.PreemptionLowerPriority {
+	if s.shortOfRoom() && policy.Spec.Preemption == api.PreemptionLowerPriority {
 		item.Action, item.Refusal = Create, nil
 		item.Warnings = append(item.Warnings,
 			"It fits only by borrowing reservation from Pools of lower priority; kubectl pool explain names them.")
