@@ -156,6 +156,9 @@ var _ = Describe("Only an intended change removes a member:", func() {
 		Expect(w.Get(db)()).To(And(unowned(), HaveField("Generation", db.Generation)))
 		Expect(w.Get(namesake)()).To(And(controlledBySet(), HaveField("Spec.TerminationPolicy", api.TerminationPolicyDoNotTerminate)))
 
+		onlyDB := string(harness.Must(yaml.Marshal(protected("db").Build())))
+		pruned, _ := w.Plugin(onlyDB, "plan", "-f", "-", "--prune", "--all")
+		Expect(pruned.Stdout).To(ContainSubstring("Its member mine is DoNotTerminate, so it is released"), pruned.Stderr)
 		w.Delete(w.set)
 		Eventually(w.pools).Should(And(HaveLen(2), HaveEach(unowned())))
 		Expect(w.ids()).To(Equal(map[string]string{c1: namesake.Status.ID}))

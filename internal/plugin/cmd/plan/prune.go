@@ -135,6 +135,10 @@ func (p *preview) addDeletion(ctx context.Context, obj client.Object, item *Item
 			continue
 		}
 		poolset.InheritPolicy(set, member)
+		if member.Spec.TerminationPolicy == api.TerminationPolicyDoNotTerminate {
+			item.Notes = append(item.Notes, "Its member "+member.Name+" is DoNotTerminate, so it is released and stays.")
+			continue
+		}
 		memberItem := newItem("Pool", key)
 		memberItem.Set = set.Name
 		if err := p.addDeletion(ctx, member, memberItem); err != nil {
