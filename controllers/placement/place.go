@@ -20,7 +20,8 @@ func (t turn) place(ctx context.Context, queued queuedPool) error {
 		return err
 	}
 	request := &scheduler.Request{
-		Pool: t.pool, Instance: t.env.Instance, ReadOnly: t.env.ReadOnly, Allows: scope.AllowsParent, Extenders: t.extenders,
+		Pool: t.pool, Policies: t.uncached, Instance: t.env.Instance, ReadOnly: t.env.ReadOnly,
+		Allows: scope.AllowsParent, Extenders: t.extenders,
 	}
 	err = t.decideAndStore(ctx, request)
 	why := problem.From(err)

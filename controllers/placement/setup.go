@@ -44,7 +44,7 @@ const (
 
 // +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=pools,verbs=get;list;watch
 // +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=pools/status,verbs=update
-// +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=placementpolicies;vsphereaccounts,verbs=list;watch
+// +kubebuilder:rbac:groups=resource.vsphere.kubeform.com,resources=placementpolicies;vsphereaccounts,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 
 type reconciler struct {

@@ -177,7 +177,7 @@ func (p *pass) choose(ctx context.Context) error {
 		return err
 	}
 	p.Choice, err = poolset.Choose(ctx, poolset.Request{
-		Set: p.set, Claim: p.Claim, Reader: p.client, Session: conn.Session, Scope: scope,
+		Set: p.set, Claim: p.Claim, Reader: p.client, Policies: p.fresh, Session: conn.Session, Scope: scope,
 		Instance: p.env.Instance, Now: time.Now(), Extenders: p.extenders,
 	})
 	return err

@@ -62,7 +62,7 @@ func (p *chooser) pick(ctx context.Context, from []*candidate, n int) (picked []
 	if len(from) == 0 {
 		return nil, widen, nil
 	}
-	policy, err := scheduler.Policy(ctx, p.Reader, p.Set.Namespace, p.Set.Spec.PolicyRef)
+	policy, err := scheduler.Policy(ctx, p.Policies, p.Set.Namespace, p.Set.Spec.PolicyRef)
 	if err != nil {
 		return nil, "", err
 	}

@@ -25,7 +25,9 @@ type Request struct {
 	// Set is valid. Its status has the last choice.
 	Set *api.PoolSet
 	Claim
-	Reader   client.Reader
+	Reader client.Reader
+	// Policies is where the policy that ranks new clusters is read: past any cache, as that choice is not revisited.
+	Policies client.Reader
 	Session  providers.Session
 	Scope    access.Scope
 	Instance string

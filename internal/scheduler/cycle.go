@@ -36,6 +36,7 @@ type Cycle struct {
 	loads    map[providers.ID]sample
 	// tagsRead is when the tags on each cluster and datastore were last read afresh.
 	tagsRead map[providers.ID]time.Time
+	policies map[types.NamespacedName]policyRead
 	snapshot *snapshot
 	// A request that failed is remembered, so that it is not sent again for each waiting Pool.
 	roomFailure, loadFailure, tagFailure error
@@ -46,7 +47,7 @@ func NewCycle(session providers.Session, cache *AssumeCache) *Cycle {
 	return &Cycle{
 		session: session, inventory: session.Inventory(), uuid: session.Server().UUID, cache: cache,
 		asked: map[providers.ID]bool{}, readings: map[providers.ID]reading{}, loads: map[providers.ID]sample{},
-		tagsRead: map[providers.ID]time.Time{},
+		tagsRead: map[providers.ID]time.Time{}, policies: map[types.NamespacedName]policyRead{},
 	}
 }
 

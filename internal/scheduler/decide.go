@@ -142,7 +142,7 @@ func (c *Cycle) placementStands(r *Request) bool {
 func (c *Cycle) gather(ctx context.Context, o *Outcome) (err error) {
 	r := o.request
 	if r.Policy == nil {
-		if r.Policy, err = Policy(ctx, c.cache.reader, r.Pool.Namespace, r.Pool.Spec.Placement.PolicyRef); err != nil {
+		if r.Policy, err = c.policyFor(ctx, r); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,9 @@ type Request struct {
 	Pool *api.Pool
 	// Policy is nil to have the one that the Pool names read, if the decision comes to need it.
 	Policy *api.PlacementPolicy
+	// Policies is where that one is read. The controller gives the API server itself, because a choice is permanent and
+	// its cache may not show yet an edit that was applied along with the Pool. Nil is the reader of the Pools.
+	Policies client.Reader
 	// Instance is the operator's. With it, a pool that is already this Pool's is known by its mark.
 	Instance string
 	// ReadOnly is the operator's --read-only, under which no parent is chosen.
@@ -33,6 +36,30 @@ func (r *Request) allows(id providers.ID) bool { return r.Allows == nil || r.All
 // InvalidPolicy is the problem of a policy with those faults.
 func InvalidPolicy(policy *api.PlacementPolicy, faults error) *problem.Problem {
 	return problem.New(api.ReasonInvalidPolicy, "Correct the PlacementPolicy %q: %v", policy.Name, faults)
+}
+
+// policyFor reads each policy once a cycle.
+func (c *Cycle) policyFor(ctx context.Context, r *Request) (*api.PlacementPolicy, error) {
+	ref := r.Pool.Spec.Placement.PolicyRef
+	if ref == nil {
+		return &api.PlacementPolicy{}, nil
+	}
+	key := client.ObjectKey{Namespace: r.Pool.Namespace, Name: ref.Name}
+	read, known := c.policies[key]
+	if !known {
+		reader := r.Policies
+		if reader == nil {
+			reader = c.cache.reader
+		}
+		read.policy, read.err = Policy(ctx, reader, key.Namespace, ref)
+		c.policies[key] = read
+	}
+	return read.policy, read.err
+}
+
+type policyRead struct {
+	policy *api.PlacementPolicy
+	err    error
 }
 
 // Policy reads the valid policy that a reference names, and gives the default one for no reference.

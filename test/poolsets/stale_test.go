@@ -18,7 +18,7 @@ import (
 // valves hold back what the operator's watches deliver, by resource.
 type valves map[string]*sync.Mutex
 
-var watches = valves{"pools": {}, "poolsets": {}}
+var watches = valves{"pools": {}, "poolsets": {}, "placementpolicies": {}}
 
 // freeze leaves the operator's cache of one resource as it is, until thaw or the end of the spec.
 func (v valves) freeze(resource string) (thaw func()) {
@@ -68,6 +68,23 @@ var _ = Describe("With a cache that is behind, a set", func() {
 		w.await(harness.BeReady())
 		Expect(w.clusters()).To(Equal([]string{c0}))
 		Expect(w.Events(w.set)()).NotTo(harness.HaveEvent(api.ReasonFailedCreatePool))
+	})
+
+	It("picks a cluster, as the scheduler picks a parent, by the policy as it now is", func() {
+		w.capacities(90000, 50000, 10000)
+		policy := &api.PlacementPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: "policy"}}
+		w.CreateObject(policy)
+		harness.Await(w.Client, policy, harness.BeReady())
+		watches.freeze("placementpolicies")
+		harness.Edit(w.Client, policy, func(p *api.PlacementPolicy) { p.Spec.ClusterAffinity.Exclude = []string{c0} })
+
+		ref := &api.Reference{Name: policy.Name}
+		w.create(best(1), reserving(5000), func(s *api.PoolSetSpec) { s.PolicyRef = ref })
+		placed := w.Ready(w.Pool("placed").NoParent().CPUReservation(5000).With(func(p *api.Pool) {
+			p.Spec.Placement = &api.Placement{PolicyRef: ref}
+		}))
+		Eventually(w.clusters).Should(Equal([]string{c1}))
+		Expect(w.VC.Pools()).To(HaveKeyWithValue(c1+"/placed", placed.Status.ID))
 	})
 
 	It("does not adopt again the members that its deletion has orphaned", func() {

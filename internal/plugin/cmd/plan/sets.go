@@ -92,6 +92,6 @@ func (p *preview) outlook(ctx context.Context, set *api.PoolSet, instance string
 		return poolset.Outlook{}, err
 	}
 	return poolset.Preview(ctx, poolset.Request{
-		Set: set, Reader: p.env.Objects, Session: session, Scope: scope, Instance: instance, Now: time.Now(),
+		Set: set, Reader: p.env.Objects, Policies: p.env.Objects, Session: session, Scope: scope, Instance: instance, Now: time.Now(),
 	})
 }
