@@ -62,8 +62,8 @@ type pass struct {
 	// idBefore is the pool that the pass began with.
 	idBefore providers.ID
 	vms      vmsync.Sync
-	// growing stands in for the loop's failure while the pool waits for displaced VMs.
-	growing *problem.Problem
+	// reworded stands in for the loop's failure if displaced VMs are its cause.
+	reworded *problem.Problem
 	// countedWrites is how many of loop.Writes countRepeats has looked at.
 	countedWrites int
 }

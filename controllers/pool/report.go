@@ -25,7 +25,7 @@ var quiet = []api.Reason{
 
 // report turns the pass's outcome into status, and tells of what is newly wrong.
 func (p *pass) report(ctx context.Context) error {
-	ready := cmp.Or(p.growing, p.loop.Problem(), &problem.Problem{Reason: api.ReasonSynced, Message: "vCenter holds the pool as written."})
+	ready := cmp.Or(p.reworded, p.loop.Problem(), &problem.Problem{Reason: api.ReasonSynced, Message: "vCenter holds the pool as written."})
 	observing := p.pool.Spec.ManagementPolicy == api.ManagementPolicyObserve
 	if ready.Reason == api.ReasonSynced && observing {
 		ready.Message = "The pool is observed, and never written to."

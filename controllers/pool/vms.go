@@ -54,7 +54,7 @@ func (p *pass) syncVMs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.growing, err = p.vms.WhileGrowing(ctx, p.loop.Failure); err != nil {
+	if p.reworded, err = p.vms.Reword(ctx, &p.loop); err != nil {
 		return err
 	}
 	if live := p.loop.Plan.Live; live != nil && p.vms.Moves() > 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/pool/converge"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/internal/vms"
 	"github.com/poolwright/poolwright/providers"
@@ -40,6 +41,9 @@ func (s *Sync) restore(ctx context.Context) error {
 		outcome, err := s.attempt(ctx, s.world.JudgeDisplaced(s.me, entry, vm), stays, func(fresh providers.VM) (vms.Verdict, bool, error) {
 			return s.world.JudgeDisplaced(s.me, entry, fresh), true, nil
 		})
+		if s.target.Pool == "" {
+			outcome.Stays = stays // Under Manual the pool may never fit, so that is the cause to name.
+		}
 		s.Displaced = append(s.Displaced, outcome)
 		s.NeedsOthers = s.NeedsOthers || outcome.Obstacle != ""
 		if err != nil {
@@ -49,14 +53,27 @@ func (s *Sync) restore(ctx context.Context) error {
 	return nil
 }
 
-// WhileGrowing gives what to report of a pool that was created with less than its reservation, and has no room for the rest.
-// While VMs that hold room are on their way back, that clears by itself.
-func (s *Sync) WhileGrowing(ctx context.Context, failure *problem.Problem) (*problem.Problem, error) {
-	binding := s.Pool.Status.Binding
-	neverMatched := binding != nil && binding.AppliedGeneration == 0
-	if failure == nil || failure.Reason != api.ReasonInsufficientResources || !s.Recorded || !neverMatched || !s.Pool.Spec.RestoresVMs() {
-		return failure, nil
+// Reword gives what to report in place of the loop's failure, which it changes if displaced VMs hold the room that is lacking.
+func (s *Sync) Reword(ctx context.Context, loop *converge.Loop) (*problem.Problem, error) {
+	failure, binding, spec := loop.Failure, s.Pool.Status.Binding, &s.Pool.Spec
+	switch {
+	case failure == nil || failure.Reason != api.ReasonInsufficientResources || !s.Recorded:
+	case binding != nil && binding.AppliedGeneration == 0 && spec.RestoresVMs():
+		return s.whileGrowing(ctx, failure)
+	case binding == nil && !spec.RestoresVMs():
+		outside, err := s.VMsOutside(ctx, loop.Input.Parent.Path+"/"+providers.EscapeName(spec.Resource.PoolName()))
+		if !outside {
+			return failure, err
+		}
+		return problem.New(failure.Reason, "%s Displaced VMs that belong in or below this pool may hold that room. With spec.vms.restore "+
+			"set to Automatic, the pool is created with what fits and grows as they return.", failure.Message), nil
 	}
+	return failure, nil
+}
+
+// whileGrowing is for a pool that was created with less than its reservation, and has no room for the rest.
+// While VMs that hold room are on their way back, that clears by itself.
+func (s *Sync) whileGrowing(ctx context.Context, failure *problem.Problem) (*problem.Problem, error) {
 	outside, err := s.anyOutside(ctx, func(pool *api.Pool) bool {
 		return pool.Spec.RestoresVMs() && pool.Status.VMRecord.ClusterID == string(s.target.Cluster)
 	})
