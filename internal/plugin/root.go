@@ -21,6 +21,7 @@ import (
 	"github.com/poolwright/poolwright/internal/plugin/cmd/describe"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/explain"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/export"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/history"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/importer"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/list"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/plan"
@@ -29,6 +30,7 @@ import (
 	"github.com/poolwright/poolwright/internal/plugin/cmd/tree"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/usage"
 	versioncmd "github.com/poolwright/poolwright/internal/plugin/cmd/version"
+	"github.com/poolwright/poolwright/internal/plugin/cmd/vms"
 	"github.com/poolwright/poolwright/internal/plugin/term"
 	"github.com/poolwright/poolwright/providers"
 )
@@ -41,6 +43,7 @@ var commands = []func(*cli.Env) *cobra.Command{
 	describe.Command,
 	explain.Command,
 	export.Command,
+	history.Command,
 	importer.Command,
 	list.Command,
 	plan.Command,
@@ -49,6 +52,7 @@ var commands = []func(*cli.Env) *cobra.Command{
 	tree.Command,
 	usage.Command,
 	versioncmd.Command,
+	vms.Command,
 }
 
 // Run runs the plugin and gives its exit code.

@@ -26,6 +26,7 @@ type importFlags struct {
 	output      cli.Output
 	state       string
 	subtree     bool
+	restoreVMs  bool
 	without     []string
 }
 
@@ -63,6 +64,7 @@ error. With -o hcl they are the only output.`,
 	cobra.CheckErr(cmd.MarkFlagDirname("output-dir"))
 	cmd.Flags().StringVar(&f.state, "from-state", "", "A Terraform state file, or - for standard input")
 	cmd.Flags().BoolVar(&f.subtree, "subtree", true, "Also import the pools below each path")
+	cmd.Flags().BoolVar(&f.restoreVMs, "restore-vms", false, "Have each Pool move its VMs back if its pool is ever lost")
 	cmd.Flags().StringSliceVar(&f.without, "without", nil, "Leave these to other tools: "+strings.Join(Extras, ", "))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("without", cobra.FixedCompletions(Extras, cobra.ShellCompDirectiveNoFileComp)))
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -107,7 +109,7 @@ func (f *importFlags) collect(ctx context.Context, env *cli.Env, paths []string)
 	}
 	im := Importer{
 		Account: f.account, Observe: f.observe(), Termination: api.TerminationPolicy(f.termination.Value),
-		Without: f.without, Warnf: env.Warnf, Progress: env.Err.Progress,
+		RestoreVMs: f.restoreVMs, Without: f.without, Warnf: env.Warnf, Progress: env.Err.Progress,
 	}
 	if im.Namespace, _, err = env.Namespace(); err != nil {
 		return nil, nil, err

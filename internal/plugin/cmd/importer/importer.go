@@ -25,6 +25,8 @@ type Importer struct {
 	Secret, Account string
 	// Scope is what Account grants to the namespace. It is nil without an account, or if the user may not read it.
 	Scope *access.Scope
+	// RestoreVMs makes Pools that move their displaced VMs back.
+	RestoreVMs bool
 	// Observe makes Pools that only report.
 	Observe     bool
 	Termination api.TerminationPolicy
@@ -173,6 +175,9 @@ func (im *Importer) manifest(ctx context.Context, pool candidatePool, name strin
 	}
 	if im.Account != "" {
 		manifest.Spec.ProviderRef.Name, manifest.Spec.AccountRef = "", &api.Reference{Name: im.Account}
+	}
+	if im.RestoreVMs {
+		manifest.Spec.VMs = &api.VMPolicy{Restore: api.RestoreAutomatic}
 	}
 	if im.Observe {
 		manifest.Spec.ManagementPolicy = api.ManagementPolicyObserve

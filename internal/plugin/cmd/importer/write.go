@@ -43,6 +43,7 @@ type spec struct {
 	TerminationPolicy api.TerminationPolicy     `json:"terminationPolicy"`
 	Resource          api.PoolSpecResource      `json:"resource"`
 	Permissions       []api.Permission          `json:"permissions,omitempty"`
+	VMs               *api.VMPolicy             `json:"vms,omitempty"`
 }
 
 type manifestList struct {
@@ -56,7 +57,7 @@ func (p Imported) manifest(namespace string) manifest {
 	return manifest{p.APIVersion, p.Kind, metav1.ObjectMeta{Name: p.Name, Namespace: namespace}, spec{
 		ProviderRef: s.ProviderRef, AccountRef: s.AccountRef, ParentPath: s.ParentPath, ParentRef: s.ParentRef,
 		ManagementPolicy: s.ManagementPolicy, TakeoverPolicy: s.TakeoverPolicy, TerminationPolicy: s.TerminationPolicy,
-		Resource: s.Resource, Permissions: s.Permissions,
+		Resource: s.Resource, Permissions: s.Permissions, VMs: s.VMs,
 	}}
 }
 

@@ -41,6 +41,7 @@ type preview struct {
 	edited   []client.Object
 	sessions map[providers.Session]*rehearsal.Session
 	changes  map[string]*rehearsal.Changes
+	vms      vmRehearsal
 }
 
 func newPreview(env *cli.Env, options Options) *preview {
@@ -168,7 +169,7 @@ func (p *preview) run(ctx context.Context) (*Report, error) {
 	if err := p.addDependents(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.rehearse(ctx, observer); err != nil {
+	if err := p.rehearseWithVMs(ctx, observer); err != nil {
 		return nil, err
 	}
 	for _, s := range p.subjects {

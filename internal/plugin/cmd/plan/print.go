@@ -30,7 +30,7 @@ const indent = "    "
 // Print writes each object that something happens to, and a summary.
 func Print(out *term.Printer, r *Report) {
 	for _, item := range r.Items {
-		if item.Action != None || item.Refusal != nil || len(item.Warnings)+len(item.Notes) > 0 {
+		if item.Action != None || item.Refusal != nil || len(item.Warnings)+len(item.Notes)+len(item.VMs) > 0 {
 			item.print(out)
 			out.Blank()
 		}
@@ -68,6 +68,7 @@ func (i *Item) print(out *term.Printer) {
 			out.Linef(term.Plain, indent+"%s: %s -> %s", edit.Field, edit.Old, withUnit(edit))
 		}
 	}
+	i.printVMs(out)
 	if i.Refusal != nil {
 		out.Block(l.color, indent, fmt.Sprintf("%s: %s", i.Refusal.Reason, i.Refusal.Message))
 		if i.Source != "" && i.Refused() {

@@ -32,6 +32,8 @@ type subject struct {
 	// writes are those of all its passes, and last is the latest plan.
 	writes []converge.Write
 	last   plan.Result
+	// loop is its latest pass.
+	loop *converge.Loop
 	// oldPath is the path that the pool has now, if it is to be renamed or moved.
 	oldPath string
 	// released says that the Pool is deleted and has been let go.
@@ -84,7 +86,8 @@ func (p *preview) newLoop(ctx context.Context, observer observe.Observer, s *sub
 	case err != nil:
 		return nil, err
 	default:
-		loop.Session = s.session
+		loop.Session, s.loop = s.session, loop
+		loop.VMsOutside = func(ctx context.Context, path string) (bool, error) { return p.vmSync(ctx, s).VMsOutside(ctx, path) }
 		s.beforeRound = func(ctx context.Context) error { return p.place(ctx, s, granted, observer.Instance) }
 	}
 	return loop, nil
@@ -195,7 +198,7 @@ func (s *subject) conclude() {
 		}
 	case s.pool.Status.Binding != nil && (was.Binding == nil || s.did(plan.Mark)):
 		item.Action = TakeOver
-	case len(s.writes) > 0:
+	case len(s.writes) > 0, item.movesVMs():
 		item.Action = Update
 	}
 	if s.pool.Spec.ManagementPolicy == api.ManagementPolicyObserve && len(item.Diffs) > 0 {

@@ -54,6 +54,8 @@ type Item struct {
 	Diffs []dryrun.Edit `json:"diffs,omitempty"`
 	// Applied is the part of Diffs that goes through in spite of a Refusal.
 	Applied []dryrun.Edit `json:"applied,omitempty"`
+	// VMs are the displaced VMs and the strays.
+	VMs []VM `json:"vms,omitempty"`
 	// FromStatus says that vCenter was not asked.
 	FromStatus bool     `json:"fromStatus,omitempty"`
 	Refusal    *Refusal `json:"refusal,omitempty"`
