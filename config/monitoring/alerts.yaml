@@ -70,6 +70,22 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of requests to {{ $labels.server }} fail."
           description: The dashboard shows them by method and result.
+  - name: poolwright.vms
+    rules:
+      - alert: PoolwrightVMsDisplaced
+        expr: max by (pool_namespace, pool) (poolwright_vms_displaced) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: Pool {{ $labels.pool_namespace }}/{{ $labels.pool }} lost its pool, and {{ $value }} of its VMs are still outside.
+          description: They run without the pool's reservation, limit and shares. See the condition VMsDisplaced, and kubectl pool vms.
+      - alert: PoolwrightVMsMisplaced
+        expr: max by (pool_namespace, pool) (poolwright_vms_misplaced) > 0
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: Of the VMs that Pool {{ $labels.pool_namespace }}/{{ $labels.pool }} selects, {{ $value }} are outside its pool.
+          description: The condition VMsMisplaced says what keeps each out.
   - name: poolwright.usage
     rules:
       - alert: PoolwrightPoolAtCPULimit

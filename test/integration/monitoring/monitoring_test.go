@@ -160,6 +160,11 @@ func stageEveryState(e *harness.Env) {
 		e.Sim.SetUsage(sim.PoolRef(pool.Status.ID), used)
 	}
 
+	lost := e.Ready(e.Pool("lost").Select(api.VMSelector{Name: "*"}))
+	e.VC.AddVM(lost.Status.ID, sim.VMSpec{Name: "a"})
+	e.Await(lost, HaveField("Status.VMRecord", Not(BeNil())))
+	e.VC.Destroy(lost.Status.ID)
+
 	drifting := e.Ready(e.Pool("drifting"))
 	e.VC.Configure(drifting.Status.ID, harness.CPULimit(500))
 	e.AwaitEvent(drifting, api.ReasonDriftCorrected)

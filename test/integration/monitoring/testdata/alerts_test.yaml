@@ -200,3 +200,32 @@ tests:
             exp_annotations:
               summary: "Pool shop/web is at its memory limit, with 3kiB ballooned or swapped."
               description: Its VMs are being slowed now. Raise spec.resource.memoryLimit, or move VMs out.
+
+  - name: displaced VMs that stay out, not those that a restore brings back
+    interval: 1m
+    input_series:
+      - {series: 'poolwright_vms_displaced{pool_namespace="shop", pool="web"}', values: 45x20}
+      - {series: 'poolwright_vms_displaced{pool_namespace="shop", pool="restored"}', values: 45 20 stale}
+    alert_rule_test:
+      - {alertname: PoolwrightVMsDisplaced, eval_time: 9m}
+      - alertname: PoolwrightVMsDisplaced
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, pool_namespace: shop, pool: web}
+            exp_annotations:
+              summary: Pool shop/web lost its pool, and 45 of its VMs are still outside.
+              description: They run without the pool's reservation, limit and shares. See the condition VMsDisplaced, and kubectl pool vms.
+
+  - name: strays for an hour
+    interval: 1m
+    input_series:
+      - {series: 'poolwright_vms_misplaced{pool_namespace="shop", pool="web"}', values: 3x70}
+    alert_rule_test:
+      - {alertname: PoolwrightVMsMisplaced, eval_time: 59m}
+      - alertname: PoolwrightVMsMisplaced
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {severity: info, pool_namespace: shop, pool: web}
+            exp_annotations:
+              summary: Of the VMs that Pool shop/web selects, 3 are outside its pool.
+              description: The condition VMsMisplaced says what keeps each out.
