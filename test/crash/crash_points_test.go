@@ -40,6 +40,9 @@ func (o operation) finished(t *trial, g Gomega) {
 		o.outcome(t, g)
 		return
 	}
+	if o.undisturbed != nil {
+		o.undisturbed(t, g)
+	}
 	g.Expect(t.Get(t.pool)()).To(harness.BeReady())
 	t.expectSecretInUse(g)
 }
@@ -93,7 +96,7 @@ var _ = Describe("a crash at any write", Ordered, ContinueOnFailure, func() {
 		return t.fuse.writes()
 	}
 
-	for _, o := range slices.Concat(operations, folderOperations, renameOperations) {
+	for _, o := range slices.Concat(operations, folderOperations, renameOperations, vmOperations) {
 		It("does not spoil "+o.name, func() {
 			writes := record(o)
 			for _, what := range o.includes {

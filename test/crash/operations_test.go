@@ -23,6 +23,8 @@ type operation struct {
 	begin   func(*trial)
 	// meanwhile happens while the operator is dead.
 	meanwhile func(*trial)
+	// undisturbed, if set, holds once an operation with a meanwhile has finished without it.
+	undisturbed func(*trial, Gomega)
 	// outcome holds once the operator has finished.
 	outcome func(*trial, Gomega)
 	// includes are writes that the operation must be seen to make.
