@@ -142,6 +142,21 @@ var _ = Describe("answers", func() {
 		Expect(out.Stderr).To(ContainSubstring("ESXi host has no history"))
 	})
 
+	DescribeTable("work on a recording of a real server", func(name string, want ...string) {
+		dir := filepath.Join(suite.Root, "..", "shared", "recordings", name)
+		if _, err := os.Stat(dir); err != nil {
+			Skip("the recordings of real servers are not part of the repository: " + err.Error())
+		}
+		v := audited(sim.Options{From: dir})
+		Expect(findingsIn(govc(v, 0, "audit", "-o", "json"))).To(HaveExactElements(want))
+		Expect(column(govc(v, 0, "usage", "-o", "csv").Stdout, "vcpus", "")).To(BeNumerically(">", 0))
+		Expect(govc(v, 0, "report", "-o", "-").Stdout).To(And(ContainSubstring("In use now"), Not(MatchRegexp(`NaN|="-\d[\d.]*%`))))
+	},
+		Entry("vCenter", "vcenter-8.0.1", "no-failover-room critical /SDDC-Datacenter/host/Cluster-1",
+			"pool-as-folder info /SDDC-Datacenter/host/Cluster-1/Resources/Compute-ResourcePool"),
+		Entry("ESXi", "esxi-8.0.1"),
+	)
+
 	It("read the use of 1,000 pools in 30 requests", func() {
 		v := audited(sim.Options{Clusters: 1})
 		for i := range 1000 {

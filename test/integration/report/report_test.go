@@ -129,5 +129,6 @@ var _ = Describe("the report", func() {
 		Expect(shownPools()).To(HaveLen(2000))
 		Expect(eval[string](tab, `getComputedStyle(document.body).backgroundColor`)).To(Equal("rgb(255, 255, 255)"))
 		Expect(eval[int](tab, `document.documentElement.scrollWidth`)).To(BeNumerically("<=", paper))
+		keep("2000-pools-print.png", func() []byte { return tab.screenshot(6000) })
 	})
 })
