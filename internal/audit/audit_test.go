@@ -150,6 +150,8 @@ var _ = Describe("the audit", func() {
 		in.GrowthPercent, in.HostsDown = 0, 2
 		Expect(audit.Run(in)).To(HaveLen(1))
 		Expect(audit.Run(in, "no-failover-room")).To(BeEmpty())
+		in.HostsDown = 3
+		Expect(audit.Run(in)[0].Message).To(Equal("It has only 3 usable hosts, so nothing would be left. Demand comes to 20 GHz."))
 		in.Pools[0].Cluster.Standalone = true
 		Expect(audit.Run(in)).To(BeEmpty())
 	})

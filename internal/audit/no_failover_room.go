@@ -52,7 +52,9 @@ func shortfalls(in Input, c *capacity.Cluster, present func(capacity.Resource) i
 	var short []string
 	for _, r := range capacity.Resources {
 		needed, left := int64(math.Round(float64(present(r))*(1+in.GrowthPercent/100))), c.Left(r, in.HostsDown)
-		if needed > left {
+		if needed > 0 && left == 0 {
+			short = append(short, r.Format(needed)) // The scenario has said that nothing is left.
+		} else if needed > left {
 			short = append(short, fmt.Sprintf("%s against %s left", r.Format(needed), r.Format(left)))
 		}
 	}
@@ -70,7 +72,7 @@ func scenario(in Input, c *capacity.Cluster) string {
 	case usable == 0:
 		sentence = "It has no usable host"
 	case in.HostsDown >= usable:
-		sentence = "It has only " + text.Count(usable, "usable host")
+		sentence = "It has only " + text.Count(usable, "usable host") + ", so nothing would be left"
 	case in.GrowthPercent > 0:
 		sentence += fmt.Sprintf(" after growing by %g%%", in.GrowthPercent)
 	}
