@@ -101,6 +101,10 @@ var _ = Describe("An upgrade from the last release", Ordered, func() {
 			Expect(now.UID).To(Equal(was.UID))
 			Expect(now.Spec).To(Equal(was.Spec))
 			Expect(now.Finalizers).To(ContainElements(was.Finalizers))
+			if was.DeletionTimestamp != nil {
+				// Deletion raises the generation, and only today's operator goes on applying the manifest of a Pool that waits.
+				was.Status.Binding.AppliedGeneration = now.Generation
+			}
 			Expect(remembered(now)).To(ContainElements(remembered(&was)))
 		}
 		Expect(w.pools()).To(HaveLen(len(pools)))
