@@ -18,7 +18,9 @@ import (
 var raceError = regexp.MustCompile(`"level":"ERROR".*"logger":"(leaderelection|cert-rotation)".*`)
 
 var _ = It("starts several replicas at once for the first time, with no error and before any certificate is mounted", func() {
-	inOwnNamespace := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: sandbox.Namespace, Name: name} }
+	inOwnNamespace := func(name string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: sandbox.Namespace, Name: name}
+	}
 	Edit(suite.Client, &core.Secret{ObjectMeta: inOwnNamespace("poolwright-webhook-cert")}, func(s *core.Secret) { s.Data = nil })
 	Expect(client.IgnoreNotFound(suite.Client.Delete(ctx, &coordination.Lease{ObjectMeta: inOwnNamespace("poolwright")}))).To(Succeed())
 

@@ -28,7 +28,8 @@ var _ = Describe("an account's privileges", func() {
 	})
 	grant := func(on *object.ResourcePool, principal string, role int32, propagate bool) {
 		GinkgoHelper()
-		Expect(l.Grant(on.Reference(), types.Permission{Principal: principal, Group: principal != ann, RoleId: role, Propagate: propagate})).
+		Expect(l.Grant(on.Reference(),
+			types.Permission{Principal: principal, Group: principal != ann, RoleId: role, Propagate: propagate})).
 			To(Succeed())
 	}
 	roles := func(on *object.ResourcePool) []int32 { return asAnn.read(on, "effectiveRole").EffectiveRole }
