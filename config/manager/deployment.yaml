@@ -58,9 +58,14 @@ spec:
             - {name: webhook, containerPort: 9443}
             - {name: metrics, containerPort: 8443}
             - {name: health, containerPort: 8081}
+          # On a starved node the start can take minutes, and a restart would only begin it again.
+          startupProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 2
+            timeoutSeconds: 5
+            failureThreshold: 150
           livenessProbe:
             httpGet: {path: /healthz, port: health}
-            initialDelaySeconds: 15
             periodSeconds: 20
             timeoutSeconds: 5
           readinessProbe:

@@ -102,9 +102,13 @@ spec:
             - {name: webhook, containerPort: {{ int $.Values.webhook.port }}}
             - {name: metrics, containerPort: {{ int $.Values.metrics.port }}}
             - {name: health, containerPort: {{ int $.Values.health.port }}}
+          startupProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 2
+            timeoutSeconds: 5
+            failureThreshold: 150
           livenessProbe:
             httpGet: {path: /healthz, port: health}
-            initialDelaySeconds: 15
             periodSeconds: 20
             timeoutSeconds: 5
           readinessProbe:
