@@ -44,6 +44,8 @@ type Options struct {
 	Limiter Limiter
 	// GuardLogin wraps each login, the first and every renewal, and may refuse to run it.
 	GuardLogin func(ctx context.Context, login func() error) error
+	// GuardTagLogin, if set, takes its place for the logins to the tagging service, which can reject a password that works elsewhere.
+	GuardTagLogin func(ctx context.Context, login func() error) error
 	// Poll is the interval of the tag and permission polls. Zero means a minute.
 	Poll time.Duration
 	// ReadOnly makes every write fail with PermissionDenied, unsent.

@@ -58,11 +58,36 @@ type brake struct {
 	favored map[password]bool
 }
 
+// service is what a login is for. Both count toward locking the account, but the tagging service
+// can go on rejecting a good password, and pools must not wait hours because of that.
+type service int
+
+const (
+	mainService service = iota
+	tagService
+)
+
+// rejection is the last time that a password was rejected.
 type rejection struct {
-	at    time.Time
-	pause time.Duration
-	err   error
+	at  time.Time
+	by  service
+	err error
+	// mainPause doubles with the main service's rejections, and tagPause with those of either.
+	mainPause, tagPause time.Duration
 }
+
+// pauseFor gives how long after the rejection the password may be sent to a service again.
+func (r rejection) pauseFor(to service) time.Duration {
+	switch {
+	case to == tagService:
+		return r.tagPause
+	case r.by == tagService:
+		return firstPause
+	}
+	return r.mainPause
+}
+
+func doubled(pause time.Duration) time.Duration { return min(max(2*pause, firstPause), lastPause) }
 
 func newBrake(now func() time.Time) *brake {
 	return &brake{now: now, turn: make(chan struct{}, 1), rejected: map[password]rejection{}, favored: map[password]bool{}}
@@ -74,7 +99,7 @@ func (b *brake) favor(p password) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if last, ok := b.rejected[p]; ok {
-		last.pause = firstPause
+		last.mainPause, last.tagPause = firstPause, firstPause
 		b.rejected[p] = last
 	} else if p != b.accepted {
 		b.favored[p] = true
@@ -82,14 +107,14 @@ func (b *brake) favor(p password) {
 }
 
 // guard runs login, unless that could help to lock the account.
-func (b *brake) guard(ctx context.Context, p password, login func() error) error {
+func (b *brake) guard(ctx context.Context, p password, to service, login func() error) error {
 	select {
 	case b.turn <- struct{}{}:
 		defer func() { <-b.turn }()
 	case <-ctx.Done():
 		return &providers.Error{Fault: providers.Unreachable, Err: errors.New("another login of this account has no answer yet")}
 	}
-	if _, err := b.mustWait(p); err != nil {
+	if _, err := b.mustWait(p, to); err != nil {
 		return err
 	}
 	err := login()
@@ -102,7 +127,12 @@ func (b *brake) guard(ctx context.Context, p password, login func() error) error
 		delete(b.rejected, p)
 		delete(b.favored, p)
 	case providers.FaultOf(err) == providers.LoginFailed:
-		b.rejected[p] = rejection{at: b.now(), pause: min(max(2*b.rejected[p].pause, firstPause), lastPause), err: err}
+		last := b.rejected[p]
+		last.at, last.by, last.err, last.tagPause = b.now(), to, err, doubled(last.tagPause)
+		if to == mainService {
+			last.mainPause = doubled(last.mainPause)
+		}
+		b.rejected[p] = last
 		delete(b.favored, p)
 		if b.accepted == p {
 			b.accepted = password{}
@@ -112,7 +142,7 @@ func (b *brake) guard(ctx context.Context, p password, login func() error) error
 }
 
 // mustWait says why p may not be sent now, and how long it is until that may change.
-func (b *brake) mustWait(p password) (time.Duration, error) {
+func (b *brake) mustWait(p password, to service) (time.Duration, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	now := b.now()
@@ -122,7 +152,7 @@ func (b *brake) mustWait(p password) (time.Duration, error) {
 	}
 	room, refusal := roomForUnknown, error(&providers.Error{Fault: providers.Unreachable, Err: errNotTried})
 	if last, wasRejected := b.rejected[p]; wasRejected {
-		if wait := last.at.Add(last.pause).Sub(now); wait > 0 {
+		if wait := last.at.Add(last.pauseFor(to)).Sub(now); wait > 0 {
 			return wait, last.err
 		}
 		room, refusal = roomForRejected, last.err
@@ -146,6 +176,6 @@ func (b *brake) mustWait(p password) (time.Duration, error) {
 func (b *brake) idle() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	maps.DeleteFunc(b.rejected, func(_ password, r rejection) bool { return b.now().Sub(r.at) > 2*r.pause })
+	maps.DeleteFunc(b.rejected, func(_ password, r rejection) bool { return b.now().Sub(r.at) > 2*r.tagPause })
 	return len(b.rejected) == 0
 }

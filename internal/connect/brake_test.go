@@ -19,6 +19,8 @@ type account struct {
 	t     *testing.T
 	clock time.Time
 	right byte
+	// tagsDown makes the tagging service reject every password.
+	tagsDown bool
 }
 
 func newAccount(t *testing.T) *account {
@@ -28,14 +30,51 @@ func newAccount(t *testing.T) *account {
 }
 
 // sends says whether a login with that password reached vCenter.
-func (a *account) sends(p byte) (sent bool) {
-	_ = a.guard(a.t.Context(), password{p}, func() error {
-		if sent = true; p != a.right {
+func (a *account) sends(p byte) bool { return a.sendsTo(mainService, p) }
+
+func (a *account) sendsTo(to service, p byte) (sent bool) {
+	_ = a.guard(a.t.Context(), password{p}, to, func() error {
+		sent = true
+		if a.rejects(to, p) {
 			return errRejected
 		}
 		return nil
 	})
 	return sent
+}
+
+func (a *account) rejects(to service, p byte) bool {
+	return p != a.right || to == tagService && a.tagsDown
+}
+
+func TestATaggingServiceThatRejectsAGoodPasswordHoldsUpOtherLoginsForFiveMinutesAtMost(t *testing.T) {
+	g, a := NewWithT(t), newAccount(t)
+	g.Expect(a.sends(1)).To(BeTrue())
+	a.tagsDown = true
+	for _, minutes := range []time.Duration{5, 10, 20, 40, 80, 160, 320, 480} {
+		g.Expect(a.sendsTo(tagService, 1)).To(BeTrue())
+		a.clock = a.clock.Add(minutes*time.Minute - time.Second)
+		g.Expect(a.sendsTo(tagService, 1)).To(BeFalse())
+		a.clock = a.clock.Add(time.Second)
+	}
+	g.Expect(a.sendsTo(tagService, 1)).To(BeTrue())
+	g.Expect(a.sends(1)).To(BeFalse(), "the password may really have changed")
+	a.clock = a.clock.Add(5 * time.Minute)
+	g.Expect(a.sends(1)).To(BeTrue())
+}
+
+func TestAWrongPasswordIsNotSentMoreOftenForHavingTwoServices(t *testing.T) {
+	a, sent := newAccount(t), 0
+	for range 24 * 60 {
+		for _, to := range []service{tagService, mainService} {
+			if a.sendsTo(to, 2) {
+				sent++
+			}
+		}
+		a.clock = a.clock.Add(time.Minute)
+	}
+	// One service alone gets 9 tries on the first day.
+	NewWithT(t).Expect(sent).To(BeNumerically("<=", 9+5))
 }
 
 func TestARejectedPasswordWaitsTwiceAsLongEachTime(t *testing.T) {
@@ -86,9 +125,11 @@ func TestNoSequenceOfLoginsLocksTheAccount(t *testing.T) {
 			},
 			"favor":  func(r *rapid.T) { a.favor(password{passwords.Draw(r, "favored")}) },
 			"rotate": func(r *rapid.T) { a.right = passwords.Draw(r, "right") },
+			"break":  func(r *rapid.T) { a.tagsDown = rapid.Bool().Draw(r, "tags down") },
 			"log in": func(r *rapid.T) {
 				for _, p := range rapid.SliceOfN(passwords, 1, 6).Draw(r, "passwords") {
-					if a.sends(p) && p != a.right {
+					to := rapid.SampledFrom([]service{mainService, tagService}).Draw(r, "service")
+					if a.sendsTo(to, p) && a.rejects(to, p) {
 						failures = append(failures, a.clock)
 					}
 					if n := len(failures); n >= 5 && failures[n-1].Sub(failures[n-5]) <= 3*time.Minute {

@@ -166,15 +166,18 @@ func (m *Manager) run(c *connection) {
 // finish even then: a login that is cut off can be neither logged out nor counted by the brake.
 func (m *Manager) open(c *connection, limiter providers.Limiter) providers.Session {
 	address, password := c.server.address, passwordOf(c.credentials)
-	options := providers.Options{
-		Dial: m.config.Dial, Limiter: limiter, Poll: m.config.Poll, ReadOnly: m.config.ReadOnly,
-		GuardLogin: func(ctx context.Context, login func() error) error {
-			return c.brake.guard(ctx, password, func() error {
+	guardOf := func(to service) func(context.Context, func() error) error {
+		return func(ctx context.Context, login func() error) error {
+			return c.brake.guard(ctx, password, to, func() error {
 				err := login()
 				logins.WithLabelValues(address, resultOf(err)).Inc()
 				return err
 			})
-		},
+		}
+	}
+	options := providers.Options{
+		Dial: m.config.Dial, Limiter: limiter, Poll: m.config.Poll, ReadOnly: m.config.ReadOnly,
+		GuardLogin: guardOf(mainService), GuardTagLogin: guardOf(tagService),
 		OnChange:  func(change providers.Change) { m.changed(c, change) },
 		OnRequest: func(method string, took time.Duration, err error) { countRequest(address, method, took, err) },
 		OnTask:    newTaskLog(m.config.Log, address).note,
@@ -192,7 +195,7 @@ func (m *Manager) open(c *connection, limiter providers.Limiter) providers.Sessi
 			return session
 		}
 		// An edit of the Secret can shorten the brake's wait, so a long one is checked again each minute.
-		braked, _ := c.brake.mustWait(password)
+		braked, _ := c.brake.mustWait(password, mainService)
 		select {
 		case <-c.retired:
 			return nil

@@ -157,28 +157,60 @@ const (
 	lastLoginPause  = 8 * time.Hour
 )
 
-// defaultGuard keeps a Session's own retries from locking the account.
-func defaultGuard() func(context.Context, func() error) error {
-	var (
-		mu       sync.Mutex
-		rejected error
-		at       time.Time
-		pause    time.Duration
-	)
-	return func(_ context.Context, login func() error) error {
-		mu.Lock()
-		defer mu.Unlock()
-		if rejected != nil && time.Since(at) < pause {
-			return rejected
+// loginGuard runs a login, or refuses to.
+type loginGuard = func(ctx context.Context, login func() error) error
+
+// loginGuards gives the caller's guards. Without any, it gives two that keep a Session's own retries from locking the account.
+func loginGuards(options providers.Options) (main, tags loginGuard) {
+	main, tags = options.GuardLogin, options.GuardLogin
+	if main == nil {
+		// The tagging service can reject a good password, so its rejections do not hold up the main login.
+		var mainPause, tagPause loginPause
+		main = mainPause.guard
+		tags = func(ctx context.Context, login func() error) error {
+			if err := mainPause.refusal(); err != nil {
+				return err
+			}
+			return tagPause.guard(ctx, login)
 		}
-		err := login()
-		if err == nil {
-			pause = 0
-		} else if providers.FaultOf(err) == providers.LoginFailed {
-			rejected, at, pause = err, time.Now(), min(max(2*pause, firstLoginPause), lastLoginPause)
-		}
+	}
+	if options.GuardTagLogin != nil {
+		tags = options.GuardTagLogin
+	}
+	return main, tags
+}
+
+// loginPause holds back the logins to one service after a rejection. That service's renewable runs one at a time.
+type loginPause struct {
+	mu       sync.Mutex
+	rejected error
+	at       time.Time
+	length   time.Duration
+}
+
+// refusal gives the last rejection, for as long as the pause lasts.
+func (p *loginPause) refusal() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Since(p.at) < p.length {
+		return p.rejected
+	}
+	return nil
+}
+
+func (p *loginPause) guard(_ context.Context, login func() error) error {
+	if err := p.refusal(); err != nil {
 		return err
 	}
+	err := login()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err == nil {
+		p.length = 0
+	} else if providers.FaultOf(err) == providers.LoginFailed {
+		p.rejected, p.at, p.length = err, time.Now(), min(max(2*p.length, firstLoginPause), lastLoginPause)
+	}
+	return err
 }
 
 // grace is how long a login or its undoing may outlive the caller.
@@ -192,9 +224,9 @@ func lingering(parent context.Context) (context.Context, context.CancelFunc) {
 	return ctx, func() { stop(); cancel() }
 }
 
-// guarded runs a login under Options.GuardLogin.
-func (c *client) guarded(ctx context.Context, logIn func(context.Context) error) error {
-	return c.options.GuardLogin(ctx, func() error {
+// guarded runs a login under a guard.
+func guarded(ctx context.Context, guard loginGuard, logIn func(context.Context) error) error {
+	return guard(ctx, func() error {
 		if ctx.Err() != nil {
 			return classify(ctx.Err(), false)
 		}

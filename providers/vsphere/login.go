@@ -37,7 +37,7 @@ func (s *session) logIn(ctx context.Context) (*login, error) {
 	l := &login{soap: s.newSOAP()}
 	l.soap.Namespace, l.soap.Version = "urn:"+vim25.Namespace, vim25.Version
 	// The guard comes first, so that a login which it refuses costs vCenter nothing.
-	err := s.guarded(ctx, func(ctx context.Context) error {
+	err := guarded(ctx, s.options.GuardLogin, func(ctx context.Context) error {
 		if err := s.send(ctx, "RetrieveServiceContent", reads, l.fetchContent); err != nil {
 			return err
 		}

@@ -64,9 +64,7 @@ func newSession(creds providers.Credentials, options providers.Options) (*sessio
 	}
 	creds.Timeout = cmp.Or(creds.Timeout, defaultTimeout)
 	options.Poll = cmp.Or(options.Poll, time.Minute)
-	if options.GuardLogin == nil {
-		options.GuardLogin = defaultGuard()
-	}
+	options.GuardLogin, options.GuardTagLogin = loginGuards(options)
 	if options.OnChange == nil {
 		options.OnChange = func(providers.Change) {}
 	}

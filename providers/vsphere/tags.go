@@ -36,7 +36,7 @@ func (t *tagging) logIn(ctx context.Context) (*tags.Manager, error) {
 	s := t.session
 	client := rest.NewClient(&vim25.Client{Client: s.newSOAP()})
 	client.Client.Client = s.transport.client(nil)
-	err := s.guarded(ctx, func(ctx context.Context) error {
+	err := guarded(ctx, s.options.GuardTagLogin, func(ctx context.Context) error {
 		return s.send(ctx, "RESTLogin", reads, func(ctx context.Context) error {
 			err := client.Login(ctx, url.UserPassword(s.creds.User, s.creds.Password))
 			if err != nil && errors.Is(classify(err, false), errExpired) {

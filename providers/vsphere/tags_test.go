@@ -133,3 +133,12 @@ var _ = Describe("what cannot be read never looks absent", func() {
 		Entry("of permissions", "RetrieveAllPermissions", providers.TaskPermissions),
 	)
 })
+
+var _ = It("logs in again after the tagging service has rejected the password", func(ctx context.Context) {
+	v := startVCenter(sim.Options{})
+	s := v.open(ctx, providers.Options{})
+	v.sim.Inject(sim.Fault{Method: "RESTLogin", Fail: &types.InvalidLogin{}})
+	Expect(errorOf(s.Tag(ctx, "env/prod"))).To(failWith(providers.LoginFailed))
+	v.sim.Inject(sim.Fault{Method: "CreateResourcePool", Times: 1, Fail: &types.NotAuthenticated{}})
+	Expect(errorOf(s.Create(ctx, v.root(), "web", defaults()))).To(Succeed())
+})
