@@ -71,7 +71,7 @@ func permissionOf(p types.Permission) providers.Permission {
 }
 
 // fetch gets every permission of the vCenter in one call, whichever objects are asked for.
-func (a *access) fetch(ctx context.Context, _ []providers.ID) (map[providers.ID][]providers.Permission, error) {
+func (a *access) fetch(ctx context.Context, _ []providers.ID) (fetched[providers.Permission], error) {
 	granted := map[providers.ID][]providers.Permission{}
 	err := a.call(ctx, "RetrieveAllPermissions", reads, func(ctx context.Context, l *login) error {
 		res, err := methods.RetrieveAllPermissions(ctx, l.soap, &types.RetrieveAllPermissions{This: *l.content.AuthorizationManager})
@@ -87,7 +87,7 @@ func (a *access) fetch(ctx context.Context, _ []providers.ID) (map[providers.ID]
 	for _, permissions := range granted {
 		slices.SortFunc(permissions, byPrincipal)
 	}
-	return granted, err
+	return fetched[providers.Permission]{items: granted}, err
 }
 
 // readEntries asks vCenter for the entries of one object.

@@ -1,6 +1,7 @@
 package vsphere
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -15,8 +16,8 @@ import (
 // polled caches, for each object, a sorted list of something that vCenter never announces.
 type polled[T any] struct {
 	session *session
-	// fetch asks vCenter about these objects, and leaves out those that have nothing.
-	fetch func(context.Context, []providers.ID) (map[providers.ID][]T, error)
+	// fetch asks vCenter about these objects.
+	fetch func(context.Context, []providers.ID) (fetched[T], error)
 	equal func(a, b T) bool
 
 	// used is set by the first call. Until then there is no poll.
@@ -32,8 +33,18 @@ type polled[T any] struct {
 	uuid string
 }
 
+// fetched is vCenter's answer about many objects.
+type fetched[T any] struct {
+	// items leaves out the objects that have nothing.
+	items map[providers.ID][]T
+	// refusals has the objects that vCenter would not answer for.
+	refusals map[providers.ID]error
+}
+
 type entry[T any] struct {
 	items []T
+	// refusal is why the last request brought nothing for this object. The items are then those from before it.
+	refusal error
 	// read is when the request that brought the items was sent.
 	read time.Time
 	// wrote is the time of our last write, which a poll that began earlier must not undo.
@@ -41,16 +52,16 @@ type entry[T any] struct {
 }
 
 func newPolled[T any](s *session, equal func(a, b T) bool,
-	fetch func(context.Context, []providers.ID) (map[providers.ID][]T, error),
+	fetch func(context.Context, []providers.ID) (fetched[T], error),
 ) *polled[T] {
 	return &polled[T]{session: s, fetch: fetch, equal: equal, loading: semaphore.NewWeighted(1)}
 }
 
-// get gives an object's list. It fails, and gives none, while the polls keep failing.
+// get gives an object's list. It fails, and gives none, while the polls keep failing or vCenter refuses this object.
 func (p *polled[T]) get(ctx context.Context, id providers.ID) ([]T, error) {
 	e, err := p.lastRead(ctx, id)
 	if err == nil {
-		err = p.health.doubt(e.read)
+		err = cmp.Or(e.refusal, p.health.doubt(e.read))
 	}
 	if err != nil {
 		return nil, err
@@ -139,7 +150,7 @@ func (p *polled[T]) wrote(id providers.ID, effect func([]T) []T) {
 	p.mu.Lock()
 	before := p.entries[id]
 	after := effect(slices.Clone(before.items))
-	p.entries[id] = entry[T]{items: after, read: before.read, wrote: time.Now()}
+	p.entries[id] = entry[T]{items: after, refusal: before.refusal, read: before.read, wrote: time.Now()}
 	p.mu.Unlock()
 	if !slices.EqualFunc(before.items, after, p.equal) {
 		p.session.inventory.touch(id)
@@ -179,8 +190,13 @@ func (p *polled[T]) load(ctx context.Context, ids []providers.ID) error {
 		if !old.wrote.Before(started) {
 			continue
 		}
-		p.entries[id] = entry[T]{items: found[id], read: started}
-		if known && !slices.EqualFunc(old.items, found[id], p.equal) {
+		fresh := entry[T]{items: found.items[id], refusal: found.refusals[id], read: started}
+		if fresh.refusal != nil {
+			fresh.items = old.items
+		}
+		p.entries[id] = fresh
+		same := slices.EqualFunc(old.items, fresh.items, p.equal) && (old.refusal == nil) == (fresh.refusal == nil)
+		if known && !same {
 			changed = append(changed, id)
 		}
 	}

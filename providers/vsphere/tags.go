@@ -77,15 +77,18 @@ func (t *tagging) poll(ctx context.Context) error {
 
 // fetch lists the tags on objects. vCenter leaves out a tag that the account may no longer read, just as if it
 // had been taken off. So each tag that has vanished is asked for, and stays in its lists if vCenter refuses.
-func (t *tagging) fetch(ctx context.Context, ids []providers.ID) (map[providers.ID][]string, error) {
+func (t *tagging) fetch(ctx context.Context, ids []providers.ID) (fetched[string], error) {
 	attached, err := t.list(ctx, ids)
 	if err != nil {
-		return nil, err
+		return attached, err
 	}
 	vanishedFrom := map[string][]providers.ID{}
 	for _, id := range ids {
+		if attached.refusals[id] != nil {
+			continue
+		}
 		before, _ := t.attached.cached(id)
-		for _, tagID := range except(before.items, attached[id]) {
+		for _, tagID := range except(before.items, attached.items[id]) {
 			vanishedFrom[tagID] = append(vanishedFrom[tagID], id)
 		}
 	}
@@ -98,19 +101,19 @@ func (t *tagging) fetch(ctx context.Context, ids []providers.ID) (map[providers.
 		if providers.FaultOf(err) == providers.PermissionDenied {
 			hidden = append(hidden, tagID)
 		} else if err != nil && !isHidden(err) {
-			return nil, err
+			return attached, err
 		}
 	}
 	// A tag that can be read now may have been hidden a moment ago, when the lists were made.
 	if len(hidden) < len(vanishedFrom) {
 		attached, err = t.list(ctx, ids)
 		if err != nil {
-			return nil, err
+			return attached, err
 		}
 	}
 	for _, tagID := range hidden {
 		for _, id := range vanishedFrom[tagID] {
-			attached[id] = withTag(attached[id], tagID)
+			attached.items[id] = withTag(attached.items[id], tagID)
 		}
 	}
 	return attached, nil
@@ -126,28 +129,6 @@ func (t *tagging) getTag(ctx context.Context, id string) (tag *tags.Tag, err err
 		return err
 	})
 	return tag, err
-}
-
-func (t *tagging) list(ctx context.Context, ids []providers.ID) (map[providers.ID][]string, error) {
-	attached := map[providers.ID][]string{}
-	for batch := range slices.Chunk(ids, batchSize) {
-		refs := make([]mo.Reference, len(batch))
-		for i, id := range batch {
-			refs[i] = t.session.referenceTo(id)
-		}
-		err := t.call(ctx, "ListAttachedTagsOnObjects", reads, func(ctx context.Context, m *tags.Manager) error {
-			objects, err := m.ListAttachedTagsOnObjects(ctx, refs)
-			for _, object := range objects {
-				slices.Sort(object.TagIDs)
-				attached[idOf(object.ObjectID.Reference())] = object.TagIDs
-			}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return attached, nil
 }
 
 func (s *session) Tag(ctx context.Context, ref string) (providers.Tag, error) {

@@ -2,7 +2,9 @@ package vsphere_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -141,4 +143,60 @@ var _ = It("logs in again after the tagging service has rejected the password", 
 	Expect(errorOf(s.Tag(ctx, "env/prod"))).To(failWith(providers.LoginFailed))
 	v.sim.Inject(sim.Fault{Method: "CreateResourcePool", Times: 1, Fail: &types.NotAuthenticated{}})
 	Expect(errorOf(s.Create(ctx, v.root(), "web", defaults()))).To(Succeed())
+})
+
+var _ = Describe("a batch of attached tags that vCenter refuses", func() {
+	const method = "ListAttachedTagsOnObjects"
+	var (
+		v       *vCenter
+		s       providers.Session
+		changes *providertest.Changes
+		pools   []providers.ID
+	)
+	BeforeEach(func(ctx context.Context) {
+		v, changes, pools = startVCenter(sim.Options{}), &providertest.Changes{}, nil
+		tag := v.AddTag("env", "prod", true)
+		for i := range 16 {
+			pools = append(pools, v.CreatePool(v.root(), fmt.Sprint("pool", i)))
+			v.AttachTag(pools[i], tag)
+		}
+		s = v.open(ctx, providers.Options{OnChange: changes.Record})
+	})
+	refresh := func(ctx context.Context) error { return s.(providers.TagRefresher).RefreshTags(ctx, pools) }
+
+	DescribeTable("because of one pool costs only that pool", func(ctx context.Context, fail types.BaseMethodFault, fault providers.Fault) {
+		bad := pools[5]
+		outage := v.sim.Inject(sim.Fault{Method: method, Fail: fail, Match: func(call sim.Call) bool {
+			return slices.ContainsFunc(call.Body.(*sim.RESTBody).ObjectIDs, func(o sim.RESTObject) bool { return o.ID == string(bad) })
+		}})
+		for _, id := range pools {
+			if id != bad {
+				Expect(s.AttachedTags(ctx, id)).To(ConsistOf(HaveField("Name", "prod")))
+			}
+		}
+		Expect(errorOf(s.AttachedTags(ctx, bad))).To(And(failWith(fault), MatchError(ContainSubstring(string(bad)))))
+
+		searched := outage.Hits()
+		Expect(refresh(ctx)).To(Succeed())
+		Expect(outage.Hits()).To(Equal(searched+1), "it is not searched for again")
+		Expect(errorOf(s.AttachedTags(ctx, bad))).To(failWith(fault))
+
+		outage.Release()
+		Expect(refresh(ctx)).To(Succeed())
+		Expect(s.AttachedTags(ctx, bad)).To(ConsistOf(HaveField("Name", "prod")))
+		Expect(changes.Of(bad)).NotTo(BeEmpty())
+	},
+		Entry("with 403", &types.NoPermission{}, providers.PermissionDenied),
+		Entry("with 404", &types.NotFound{}, providers.Unreachable),
+		Entry("with 500", &types.SystemError{}, providers.Unreachable),
+	)
+
+	DescribeTable("whatever is in it is not searched", func(ctx context.Context, fault sim.Fault, requests int) {
+		outage := v.sim.Inject(fault)
+		Expect(refresh(ctx)).To(failWith(providers.Unreachable))
+		Expect(outage.Hits()).To(Equal(requests))
+	},
+		Entry("by the service", sim.Fault{Method: method, Fail: &types.SystemError{}}, 3),
+		Entry("by a proxy", sim.Fault{Method: method, Status: http.StatusServiceUnavailable}, 1),
+	)
 })
