@@ -122,6 +122,54 @@ var _ = Describe("who has access", func() {
 		Expect(set(ctx, `CORP\devs`, true, "ReadOnly")).To(Succeed())
 	})
 
+	Describe("when vCenter will not say who is in a group that already has a role", func() {
+		// reopen gives groups roles on the pool, and then starts a session that has only those to go by.
+		reopen := func(ctx context.Context, roleOf map[string]int32) {
+			for group, role := range roleOf {
+				Expect(v.sim.Grant(v.ref(pool), types.Permission{Principal: group, Group: true, RoleId: role, Propagate: true})).
+					To(Succeed())
+			}
+			v.sim.Inject(sim.Fault{Method: directory, Fail: &types.NotSupported{}})
+			creds := v.Credentials()
+			creds.User, creds.Password = operator, "secret"
+			s = open(ctx, creds, providers.Options{})
+		}
+
+		It("gives it the role on a new pool too", func(ctx context.Context) {
+			reopen(ctx, map[string]int32{`CORP\devs`: sim.RoleReadOnly})
+			pool = must(s.Create(ctx, v.root(), "second", defaults()))
+			Expect(set(ctx, `CORP\devs`, true, "ReadOnly")).To(Succeed())
+			Expect(s.Configure(ctx, pool, "second", limited(500), "")).To(Succeed())
+		})
+
+		It("takes the role away, though another group keeps one", func(ctx context.Context) {
+			v.sim.AddPrincipal(`CORP\guests`, true)
+			reopen(ctx, map[string]int32{`CORP\devs`: sim.RoleReadOnly, `CORP\guests`: sim.RoleReadOnly})
+			Expect(s.RemovePermission(ctx, pool, `CORP\devs`, true)).To(Succeed())
+			Expect(v.Principals(pool)).To(HaveLen(1))
+		})
+
+		It("concludes nothing if another entry may be what lets the account in", func(ctx context.Context) {
+			reopen(ctx, map[string]int32{`CORP\robots`: sim.RoleReadOnly, `CORP\staff`: sim.RoleAdmin})
+			pool = must(s.Create(ctx, v.root(), "second", defaults()))
+			Expect(set(ctx, `CORP\robots`, true, "ReadOnly")).To(failWith(providers.LockOut))
+		})
+	})
+
+	It("knows without the directory that an account of vCenter's own is in no group of another domain", func(ctx context.Context) {
+		v.sim.AddAccount(`VSPHERE.LOCAL\pools`, "secret")
+		v.sim.AddPrincipal(`CORP\Domain Users`, true)
+		creds := v.Credentials()
+		creds.User, creds.Password = `VSPHERE.LOCAL\pools`, "secret"
+		s = open(ctx, creds, providers.Options{})
+		Expect(set(ctx, `CORP\Domain Users`, true, "ReadOnly")).To(Succeed())
+		Expect(set(ctx, `VSPHERE.LOCAL\Everyone`, true, "ReadOnly")).To(failWith(providers.LockOut))
+		v.sim.Inject(sim.Fault{Method: directory, Fail: &types.NotSupported{}})
+		Expect(set(ctx, `CORP\devs`, true, "ReadOnly")).To(Succeed())
+		Expect(set(ctx, `VSPHERE.LOCAL\ops`, true, "ReadOnly")).To(failWith(providers.LockOut))
+		stillEdits(ctx)
+	})
+
 	DescribeTable("finds out after the write that it has joined the group, and harms no second pool",
 		func(ctx context.Context, role, outcome string, left int) {
 			v.sim.Inject(sim.Fault{

@@ -18,8 +18,17 @@ import (
 // maxNestedGroups bounds the search for the account among the groups within a group.
 const maxNestedGroups = 50
 
-// builtInDomain is the usual name of vCenter's own single sign-on domain.
-const builtInDomain = "vsphere.local"
+// isBuiltIn knows the usual name of vCenter's own single sign-on domain, and the alias that older ones have.
+func isBuiltIn(domain string) bool {
+	return strings.EqualFold(domain, "vsphere.local") || strings.EqualFold(domain, "system-domain")
+}
+
+// cannotHold says that a group cannot have the accounts of a domain: no other identity source has vCenter's own in its groups.
+// A group without a domain is in the default one, which may be vCenter's own.
+func cannotHold(group, accountDomain string) bool {
+	groupDomain, _ := providers.SplitPrincipal(group)
+	return isBuiltIn(accountDomain) && groupDomain != "" && !isBuiltIn(groupDomain)
+}
 
 var errNoSuchGroup = failure(providers.NotFound, "the directory has no such group")
 
@@ -200,13 +209,19 @@ func (d *directory) isOwnAccount(ctx context.Context, user string) (bool, error)
 	return providers.SamePrincipal(listed, ownListed), nil
 }
 
-// inGroup says whether the account is in a group. It fails if vCenter cannot say.
+// inGroup says whether the account is in a group. It fails if the directory cannot say, and nothing else shows it.
 func (d *directory) inGroup(ctx context.Context, group string) (bool, error) {
 	key := keyOf(group, true)
 	if known, ok := d.memberships.get(key); ok {
 		return known.value, known.err
 	}
 	member, err := d.searchGroup(ctx, group)
+	if err != nil {
+		ownDomain, _ := providers.SplitPrincipal(d.ownName())
+		if cannotHold(group, ownDomain) || d.access.shownOutside(ctx, group) {
+			err = nil
+		}
+	}
 	if providers.FaultOf(err) != providers.Unreachable {
 		d.memberships.put(key, remembered[bool]{member, err, time.Now().Add(d.options.Poll)})
 	}
@@ -227,7 +242,7 @@ func (d *directory) searchGroup(ctx context.Context, group string) (bool, error)
 	groups := []string{group}
 	for i := 0; i < len(groups); i++ {
 		_, name := providers.SplitPrincipal(groups[i])
-		if slices.Contains(catchAllGroups, strings.ToLower(name)) {
+		if slices.Contains(catchAllGroups, strings.ToLower(name)) && !cannotHold(groups[i], ownDomain) {
 			return true, nil
 		}
 		if i == maxNestedGroups {
@@ -263,8 +278,7 @@ func (d *directory) members(ctx context.Context, group, ownDomain string, reques
 	if providers.FaultOf(err) == providers.NotFound {
 		return nil, errNoSuchGroup
 	}
-	// No other identity source can have vCenter's own accounts in its groups.
-	if err != nil || strings.EqualFold(ownDomain, request.Domain) || strings.EqualFold(ownDomain, builtInDomain) {
+	if err != nil || strings.EqualFold(ownDomain, request.Domain) || isBuiltIn(ownDomain) {
 		return found, err
 	}
 	request.Domain, request.BelongsToGroup = ownDomain, domainFirst(group)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/poolwright/poolwright/providers"
 )
@@ -64,6 +65,50 @@ func (a *access) ownEntries(ctx context.Context, entries ...providers.Permission
 		}
 	}
 	return own, nil
+}
+
+// maxWitnesses bounds how many of a group's entries are tried as evidence.
+const maxWitnesses = 3
+
+// shownOutside says that a role which the group already has somewhere shows the account not to be in it. This
+// keeps a role that works today working on a new pool, where the directory cannot say who is in the group.
+func (a *access) shownOutside(ctx context.Context, group string) bool {
+	// After a start on a new pool, the other pools' entries are yet to be read.
+	if a.granted.refresh(ctx, a.inventory.ids(), time.Time{}) != nil {
+		return false
+	}
+	// The directory may be down, and then the name is taken as it is written.
+	listed, _ := a.Spelling(ctx, group, true)
+	isGroups := func(p providers.Permission) bool { return p.Group && providers.SamePrincipal(p.Principal, listed) }
+	witnesses := a.granted.holding(func(p providers.Permission) bool { return isGroups(p) && p.Role.ID != administratorRole })
+	for _, id := range witnesses[:min(len(witnesses), maxWitnesses)] {
+		entries, err := a.readEntries(ctx, id)
+		if err == nil && slices.ContainsFunc(entries, isGroups) && a.noneApplies(ctx, id, entries) {
+			return true
+		}
+	}
+	return false
+}
+
+// noneApplies says that the account holds a privilege on an object which no entry there could give it.
+// So it inherits that privilege, which it would not if any of the entries applied to it.
+func (a *access) noneApplies(ctx context.Context, id providers.ID, entries []providers.Permission) bool {
+	var possibleRoles []int32
+	for _, p := range entries {
+		if !p.Group {
+			if own, err := a.directory.isOwnAccount(ctx, p.Principal); !own && err == nil {
+				continue
+			}
+		}
+		possibleRoles = append(possibleRoles, p.Role.ID)
+	}
+	roles, err := a.knownRoles(ctx)
+	// A role that is newer than the last poll may hold anything.
+	if err != nil || slices.ContainsFunc(possibleRoles, func(id int32) bool { _, known := roles[id]; return !known }) {
+		return false
+	}
+	held, err := a.heldOn(ctx, id)
+	return err == nil && len(lackedBy(roles, possibleRoles, held)) > 0
 }
 
 func (s *session) CheckOwnAccess(ctx context.Context, id providers.ID, before, after []providers.Permission) error {

@@ -145,6 +145,18 @@ func (p *polled[T]) cached(id providers.ID) (entry[T], bool) {
 	return e, known || isNew
 }
 
+// holding gives the objects whose last list has such an item.
+func (p *polled[T]) holding(match func(T) bool) (ids []providers.ID) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for id, e := range p.entries {
+		if slices.ContainsFunc(e.items, match) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // wrote shows the effect of a write on an object's list, which must have been read before.
 func (p *polled[T]) wrote(id providers.ID, effect func([]T) []T) {
 	p.mu.Lock()
