@@ -101,7 +101,7 @@ func (p *preview) addPruned(ctx context.Context, prune *Prune) error {
 func (p *preview) addDeletion(ctx context.Context, obj client.Object, item *Item) error {
 	item.Pruned = true
 	if item.Set == "" {
-		item.Notes = append(item.Notes, "It is not in the files, so pruning deletes it.")
+		item.Notes = append(item.Notes, "It is not in the files, so pruning asks for its deletion.")
 	}
 	pool, isPool := obj.(*api.Pool)
 	// The operator has made nothing for a Pool without a finalizer, and the API server removes such an object at once.
