@@ -28,6 +28,7 @@ var _ = Describe("A Pool's VMs", func() {
 		Expect(e.run(0, "", "vms", "web", "-o", "govc").Stdout).To(And(
 			ContainSubstring("govc vm.migrate -pool ResourcePool:%s VirtualMachine:%s  #", old.Status.ID, stray.Value),
 			haveLine(`# "web-vcls"`, "stays", "vCLS")))
+		Expect(e.run(0, "", "tree").Stdout).To(haveLine("web", "3 misplaced"))
 
 		By("losing the pool, which no longer fits beside its own VM")
 		e.Sim.ActAs(`CORP\ann`)

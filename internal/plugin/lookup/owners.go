@@ -42,6 +42,14 @@ type Owner struct {
 	Name      string    `json:"name,omitempty"`
 	// Reason is that of the Pool's Ready condition, while that is not True.
 	Reason string `json:"reason,omitempty"`
+	// DisplacedVMs and MisplacedVMs are the counts in the Pool's status.
+	DisplacedVMs int32 `json:"displacedVMs,omitempty"`
+	MisplacedVMs int32 `json:"misplacedVMs,omitempty"`
+}
+
+// report adds what the Pool's status says.
+func (o *Owner) report(pool *api.Pool) {
+	o.Reason, o.DisplacedVMs, o.MisplacedVMs = notReady(pool), pool.Status.DisplacedVMs, pool.Status.MisplacedVMs
 }
 
 // Owners finds the Pool of a pool.
@@ -141,11 +149,11 @@ func (o *Owners) marked(text string) Owner {
 	pool := o.byKey[client.ObjectKey{Namespace: mark.Namespace, Name: mark.Name}]
 	switch {
 	case o.instance == "" && pool != nil && pool.Status.Binding != nil && pool.Status.Binding.Owner == text:
-		found.Reason = notReady(pool) // the operator runs in another namespace than we were told
+		found.report(pool) // the operator runs in another namespace than we were told
 	case mark.Instance != o.instance:
 		found.Ownership, found.Instance = Elsewhere, mark.Instance
 	case pool != nil:
-		found.Reason = notReady(pool)
+		found.report(pool)
 	case o.only == "" || o.only == mark.Namespace:
 		found.Ownership = Abandoned
 	}
@@ -154,7 +162,8 @@ func (o *Owners) marked(text string) Owner {
 
 // OwnerOf is a Pool as the owner of the pool that its status shows.
 func OwnerOf(pool *api.Pool) Owner {
-	owner := Owner{Ownership: Watched, Namespace: pool.Namespace, Name: pool.Name, Reason: notReady(pool)}
+	owner := Owner{Ownership: Watched, Namespace: pool.Namespace, Name: pool.Name}
+	owner.report(pool)
 	if pool.Status.Binding != nil {
 		owner.Ownership = Managed
 	}

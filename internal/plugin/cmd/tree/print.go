@@ -33,6 +33,9 @@ func (t Tree) print(out *term.Printer, wide bool) {
 	var add func(n *Node, label, indent string)
 	add = func(n *Node, label, indent string) {
 		color, owner := n.ownership()
+		if outside := n.vmsOutside(); outside != "" {
+			color, owner = cmp.Or(color, term.Yellow), owner+outside
+		}
 		cells := []string{
 			label, number(n.CPU.Reservation), n.CPU.bar(), number(n.Memory.Reservation), n.Memory.bar(), n.vms(), n.sharesPerVM(), owner,
 		}
@@ -81,6 +84,17 @@ func (n *Node) ownership() (term.Color, string) {
 		return term.Plain, pool + " (does not own it)"
 	}
 	return term.Plain, pool
+}
+
+// vmsOutside marks a pool that lacks VMs which belong in it.
+func (n *Node) vmsOutside() (marks string) {
+	if n.Owner != nil && n.Owner.DisplacedVMs > 0 {
+		marks += fmt.Sprintf(" ! %d displaced", n.Owner.DisplacedVMs)
+	}
+	if n.Owner != nil && n.Owner.MisplacedVMs > 0 {
+		marks += fmt.Sprintf(" ! %d misplaced", n.Owner.MisplacedVMs)
+	}
+	return marks
 }
 
 func (n *Node) vms() string {
