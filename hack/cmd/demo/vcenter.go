@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"slices"
 	"strconv"
@@ -26,7 +27,12 @@ import (
 type vcenter struct{ *govmomi.Client }
 
 func logIn(ctx context.Context, simulator *sim.VCenter) (*vcenter, error) {
-	c, err := govmomi.NewClient(ctx, simulator.URL(), true)
+	// An account of its own lets the operator tell who made an edit.
+	const user, password = `CORP\ann`, "demo"
+	simulator.AddAccount(user, password)
+	address := simulator.URL()
+	address.User = url.UserPassword(user, password)
+	c, err := govmomi.NewClient(ctx, address, true)
 	return &vcenter{c}, err
 }
 
