@@ -57,10 +57,11 @@ func (s *Sync) assign(ctx context.Context) error {
 	}.Candidates(vms.Claimant{Pool: s.target.Pool, Selectors: selectors})
 	if s.Pool.Spec.RestoresVMs() {
 		// The rules for a restore decide on these.
-		candidates = slices.DeleteFunc(candidates, func(vm providers.VM) bool {
-			_, displaced := s.Memory.displaced[vm.ID]
-			return displaced && slices.ContainsFunc(s.Displaced, func(o vms.Outcome) bool { return o.VM.ID == vm.ID })
-		})
+		displaced := map[providers.ID]bool{}
+		for _, outcome := range s.Displaced {
+			displaced[outcome.VM.ID] = true
+		}
+		candidates = slices.DeleteFunc(candidates, func(vm providers.VM) bool { return displaced[vm.ID] })
 	}
 	if len(candidates) == 0 {
 		return nil
