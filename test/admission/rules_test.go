@@ -39,11 +39,16 @@ var _ = DescribeTable("The schema and the Go rules both refuse", func(b *harness
 		"spec.resource.scaleDescendantsShares", "scaleCpuAndMemoryShares"),
 	Entry("the owner mark", aPool().Attributes(map[string]string{"Poolwright.Owner": "me"}), "spec.resource.customAttributes",
 		"belong to the operator"),
+	Entry("a selector with no field", aPool().Select(api.VMSelector{}), "spec.vms.selectors[0]", "name: '*'"),
 	Entry("65 tags", aPool().Tags(strings.Fields(strings.Repeat("env/prod ", 65))...), "spec.resource.tags", "at most 64"),
 )
 
 var _ = DescribeTable("The webhook refuses", func(b *harness.PoolBuilder, field, fix string) { expectRefusal(admit(b), field, fix) },
 	Entry("a tag without its category", aPool().Tags("prod"), "spec.resource.tags[0]", "category/name"),
+	Entry("a selector's folder by its name", aPool().Select(api.VMSelector{Folder: "shop"}), "spec.vms.selectors[0].folder",
+		"/DC0/vm/shop"),
+	Entry("a selector's tag without its category", aPool().Select(api.VMSelector{Tags: []string{"prod"}}), "spec.vms.selectors[0].tags[0]",
+		"category/name"),
 	Entry("a name with a line break", aPool().Name("web\n"), "spec.resource.name", "line break"),
 	Entry("a path as an id", aPool().ID("/DC0/host/DC0_C0/Resources/web"), "spec.resource.id", "ByName"),
 	Entry("a Pool that is its own parent", aPool().ParentRef("web"), "spec.parentRef.name", "another Pool"),
