@@ -188,6 +188,9 @@ func (p *chooser) chooseClusters(ctx context.Context) error {
 			return err
 		}
 	}
+	if p.newcomersWait() {
+		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return c.pool == nil && c.standing != recorded })
+	}
 	mustFitTogether := !started && p.Set.Spec.MinMember > 0
 	shares, err := p.divide(ctx, candidates, mustFitTogether)
 	if err != nil {

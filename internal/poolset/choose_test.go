@@ -18,6 +18,7 @@ const (
 	inA     = "clusterAffinity: {clusterNames: [a]}"
 	byGold  = "clusterAffinity: {labelSelector: {matchLabels: {tier: gold}}}"
 	divided = ", division: Divided"
+	packed  = divided + ", divideBy: Aggregated"
 	// pastTheWait is longer than the default of leaveAfter.
 	pastTheWait = 11 * time.Minute
 )
@@ -101,6 +102,17 @@ var _ = DescribeTable("A set's choice of members", func(spec, want string, chang
 		choose, tag("b"), choose, tag("b", gold), choose, wait(pastTheWait), tag("b")),
 	Entry("pushes no member out for one that waits", byGold+", clusters: 2", "a:900 Deselected, b:900",
 		choose, tag("a"), choose, edit(byGold+", clusters: 1")),
+
+	Entry("shrinks no member for a newcomer while another waits", byGold+divided, "a:450, b:450 Deselected",
+		choose, tag("b"), tag("c", gold)),
+	Entry("gives the newcomer that share afterwards", byGold+divided, "a:450, b:450 deleted, c:450 new",
+		choose, tag("b"), tag("c", gold), choose, wait(pastTheWait)),
+	Entry("makes no member with nothing while the only one waits", byGold+packed, "a:900 Deselected", choose, tag("a")),
+	Entry("makes none with nothing while the only one is hidden", byGold+packed, "a:900", choose, hide("a")),
+	Entry("shrinks no member for a newcomer while another is kept", inAB+divided, "a:450, b:450",
+		choose, edit("clusterAffinity: {clusterNames: [a, bb, c]}"+divided)),
+	Entry("lets a newcomer join meanwhile if nothing is divided", byGold, "a:900, b:900 Deselected, c:900 new",
+		choose, tag("b"), tag("c", gold)),
 
 	Entry("keeps a renamed cluster", inAB+divided, "a:450, b:450", choose, rename("b", "x"), choose, wait(pastTheWait)),
 	Entry("keeps one that only a weight names", all+divided+", weights: [{weight: 1, "+inAB+"}]", "a:450, b:450",

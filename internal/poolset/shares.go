@@ -69,6 +69,22 @@ func (p *chooser) toDivide() (api.Share, error) {
 	return whole, nil
 }
 
+// newcomersWait says that no cluster may join now, because the share that it should get is still with a member whose cluster
+// is no candidate. Its share would otherwise be taken from the other members, or be a limit of 0.
+func (p *chooser) newcomersWait() bool {
+	spec := &p.Set.Spec
+	switch {
+	case spec.Division != api.DivisionDivided:
+		return false
+	case spec.DivideBy != api.DivideByAggregated:
+		return len(p.kept)+len(p.waiting) > 0
+	}
+	// Aggregated takes nothing from a member. It adds a cluster for what is left over, or to have enough of them.
+	rest, err := p.toDivide()
+	nothingLeft := err == nil && max(rest.CpuReservation, rest.CpuLimit, rest.MemoryReservation, rest.MemoryLimit) <= 0
+	return nothingLeft && p.outsiders() >= max(int(spec.MinMember), 1)
+}
+
 // fitTogether is minMember's test.
 func (p *chooser) fitTogether(candidates []*candidate, shares map[string]api.Share) error {
 	template := &p.Set.Spec.Template.Spec
