@@ -84,7 +84,15 @@ func (p *chooser) candidates(ctx context.Context) ([]*candidate, error) {
 }
 
 func (p *chooser) matchMembers(ctx context.Context, byCluster map[providers.ID]*candidate) {
-	for _, pool := range boundFirst(p.Sorted()) {
+	// A member whose cluster is gone is looked up by path, which another cluster may have now. It must not push out the
+	// member whose pool is really there.
+	hasPool := func(pool *api.Pool) bool {
+		_, exists := p.view.Inventory().Pool(providers.ID(pool.Status.ID))
+		return exists
+	}
+	members := boundFirst(p.Sorted())
+	slices.SortStableFunc(members, func(a, b *api.Pool) int { return firstIf(hasPool(a), hasPool(b)) })
+	for _, pool := range members {
 		last := p.lastKnown(pool)
 		cluster, visible := p.view.clusterOf(pool, last)
 		c := byCluster[cluster.ID]

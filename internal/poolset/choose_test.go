@@ -164,3 +164,13 @@ var _ = It("A choice fails, and has no fewer members, if tags are needed and can
 	edit("clusterAffinity: {exclude: [a, b]}")(s)
 	Expect(s.choice()).To(HaveField("Chosen", HaveLen(1)))
 })
+
+var _ = It("A cluster that takes the name of one that is gone keeps its own member", func() {
+	s := newStage("clusterAffinity: {exclude: [c]}")
+	choose(s)
+	ofB := s.set.Status.Members[1].Name
+	hide("a")(s)
+	delete(s.live, "pool-a")
+	rename("b", "a")(s)
+	Expect(s.choice()).To(HaveField("Chosen", ConsistOf(HaveField("Name", ofB))))
+})
