@@ -178,7 +178,7 @@ func (p *pass) choose(ctx context.Context) error {
 	}
 	p.Choice, err = poolset.Choose(ctx, poolset.Request{
 		Set: p.set, Claim: p.Claim, Reader: p.client, Policies: p.fresh, Session: conn.Session, Scope: scope,
-		Instance: p.env.Instance, Now: time.Now(), Extenders: p.extenders,
+		Instance: p.env.Instance, Now: time.Now(), ReadOnly: p.env.ReadOnly, Extenders: p.extenders,
 	})
 	return err
 }

@@ -32,6 +32,8 @@ type Request struct {
 	Scope    access.Scope
 	Instance string
 	Now      time.Time
+	// ReadOnly is the operator's --read-only, which pauses every Pool.
+	ReadOnly bool
 	// Extenders is nil to rank clusters without them.
 	Extenders *extender.Config
 }

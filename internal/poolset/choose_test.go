@@ -32,6 +32,14 @@ func pollFallsBehind(s *stage) { s.polled = maps.Clone(s.tags) }
 
 func hide(id providers.ID) change { return func(s *stage) { delete(s.clusters, id) } }
 
+func pauseRoot(cluster providers.ID) change {
+	return func(s *stage) {
+		root := s.live["root-"+cluster]
+		root.Paused = true
+		s.live[root.ID] = root
+	}
+}
+
 func onMembers(edit func(*api.Pool)) change {
 	return func(s *stage) {
 		for _, pool := range s.pools {
@@ -85,6 +93,8 @@ var _ = DescribeTable("A set's choice of members", func(spec, want string, chang
 		choose, terminationPolicy(api.TerminationPolicyDoNotTerminate), edit(inA)),
 	Entry("lets no paused member go", inAB, "a:900, b:900 Paused",
 		choose, onMembers(func(p *api.Pool) { p.Annotations[api.PausedAnnotation] = "true" }), edit(inA)),
+	Entry("lets none go that is paused from above", inAB, "a:900, b:900 Paused", choose, pauseRoot("b"), edit(inA)),
+	Entry("lets none go under --read-only", inAB, "a:900, b:900 Paused", choose, func(s *stage) { s.readOnly = true }, edit(inA)),
 	Entry("lets no leaving member go that it cannot see", inAB, "a:900, b:900 ClusterNotVisible",
 		choose, addVM("b"), edit(inA), choose, hide("b")),
 

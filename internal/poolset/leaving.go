@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/access"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/problem"
 	"github.com/poolwright/poolwright/providers"
@@ -109,6 +110,8 @@ func (p *chooser) whyItStays(ctx context.Context, m api.Member, pool *api.Pool) 
 				"Change terminationPolicy in the template and on that Pool, or take the selector's label off it.", m.Cluster, m.Name)
 	case api.Paused(pool):
 		return problem.New(api.ReasonPaused, "It has the annotation %s. Remove that to let it go.", api.PausedAnnotation)
+	case p.ReadOnly:
+		return problem.New(api.ReasonPaused, "The operator runs with --read-only.")
 	case plan.OrphansOnDelete(pool):
 		return nil
 	}
@@ -129,6 +132,8 @@ func (p *chooser) whyNotEmpty(ctx context.Context, id providers.ID) *problem.Pro
 	if live.Empty() {
 		live, err = p.view.Read(ctx, id)
 	}
+	above := access.Lineage(p.view.Inventory(), live.Parent)
+	paused := live.Paused || slices.ContainsFunc(above, func(pool providers.Pool) bool { return pool.Paused })
 	switch {
 	case providers.FaultOf(err) == providers.NotFound:
 		return nil
@@ -136,8 +141,9 @@ func (p *chooser) whyNotEmpty(ctx context.Context, id providers.ID) *problem.Pro
 		return cmp.Or(problem.From(err), problem.New(api.ReasonUnreachable, "Its pool cannot be read: %v.", err))
 	case live.Unreadable != "":
 		return problem.New(api.ReasonUnreachable, "Its pool cannot be read: %s. This is retried.", live.Unreadable)
-	case live.Paused:
-		return problem.New(api.ReasonPaused, "Its pool has the attribute %s. Clear that to let it go.", providers.PausedAttribute)
+	case paused:
+		return problem.New(api.ReasonPaused, "Its pool, or one above it, has the attribute %s. Clear that to let it go.",
+			providers.PausedAttribute)
 	case !live.Empty():
 		return problem.New(api.ReasonNotEmpty,
 			"Its pool has VMs or pools in it. Move them out, choose its cluster again, or set terminationPolicy: Orphan on it.")

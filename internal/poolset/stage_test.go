@@ -40,6 +40,7 @@ type stage struct {
 	tags, polled map[providers.ID][]providers.Tag
 	defined      []providers.Tag
 	tagFailure   error
+	readOnly     bool
 }
 
 type stock struct {
@@ -119,7 +120,7 @@ func choose(s *stage) {
 		case pool == nil:
 			s.pools[m.Name] = New(s.set, m)
 			s.pools[m.Name].Status.Record = api.Record{ID: string(id), VCenterUUID: "vc", Binding: &api.Binding{}}
-			s.live[id] = providers.Pool{ID: id, Cluster: providers.ID(m.ClusterID)}
+			s.live[id] = providers.Pool{ID: id, Parent: providers.ID("root-" + m.ClusterID), Cluster: providers.ID(m.ClusterID)}
 		default:
 			Follow(s.set, m, pool)
 		}
@@ -132,7 +133,7 @@ func (s *stage) choice() (Choice, error) {
 	Expect(err).NotTo(HaveOccurred())
 	claim, err := Find(ctx, s, s.set)
 	Expect(err).NotTo(HaveOccurred())
-	return Choose(ctx, Request{Set: s.set, Claim: claim, Reader: s, Session: s, Scope: scope, Now: s.now})
+	return Choose(ctx, Request{Set: s.set, Claim: claim, Reader: s, Session: s, Scope: scope, Now: s.now, ReadOnly: s.readOnly})
 }
 
 // describe gives each entry of a choice as the id of its cluster, its share in MHz, and what becomes of it.
