@@ -127,7 +127,8 @@ var indexes = map[string]func(*api.Pool) []string{
 	},
 }
 
-func lends(p *api.Pool) bool { return p.Status.Loan != nil && p.DeletionTimestamp == nil }
+// lends also holds for a deleted Pool. Its deletion can wait for months, and its VMs need their reservation meanwhile.
+func lends(p *api.Pool) bool { return p.Status.Loan != nil }
 
 func borrowersOf(p *api.Pool) []types.UID {
 	if p.Status.Loan == nil {

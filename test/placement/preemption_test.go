@@ -50,6 +50,20 @@ var _ = Describe("preemption", func() {
 		Expect(e.Events(batch)()).NotTo(HaveEvent(api.ReasonDriftCorrected))
 	})
 
+	It("repays a lender that waits to be deleted", func() {
+		e := newEnv(1)
+		e.policy("preemption: LowerPriority")
+		batch := e.Ready(e.asking("batch", 10000, "preemptible: true"))
+		Must(e.Sim.AddVM(sim.PoolRef(batch.Status.ID), "worker"))
+		web := e.Ready(e.asking("web", 4000, underPolicy+", priority: 1"))
+		Expect(e.reserved(batch)()).To(BeEquivalentTo(6000))
+
+		e.Delete(batch)
+		e.Await(batch, HaveReason(api.ReasonNotEmpty))
+		e.Delete(web)
+		Eventually(e.reserved(batch)).Should(BeEquivalentTo(10000))
+	})
+
 	It("changes nothing unless both sides opt in and the loans are enough", func() {
 		e := newEnv(1)
 		e.policy("preemption: LowerPriority")
