@@ -48,6 +48,10 @@ func (c *candidate) setPool(pool *api.Pool, s standing) {
 	}
 }
 
+func (c *candidate) member(share api.Share) api.Member {
+	return api.Member{Name: c.name, Cluster: c.Path, ClusterID: string(c.ID), Share: share}
+}
+
 // candidates lists the selected clusters that have a member or could get one. On the way it sorts out the members that
 // are in none of them, and the orphans.
 func (p *chooser) candidates(ctx context.Context) ([]*candidate, error) {
@@ -56,7 +60,7 @@ func (p *chooser) candidates(ctx context.Context) ([]*candidate, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.choice.Missing = p.view.missing(ctx, clusters, selection)
+	p.clusters, p.choice.Missing = clusters, p.view.missing(ctx, clusters, selection)
 	weights := weigh(clusters, selection)
 	var candidates []*candidate
 	byCluster := map[providers.ID]*candidate{}

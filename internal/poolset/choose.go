@@ -52,7 +52,7 @@ type Choice struct {
 	// LookAgain is when the first wait for spec.leaveAfter ends. It is zero if no member waits for that.
 	LookAgain time.Time
 
-	// Missing describes what the selection lists and vCenter lacks. KeptByMissing says that a member stays only for that.
+	// Missing describes what the selection lists and vCenter lacks. KeptByMissing says that a member, or its share, stays only for that.
 	Missing       []string
 	KeptByMissing bool
 	// Adoptable has the orphans that could stand in for a member. NotAdopted says why others in those clusters could not.
@@ -99,6 +99,8 @@ type chooser struct {
 	Request
 	view   view
 	choice Choice
+	// clusters are all that the set may use, selected or not.
+	clusters []cluster
 	// kept and waiting are members that are not selected, and still have their place and their share. See leaving.go.
 	kept, waiting []api.Member
 }
@@ -190,6 +192,10 @@ func (p *chooser) chooseClusters(ctx context.Context) error {
 			return err
 		}
 	}
+	if p.weightLost(ctx, candidates) {
+		p.keepShares(candidates)
+		return nil
+	}
 	if p.newcomersWait() {
 		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return c.pool == nil && c.standing != recorded })
 	}
@@ -208,7 +214,7 @@ func (p *chooser) chooseClusters(ctx context.Context) error {
 		}
 	}
 	for _, c := range candidates {
-		p.choice.Chosen = append(p.choice.Chosen, api.Member{Name: c.name, Cluster: c.Path, ClusterID: string(c.ID), Share: shares[c.Path]})
+		p.choice.Chosen = append(p.choice.Chosen, c.member(shares[c.Path]))
 	}
 	return nil
 }

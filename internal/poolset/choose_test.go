@@ -19,6 +19,7 @@ const (
 	byGold  = "clusterAffinity: {labelSelector: {matchLabels: {tier: gold}}}"
 	divided = ", division: Divided"
 	packed  = divided + ", divideBy: Aggregated"
+	aTwice  = ", weights: [{weight: 2, " + inA + "}, {weight: 1, " + all + "}]"
 	// pastTheWait is longer than the default of leaveAfter.
 	pastTheWait = 11 * time.Minute
 )
@@ -127,6 +128,16 @@ var _ = DescribeTable("A set's choice of members", func(spec, want string, chang
 	Entry("keeps a renamed cluster", inAB+divided, "a:450, b:450", choose, rename("b", "x"), choose, wait(pastTheWait)),
 	Entry("keeps one that only a weight names", all+divided+", weights: [{weight: 1, "+inAB+"}]", "a:450, b:450",
 		choose, rename("b", "x")),
+	Entry("keeps the shares when a weight's cluster is renamed", all+divided+aTwice, "a:450, b:225, c:225", choose, rename("a", "x")),
+	Entry("keeps them when a weight's tag is renamed", all+divided+", weights: [{weight: 1, "+byGold+"}]", "a:450, b:450",
+		choose, renameTag),
+	Entry("divides afresh once that weight is edited", all+divided+aTwice, "a:300, b:300, c:300",
+		choose, rename("a", "x"), choose, edit(all+divided)),
+	Entry("divides afresh once an amount is edited", all+divided+aTwice, "a:300, b:300, c:300",
+		choose, rename("a", "x"), choose, func(s *stage) { s.set.Spec.Template.Spec.Resource.CpuLimit = new(int64(900)) }),
+	Entry("lets a cluster join though a weight names one that is still to come",
+		byGold+divided+", weights: [{weight: 5, clusterAffinity: {clusterNames: [d]}}, {weight: 1, "+all+"}]", "a:300, b:300, c:300 new",
+		choose, tag("c", gold)),
 	Entry("keeps those of a renamed tag", byGold, "a:900, b:900", choose, renameTag, choose, wait(pastTheWait)),
 	Entry("keeps one that a typo replaced", inAB, "a:900, b:900", choose, edit("clusterAffinity: {clusterNames: [a, cc]}")),
 	Entry("lets it go once the typo is corrected", inAB, "a:900, b:900 deleted, c:900 new",
