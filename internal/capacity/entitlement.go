@@ -42,6 +42,21 @@ func (p *Pool) Reserved(r Resource) int64 {
 	return max(p.Allocation(r).Reservation, p.sums[r].contents)
 }
 
+// ReservedWith is what Reserved would be if some pools, in or below this one, had other reservations.
+func (p *Pool) ReservedWith(r Resource, reservations map[*Pool]int64) int64 {
+	contents := p.sums[r].contents
+	for _, child := range p.Children {
+		contents += child.ReservedWith(r, reservations) - child.Reserved(r)
+	}
+	if p.IsRoot() {
+		return contents
+	}
+	if changed, ok := reservations[p]; ok {
+		return max(changed, contents)
+	}
+	return max(p.Allocation(r).Reservation, contents)
+}
+
 // LeastReservation is what the pool's contents reserve, with its stopped VMs, which must be able to start again.
 func (p *Pool) LeastReservation(r Resource) int64 {
 	return max(p.Room(r).Reserved, p.sums[r].contents) + p.sums[r].stopped

@@ -32,8 +32,8 @@ type Advice struct {
 	// Pool is the namespace/name of the Pool whose manifest takes the lines, under spec.resource. Without one, set them in vCenter.
 	Pool    string   `json:"pool,omitempty"`
 	Changes []Change `json:"changes"`
-	// Freed is the reservation that the pool would give back.
-	Freed [len(capacity.Resources)]int64 `json:"-"`
+
+	pool *capacity.Pool
 }
 
 // Change is one line of a manifest.
@@ -65,7 +65,7 @@ func Advise(trees []*capacity.Pool, history *History) (advice []Advice, tooShort
 }
 
 func advise(p *capacity.Pool, history *History) (a Advice, judged bool) {
-	a = Advice{Server: p.Cluster.Server, Path: p.Path}
+	a = Advice{Server: p.Cluster.Server, Path: p.Path, pool: p}
 	if p.Manifest != nil && p.Manifest.Decides {
 		a.Pool = p.Manifest.String()
 	}
@@ -83,7 +83,6 @@ func advise(p *capacity.Pool, history *History) (a Advice, judged bool) {
 		// Hidden VMs that are stopped may reserve more than we can tell.
 		if reservation > 0 && float64(needed) <= worthAnEdit*float64(reservation) && !p.Partial {
 			a.Changes = append(a.Changes, Change{Field: r.Field("Reservation"), From: reservation, To: needed, Why: why})
-			a.Freed[r] = reservation - needed
 		}
 		if limit, limited := p.Limit(r); r == capacity.CPU && limited && limit > 0 && use.P95 >= atLimit*float64(limit) {
 			a.Changes = append(a.Changes, Change{
@@ -93,4 +92,21 @@ func advise(p *capacity.Pool, history *History) (a Advice, judged bool) {
 		}
 	}
 	return a, true
+}
+
+// Freed is by how much less the trees would reserve if all the advice were taken. That is not the sum of the changes:
+// what a pool gives back stays inside its parent's reservation, unless the parent had expanded for it.
+func Freed(trees []*capacity.Pool, advice []Advice, r capacity.Resource) (freed int64) {
+	lowered := map[*capacity.Pool]int64{}
+	for _, a := range advice {
+		for _, change := range a.Changes {
+			if change.Field == r.Field("Reservation") {
+				lowered[a.pool] = change.To
+			}
+		}
+	}
+	for _, top := range trees {
+		freed += top.Reserved(r) - top.ReservedWith(r, lowered)
+	}
+	return freed
 }

@@ -192,3 +192,16 @@ var _ = DescribeTable("advice",
 	Entry("raises a CPU limit that is reached, and never proposes a memory limit", pool("a").Limits(1000, 1000), 30, int64(990), 0,
 		"cpuLimit: 1500"),
 )
+
+var _ = DescribeTable("advice frees only what the cluster gets back",
+	func(parentReserves, parentUses, want int64) {
+		trees := []*capacity.Pool{root(pool("a", pool("b").Reserve(5000, 0)).Reserve(parentReserves, 0)).Cluster().RootPool}
+		steady := func(used int64) []int64 { return slices.Repeat([]int64{used}, 14) }
+		advice, _ := usage.Advise(trees, historyOf(trees[0], 24*time.Hour, map[string][]int64{"a": steady(parentUses), "b": steady(1000)}))
+		Expect(advice).To(ContainElement(HaveField("Path", top+"a/b")))
+		Expect(usage.Freed(trees, advice, cpu)).To(Equal(want))
+	},
+	Entry("in a parent that has expanded", int64(0), int64(1000), int64(3800)),
+	Entry("in a parent that keeps its reservation", int64(10_000), int64(9000), int64(0)),
+	Entry("in a parent that is lowered too", int64(10_000), int64(1000), int64(5000)),
+)

@@ -75,7 +75,7 @@ func newPage(e *estate.Estate, rules *estate.AuditFlags, use *estate.UsageFlags,
 	}
 	p.Pools = newPoolTable(e, findings, p.Period != "")
 	if p.Period != "" && use.Since() >= usage.LeastHistory {
-		p.addAdvice(e.Advise())
+		p.addAdvice(e.Trees, e.Advise())
 	}
 
 	cards := clusterCards(e, findings, rules)
@@ -143,14 +143,10 @@ func headline(findings []audit.Finding) (text, tone string) {
 	return "No problems were found", good
 }
 
-func (p *page) addAdvice(advice []usage.Advice) {
+func (p *page) addAdvice(trees []*capacity.Pool, advice []usage.Advice) {
 	var freed []string
 	for _, r := range capacity.Resources {
-		var sum int64
-		for _, a := range advice {
-			sum += a.Freed[r]
-		}
-		if sum > 0 {
+		if sum := usage.Freed(trees, advice, r); sum > 0 {
 			freed = append(freed, amount(r, sum))
 		}
 	}
