@@ -116,9 +116,13 @@ func (p *Printer) CSV(rows [][]string) error {
 var computed = regexp.MustCompile(`^\s*(?i:[=+\-@＝＋－＠'(.\pN]|(true|false)\s*$|` +
 	`(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)[-/. ]?\d+$)`)
 
+// formulaAfterSemicolon matches inside a cell. Where the decimal mark is a comma, a spreadsheet begins a new cell at each semicolon.
+var formulaAfterSemicolon = regexp.MustCompile(`;([\s"]*[=+\-@＝＋－＠])`)
+
 // Text gives a CSV cell that a spreadsheet keeps as text, with an apostrophe in front if it needs one.
 func Text(cell string) string {
-	if cell = Safe(cell); computed.MatchString(cell) {
+	cell = formulaAfterSemicolon.ReplaceAllString(Safe(cell), ";'$1")
+	if computed.MatchString(cell) {
 		return "'" + cell
 	}
 	return cell

@@ -38,9 +38,10 @@ func TestTextKeepsACellFromBeingComputed(t *testing.T) {
 	for _, cell := range []string{"=1+1", "+1", "-1", "@SUM(A1)", "  =cmd", "＝1", "007", "1e3", "1-2", "TRUE", "false", "mar-1", "sept2"} {
 		g.Expect(term.Text(cell)).To(Equal("'" + cell))
 	}
-	for _, cell := range []string{"", "web", "t", "market-1", "/DC0/host/=x"} {
+	for _, cell := range []string{"", "web", "t", "market-1", "/DC0/host/=x", "a;b"} {
 		g.Expect(term.Text(cell)).To(Equal(cell))
 	}
+	g.Expect(term.Text(`/DC0/a;=1+1; "@b;`)).To(Equal(`/DC0/a;'=1+1;' "@b;`))
 	g.Expect(term.Text("\t=1")).To(Equal(`\t=1`))
 }
 
