@@ -71,7 +71,7 @@ func (f *Flags) Read(ctx context.Context, env *cli.Env, paths []string, needs Ne
 	if err != nil {
 		return nil, err
 	}
-	views, err := viewsOf(vcenters, paths)
+	views, err := e.viewsOf(vcenters, paths)
 	if err != nil {
 		return nil, err
 	}
