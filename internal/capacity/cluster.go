@@ -75,7 +75,7 @@ func (m *Manifest) String() string {
 	return m.Namespace + "/" + m.Name
 }
 
-// Facts are what vCenter was asked, beside its inventory. Any of them may be left out.
+// Facts are what vCenter was asked, beside its inventory. One that was not asked for is nil.
 type Facts struct {
 	Capacities map[providers.ID]providers.Capacity
 	Pools      map[providers.ID]providers.PoolStatistics
@@ -95,7 +95,7 @@ func Build(inventory providers.Inventory, cluster providers.Cluster, facts Facts
 
 func buildPool(inventory providers.Inventory, pool providers.Pool, path string, facts Facts) *Pool {
 	p := &Pool{ID: pool.ID, Kind: pool.Kind, Name: pool.Name, Path: path, Settings: pool.Settings, Now: facts.Pools[pool.ID]}
-	if _, measured := facts.Pools[pool.ID]; !measured && len(facts.Pools) > 0 {
+	if _, measured := facts.Pools[pool.ID]; !measured && facts.Pools != nil {
 		p.Hidden++
 	}
 	for _, id := range pool.VMs {

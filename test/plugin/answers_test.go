@@ -134,6 +134,20 @@ var _ = Describe("answers with only govc's variables and the Read-only role", Or
 })
 
 var _ = Describe("answers", func() {
+	It("do not take a pool for idle when no pool's statistics can be read", func() {
+		v := audited(sim.Options{Clusters: 1, NoStandaloneHost: true})
+		spec := types.DefaultResourceConfigSpec()
+		spec.CpuAllocation.Reservation = new(int64(12_000))
+		busy := harness.Must(v.CreatePool(v.MustFind(cluster0), "busy", spec))
+		v.SetDemand(harness.Must(v.AddVMWith(busy, sim.VMSpec{Name: "vm", CPUs: 4})), 9000, 0)
+		for _, pool := range []sim.Ref{v.MustFind(root0), busy} {
+			v.SetUnreadable(pool, "runtime", &types.SystemError{})
+		}
+		out := govc(v, 0, "audit", "-o", "json")
+		Expect(findingsIn(out)).NotTo(ContainElement(ContainSubstring("idle-reservation")))
+		Expect(out.Stderr).To(haveLine("may not read 2 of the VMs and pools"))
+	})
+
 	It("say what ESXi lacks", func() {
 		v := audited(sim.Options{ESXi: true})
 		Expect(govc(v, 0, "audit").Stdout).To(HavePrefix("No findings"))

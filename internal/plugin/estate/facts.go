@@ -35,8 +35,10 @@ func ReadFacts(ctx context.Context, session providers.Session, inventory provide
 	if facts.Capacities, err = reader.Capacity(ctx, wanted.Hosts); err != nil {
 		return facts, fmt.Errorf("read the hosts: %w", err)
 	}
-	if facts.Pools, err = reader.PoolStatistics(ctx, lookup.IDs(poolsIn(inventory, wanted.Statistics))); err != nil {
-		return facts, fmt.Errorf("read what the pools use: %w", err)
+	if len(wanted.Statistics) > 0 {
+		if facts.Pools, err = reader.PoolStatistics(ctx, lookup.IDs(poolsIn(inventory, wanted.Statistics))); err != nil {
+			return facts, fmt.Errorf("read what the pools use: %w", err)
+		}
 	}
 	var vms []providers.ID
 	for _, pool := range poolsIn(inventory, wanted.VMs) {
