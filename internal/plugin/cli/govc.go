@@ -97,7 +97,8 @@ func govcURL(value string) (*url.URL, error) {
 		value = "https://" + value
 	}
 	address, err := url.Parse(value)
-	if err != nil || address.Host == "" {
+	// A /, ? or # in the password ends the host early, and what is left of the login would pass for the address.
+	if err != nil || address.Host == "" || strings.Contains(address.Path+address.RawQuery+address.Fragment, "@") {
 		return nil, errors.New("GOVC_URL is not an address such as vcenter.example.com; " +
 			"if its login has special characters, move that to GOVC_USERNAME and GOVC_PASSWORD")
 	}

@@ -43,6 +43,9 @@ func TestGovcCredentials(t *testing.T) {
 		"no password":    {env: map[string]string{"GOVC_URL": "ann@vc.example.com"}, err: "GOVC_PASSWORD is missing"},
 		"plain HTTP":     {env: map[string]string{"GOVC_URL": "http://" + login}, err: "GOVC_URL must be an https address"},
 		"a broken login": {env: map[string]string{"GOVC_URL": "ann:s3cret#1@vc.example.com"}, err: "GOVC_URL is not an address"},
+		"a login that reads as a host": {err: "GOVC_URL is not an address", env: map[string]string{
+			"GOVC_URL": "ann@vsphere.local:1/s3cret@vc.example.com", "GOVC_USERNAME": plain.User, "GOVC_PASSWORD": "s3cret",
+		}},
 		"no certificate": {env: map[string]string{"GOVC_URL": login, "GOVC_TLS_CA_CERTS": file("x")}, err: "GOVC_TLS_CA_CERTS must hold"},
 	} {
 		t.Run(name, func(t *testing.T) {
