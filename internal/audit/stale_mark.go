@@ -1,6 +1,9 @@
 package audit
 
-var staleMark = Rule{Name: "stale-mark", Title: "A pool has lost its manifest", NeedsKubernetes: true, check: checkStaleMarks}
+// StaleMark is the name of the one rule that must know this instance's name.
+const StaleMark = "stale-mark"
+
+var staleMark = Rule{Name: StaleMark, Title: "A pool has lost its manifest", NeedsKubernetes: true, check: checkStaleMarks}
 
 func checkStaleMarks(in Input) (findings []Finding) {
 	for _, pool := range in.Pools {

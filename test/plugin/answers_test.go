@@ -203,6 +203,9 @@ var _ = Describe("answers", func() {
 			haveLine(root0+"/shop (Pool "+e.Namespace+"/shop)"), ContainSubstring("under spec.resource:\n      cpuLimit: 2000\n"),
 			haveLine("marked as the pool of "+e.Namespace+"/shop-old"),
 			haveLine("CRITICAL", "vms-displaced"), haveLine("restore: Automatic")))
+		astray := e.run(0, "", "audit", "--operator-namespace", e.Namespace)
+		Expect(astray.Stdout).To(haveLine("CRITICAL", "vms-displaced"))
+		Expect(astray.Stderr).To(haveLine("Skipped stale-mark", "namespace "+e.Namespace, "--operator-namespace"))
 		Expect(e.run(0, "", "usage", "--by", "label:cost-center", "--cpu-price", "1").Stdout).To(haveLine("4711", "99%", "718.00"))
 	})
 

@@ -50,6 +50,9 @@ func (e *Estate) Audit(f *AuditFlags) []audit.Finding {
 	if len(unrun) > 0 {
 		e.leaveOut("Skipped %s, because %s.", strings.Join(unrun, " and "), e.WhyNoKubernetes)
 	}
+	if e.whyNoInstance != "" && !slices.Contains(f.skip, audit.StaleMark) {
+		e.leaveOut("Skipped %s, because %s.", audit.StaleMark, e.whyNoInstance)
+	}
 	if !slices.Contains(f.skip, audit.NoFailoverRoom) {
 		e.noteFailover(f.HostsDown())
 	}

@@ -33,6 +33,9 @@ type Estate struct {
 	LeftOut []string
 	// Failed says that a vCenter is left out for a cause that needs mending, and not for want of the user's rights.
 	Failed bool
+
+	// whyNoInstance is set if all Pools were listed, but this instance's marks cannot be told from those of another.
+	whyNoInstance string
 }
 
 // Server is a vCenter or an ESXi host.

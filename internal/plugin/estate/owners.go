@@ -2,6 +2,7 @@ package estate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,10 +17,10 @@ import (
 
 func (e *Estate) readOwners(ctx context.Context, env *cli.Env) (*lookup.Owners, error) {
 	owners, err := lookup.ReadOwners(ctx, env)
-	if lookup.CannotList(err) {
-		owners, err = &lookup.Owners{}, nil // The marks in vCenter still name the Pools.
-	}
 	switch {
+	case lookup.CannotList(err):
+		e.WhyNoKubernetes = fmt.Sprintf("Kubernetes refused a read (%v)", err)
+		return &lookup.Owners{}, nil // The marks in vCenter still name the Pools.
 	case err != nil:
 		return nil, err
 	case env.Govc:
@@ -28,6 +29,9 @@ func (e *Estate) readOwners(ctx context.Context, env *cli.Env) (*lookup.Owners, 
 		e.WhyNoKubernetes = "you may not list the Pools of all namespaces"
 	default:
 		e.Kubernetes = &audit.Kubernetes{StaleMarks: map[*capacity.Pool]string{}}
+		if !owners.KnowsInstance() {
+			e.whyNoInstance = fmt.Sprintf("no operator has run in namespace %s (see --operator-namespace)", env.OperatorNamespace)
+		}
 	}
 	return owners, nil
 }
