@@ -117,6 +117,10 @@ var _ = DescribeTable("a VM that matches, in the root unless said", func(want st
 	Entry("moves for a tenant from the granted pool", moves, tenant(shop), in(shop), held(shop, theirs)),
 	Entry("is hidden from a tenant in a neighbour's pool", noStray, tenant(shop, "/DC0/vm/shop"), in(db), held(db, theirs)),
 	Entry("is hidden from a tenant in an unmanaged pool", noStray, tenant(root, "/DC0/vm/shop"), in(shop)),
+	Entry("moves for a tenant from its own pool within the grant", moves, tenant(root), in(shop), held(shop, ours)),
+	Entry("is hidden from a tenant in a pool outside the grant, whatever its Pools say", noStray, tenant(shop), in(lab), held(lab, ours)),
+	Entry("is not taken by a tenant from above its grant, whatever its Pools say", noStray, tenant(web), in(shop), held(shop, ours),
+		func(s *scene, _ *vm) { s.me.Pool, s.me.Path = cache, cache }),
 	Entry("names no other namespace's Pool to a tenant", "another Pool matches it too", tenant(shop, "/DC0/vm/shop"), rival(db)),
 )
 

@@ -70,7 +70,12 @@ func (s *scene) brokenByAnyMove(v vm) []string {
 }
 
 func (s *scene) ownOrGranted(pool providers.ID) bool {
-	return s.Holders[pool].Namespace == "team" && !s.Holders[pool].Observes || slices.Contains(s.me.Grant.Pools, pool)
+	own := s.Holders[pool].Namespace == "team" && !s.Holders[pool].Observes
+	if s.me.Unconfined {
+		return own
+	}
+	granted := s.me.Grant.Pools[0]
+	return pool == granted || own && strings.HasPrefix(string(pool), string(granted)+"/")
 }
 
 func (s *scene) hidden(v vm) bool {

@@ -50,10 +50,14 @@ type World struct {
 	HasTag HasTag
 }
 
-// owns says that a Pool of the claimant's namespace manages a pool.
+// owns says that a Pool of the claimant's namespace manages a pool. For a tenant that counts only within its grant:
+// a Pool's status can name any unmarked pool, if its Secret leads to a server that reports this vCenter's UUID.
 func (w World) owns(c Claimant, pool providers.ID) bool {
 	holder, held := w.Holders[pool]
-	return held && holder.Namespace == c.Namespace && !holder.Observes
+	if !held || holder.Namespace != c.Namespace || holder.Observes {
+		return false
+	}
+	return c.Unconfined || slices.ContainsFunc(c.Grant.Pools, func(granted providers.ID) bool { return above(w.Tree, granted, pool) })
 }
 
 // foreign says that a pool belongs to another namespace, here or in another Kubernetes cluster.
