@@ -117,7 +117,8 @@ func (w World) spokenFor(c Claimant, vm providers.VM, source providers.Pool) str
 		return "the pool that it is in is not the root, a granted pool, or a pool that this namespace owns"
 	}
 	for _, other := range w.Losers[vm.ID] {
-		if other.Path != c.Path {
+		// The path alone does not show that two Pools mean one pool: anyone in a shared budget can take a name that has come free.
+		if observesThisPool := other.Observes && other.Path == c.Path; !observesThisPool {
 			return mention(c, other.Namespace, other.Name) + " has lost it"
 		}
 	}

@@ -93,7 +93,8 @@ var _ = DescribeTable("a VM that matches, in the root unless said", func(want st
 	Entry("stays in a Supervisor's pool", "Supervisor", in(lab), func(s *scene, _ *vm) { s.pools[lab].Kind = providers.KindNamespace }),
 	Entry("stays if another Pool has lost it", "the Pool other/lab has lost it", lostBy(lab)),
 	Entry("stays even if that Pool is above", "has lost it", lostBy(shop)),
-	Entry("moves if that Pool only observed this pool", moves, lostBy(web)),
+	Entry("stays if this pool has taken the name of that Pool's", "has lost it", lostBy(web)),
+	Entry("moves if that Pool only observed this pool", moves, lostBy(web), func(s *scene, v *vm) { s.Losers[v.ID][0].Observes = true }),
 
 	Entry("stays if a sibling matches too", "the Pool other/db matches it too", rival(db)),
 	Entry("stays while that sibling is being created again", "matches it too", rival(db, func(c *vms.Claimant) { c.Pool = "" })),

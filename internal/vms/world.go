@@ -17,6 +17,8 @@ type Claimant struct {
 	Selectors []api.VMSelector
 	// Restores and Assigns say that its manifest asks for those moves.
 	Restores, Assigns bool
+	// Observes says that it only looks at its pool, which another Pool may own.
+	Observes bool
 	// Unconfined says that its namespace holds the Secret. Otherwise it is a tenant, with no more than the Grant.
 	Unconfined bool
 	Grant      Grant

@@ -17,7 +17,7 @@ func claimantOf(pool *api.Pool, id providers.ID, path string) vms.Claimant {
 	manages := pool.Spec.ManagementPolicy != api.ManagementPolicyObserve
 	return vms.Claimant{
 		Namespace: pool.Namespace, Name: pool.Name, Pool: id, Path: path, Selectors: pool.Spec.VMSelectors(),
-		Restores: pool.Spec.RestoresVMs(), Assigns: pool.Spec.AssignsVMs() && manages,
+		Restores: pool.Spec.RestoresVMs(), Assigns: pool.Spec.AssignsVMs() && manages, Observes: !manages,
 	}
 }
 
