@@ -237,11 +237,14 @@ func Store(stored *api.Record, record *api.VMRecord) {
 }
 
 // Lost lists the VMs of a record that are not in its pool: the displaced, and members that are about to be.
+// vCenter tells of each pool's VMs by themselves, so one that has fallen may show above while its old pool still lists it.
 func Lost(record *api.VMRecord, tree Tree) (ids []providers.ID) {
-	pool, _ := tree.Pool(providers.ID(record.PoolID))
-	for _, id := range record.Members {
-		if !holds(pool, providers.ID(id)) {
-			ids = append(ids, providers.ID(id))
+	line := lineage(tree, providers.ID(record.PoolID))
+	for _, member := range record.Members {
+		id := providers.ID(member)
+		listsIt := func(pool providers.Pool) bool { return holds(pool, id) }
+		if len(line) == 0 || !listsIt(line[0]) || slices.ContainsFunc(line[1:], listsIt) {
+			ids = append(ids, id)
 		}
 	}
 	for _, vm := range record.Displaced {

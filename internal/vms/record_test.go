@@ -132,6 +132,12 @@ var _ = Describe("the record", func() {
 		Entry("is void in another cluster", func() { facts.Cluster = "c1" }),
 	)
 
+	It("counts a member as lost once it shows above, though its pool still lists it", func() {
+		Expect(vms.Lost(status.VMRecord, s)).To(BeEmpty())
+		s.pools[root].VMs = []providers.ID{"b"}
+		Expect(vms.Lost(status.VMRecord, s)).To(HaveExactElements(providers.ID("b")))
+	})
+
 	It("displaces nothing when an observer turns to another pool", func() {
 		facts.Pool = db
 		pass()
