@@ -48,6 +48,22 @@ var _ = Describe("A tenant's VMs", func() {
 		}
 	})
 
+	It("are still recorded, and none is moved, while its manifest oversteps the grant", func() {
+		t := newTenant()
+		pool := t.Ready(t.pool("web").Restore())
+		leaves := t.VC.AddVM(pool.Status.ID, sim.VMSpec{Name: "leaves"})
+		t.Await(pool, HaveField("Status.VMRecord", Not(BeNil())))
+		t.Edit(pool, func(b *PoolBuilder) { b.Tags("cost/high").Select(everyVM).Assign() })
+		t.Await(pool, HaveCondition(api.ConditionReady, metav1.ConditionFalse, "outside what"))
+
+		t.VC.MoveInto(t.VC.CreatePool(t.VC.Root(Cluster0), "elsewhere"), leaves)
+		enters := t.VC.AddVM(pool.Status.ID, sim.VMSpec{Name: "enters"})
+		t.VC.AddVM(t.budget.Status.ID, sim.VMSpec{Name: "stray"})
+		t.Await(pool, HaveField("Status.VMRecord", And(Not(BeNil()), HaveField("Members", HaveExactElements(enters.Value)))),
+			HaveCondition(api.ConditionVMsMisplaced, metav1.ConditionTrue, "manifest is refused"))
+		Expect(t.VC.VMMoves()).To(BeEmpty())
+	})
+
 	It("come back without vmFolders, through the platform's budget, and it learns no user's name", func() {
 		t := newTenant()
 		t.platform.Edit(t.budget, func(b *PoolBuilder) { b.Restore().CPUReservation(40_000) })

@@ -33,6 +33,11 @@ func TargetOf(loop *converge.Loop) (Target, bool) {
 	}
 	t := Target{Destroyed: slices.ContainsFunc(loop.Writes, func(w converge.Write) bool { return w.Action == plan.Destroy })}
 	pool, live, parent := loop.Pool, loop.Plan.Live, loop.Input.Parent
+	if live == nil && keepsPoolThoughRefused(loop) {
+		own := loop.Input.Seen.Recorded
+		t.Pool, t.Cluster, t.Closed = own.ID, own.Cluster, "this Pool's manifest is refused"
+		return t, true
+	}
 	if live == nil {
 		t.Closed = "the pool does not exist yet"
 		if loop.Plan.Gone {
@@ -60,6 +65,18 @@ func TargetOf(loop *converge.Loop) (Target, bool) {
 		t.Closed = "the pool is not yet under its parent"
 	}
 	return t, true
+}
+
+// keepsPoolThoughRefused says that the planner stopped at the manifest, while the pool is still marked as the Pool's and within
+// its grant. That can last for weeks, and a record that stood still meanwhile would miss new VMs and fetch back those that left.
+func keepsPoolThoughRefused(loop *converge.Loop) bool {
+	in, status := &loop.Input, &loop.Pool.Status
+	own := in.Seen.Recorded
+	if own == nil || own.Hidden || in.Unavailable != nil || loop.Pool.DeletionTimestamp != nil {
+		return false
+	}
+	recorded := status.Binding != nil && status.ID == string(own.ID) && status.VCenterUUID == in.Server.UUID
+	return recorded && own.Kind == providers.KindPool && own.Owner == owner.Of(in.Instance, loop.Pool)
 }
 
 // closed is Target.Closed as of now. A batch takes time, in which anyone may pause, take or move the pool.
