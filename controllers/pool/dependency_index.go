@@ -38,15 +38,21 @@ type dependencyIndex struct {
 	// names gives each Pool's name one address, which its entries in dependents share to save memory.
 	names map[client.ObjectKey]*client.ObjectKey
 	// removed has, for each Pool that depended on it, the last pool that had VMs when the watch saw it go.
-	removed map[client.ObjectKey]*providers.Pool
+	removed map[client.ObjectKey]removal
 	// running has the Pools whose pass is under way. The value says that vCenter has had news since their last observation.
 	running map[client.ObjectKey]bool
+}
+
+// removal is a pool as it last was. Its ids hold only on the connection that saw it: a Pool can be pointed at another server.
+type removal struct {
+	conn *connect.Conn
+	pool *providers.Pool
 }
 
 func newDependencyIndex() *dependencyIndex {
 	return &dependencyIndex{
 		dependencies: map[client.ObjectKey][]dependency{}, dependents: map[dependency]map[*client.ObjectKey]struct{}{},
-		names: map[client.ObjectKey]*client.ObjectKey{}, removed: map[client.ObjectKey]*providers.Pool{},
+		names: map[client.ObjectKey]*client.ObjectKey{}, removed: map[client.ObjectKey]removal{},
 		running: map[client.ObjectKey]bool{},
 	}
 }
@@ -134,7 +140,7 @@ func (x *dependencyIndex) forget(name client.ObjectKey) {
 func (x *dependencyIndex) lastVMs(name client.ObjectKey, id string) int32 {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if pool := x.removed[name]; pool != nil && string(pool.ID) == id {
+	if pool := x.removed[name].pool; pool != nil && string(pool.ID) == id {
 		return int32(len(pool.VMs)) //nolint:gosec // vCenter's maximums are far lower.
 	}
 	return 0
@@ -211,7 +217,7 @@ func (x *dependencyIndex) onChange(conn *connect.Conn, change providers.Change) 
 	}
 	if is == nil && len(was.VMs) > 0 {
 		for name := range x.dependents[dependency{topicPool, conn, string(was.ID), ""}] {
-			x.removed[*name] = was
+			x.removed[*name] = removal{conn, was}
 		}
 	}
 }

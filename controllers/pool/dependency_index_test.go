@@ -135,3 +135,11 @@ func TestAPoolThatReadsOthersToExplainARefusalComesToRest(t *testing.T) {
 	}
 	NewWithT(t).Expect([]time.Duration{refusedPass(), refusedPass()}).To(Equal([]time.Duration{soon, retryFailed}))
 }
+
+func TestTheVMsOfARemovedPoolAreNotCarriedToAnotherServer(t *testing.T) {
+	g, conn, name := NewWithT(t), &connect.Conn{}, client.ObjectKey{Name: "pool"}
+	x, _ := indexWithEachTopic(conn)
+	x.onChange(conn, providers.Change{Before: webPool(nil)})
+	g.Expect(x.lastRemoved(name, conn).VMs).To(HaveExactElements(providers.ID("vm-1")))
+	g.Expect(x.lastRemoved(name, &connect.Conn{})).To(BeZero())
+}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/connect"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/internal/pool/vmsync"
 	"github.com/poolwright/poolwright/internal/vms"
@@ -45,7 +46,7 @@ func (p *pass) syncVMs(ctx context.Context) error {
 	if !reached {
 		return nil
 	}
-	p.vms.Removed = p.index.lastRemoved(p.name)
+	p.vms.Removed = p.index.lastRemoved(p.name, p.conn)
 	err := p.vms.Run(ctx, target)
 	countMoves(p.name.Namespace, &p.vms.Result)
 	for _, event := range p.vms.Events {
@@ -171,12 +172,12 @@ func (x *dependencyIndex) onClaims() handler.EventHandler {
 	})
 }
 
-// lastRemoved is the last pool of a Pool's that had VMs when the watch saw it go.
-func (x *dependencyIndex) lastRemoved(name client.ObjectKey) providers.Pool {
+// lastRemoved is the last pool of a Pool's that had VMs when this connection's watch saw it go.
+func (x *dependencyIndex) lastRemoved(name client.ObjectKey, conn *connect.Conn) providers.Pool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if pool := x.removed[name]; pool != nil {
-		return *pool
+	if last, seen := x.removed[name]; seen && last.conn == conn {
+		return *last.pool
 	}
 	return providers.Pool{}
 }
