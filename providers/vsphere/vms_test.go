@@ -1,7 +1,11 @@
 package vsphere_test
 
 import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/poolwright/poolwright/providers"
 	"github.com/poolwright/poolwright/providers/providertest"
@@ -15,6 +19,20 @@ var (
 	_ = providertest.DescribeVMs(vsphere.Open, newVMFixture)
 	_ = providertest.DescribeEvents(vsphere.Open, newVMFixture)
 )
+
+var _ = It("The watch shows a VM again once vCenter gives the property that it could not", func(ctx context.Context) {
+	v := startVCenter(sim.Options{})
+	id := v.AddVM(v.root(), "a")
+	source, _ := providers.As[providers.VMs](v.open(ctx, providers.Options{}))
+	watch := source.WatchVMs(func(_, _ *providers.VM) {})
+	watched := func() providers.VM { vm, _ := watch.VM(id); return vm }
+	Eventually(watched, providertest.Patience).Should(HaveField("Name", "a"))
+
+	v.sim.SetUnreadable(v.ref(id), "name", &types.SystemError{})
+	Eventually(watched, providertest.Patience).Should(Equal(providers.VM{ID: id, Unreadable: true}))
+	v.sim.SetUnreadable(v.ref(id), "name", nil)
+	Eventually(watched, providertest.Patience).Should(And(HaveField("Name", "a"), HaveField("Unreadable", false)))
+})
 
 func (v *vCenter) AddVMLike(vm providers.VM) (providers.ID, string) {
 	kinds := map[providers.Special]sim.VMKind{

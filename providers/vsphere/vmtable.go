@@ -26,6 +26,8 @@ type vmState struct {
 	template, inVApp, faultTolerant, managed, connected bool
 	// valued are the custom attributes that have a value.
 	valued []providers.AttributeKey
+	// gaps make it unreadable, until vCenter gives those properties again.
+	gaps gaps
 }
 
 func (s *vmState) assign(property string, value types.AnyType) {
@@ -135,13 +137,13 @@ func (t *vmTable) apply(update types.ObjectUpdate) {
 		}
 	case update.Obj.Type != vmType:
 		t.folders.update(update)
-	case update.Kind == types.ObjectUpdateKindLeave:
+	case leaves(update):
 		delete(t.vms, id)
 	default:
 		if t.vms[id] == nil || update.Kind == types.ObjectUpdateKindEnter {
 			t.vms[id] = &vmState{}
 		}
-		t.vms[id].Unreadable = t.vms[id].Unreadable || len(update.MissingSet) > 0
+		t.vms[id].gaps = t.vms[id].gaps.after(update)
 		for _, change := range update.ChangeSet {
 			t.vms[id].assign(change.Name, change.Val)
 		}
@@ -154,7 +156,7 @@ func (t *vmTable) vm(id providers.ID) *providers.VM {
 	switch {
 	case s == nil:
 		return nil
-	case s.Unreadable, t.keysUnknown && len(s.valued) > 0:
+	case len(s.gaps) > 0, t.keysUnknown && len(s.valued) > 0:
 		return &providers.VM{ID: id, Unreadable: true}
 	}
 	vm := s.VM
