@@ -184,3 +184,12 @@ func TestRolesAreOpenOnlyUnderTheGrantThatListsThem(t *testing.T) {
 	g.Expect(scope.AllowanceUnder("/c")).To(BeZero())
 	g.Expect(scope.AllowanceUnder("").Roles).To(ConsistOf("User", "Admin"))
 }
+
+func TestASlipInVMFoldersOpensNothing(t *testing.T) {
+	slipped := grant("shop", api.GrantRoot{Path: "/c/shop"})
+	slipped.VMFolders = []string{"/", "/DC0", "/DC0/vm/shop"}
+	g, allowed := NewWithT(t), scopeOf(t, clusterWith(slipped)).AllowanceUnder("/c/shop")
+	g.Expect(allowed.VMFolders).To(HaveExactElements("/DC0/vm/shop"))
+	g.Expect(allowed.AllowsFolder("/DC0/vm/shop/eu")).To(BeTrue())
+	g.Expect(allowed.AllowsFolder("/DC0/vm/bank")).To(BeFalse())
+}

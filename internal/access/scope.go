@@ -130,6 +130,8 @@ func (s Scope) AllowanceUnder(parent providers.ID) Allowance {
 		a.Roles = append(a.Roles, g.Roles...)
 		a.VMFolders = append(a.VMFolders, g.VMFolders...)
 	}
+	// Only the webhook refuses a path such as "/", and it may have been off. The account's own status says what is wrong.
+	a.VMFolders = slices.DeleteFunc(a.VMFolders, func(folder string) bool { return !api.IsVMFolderPath(folder) })
 	return a
 }
 

@@ -51,10 +51,14 @@ func (s *VMSelector) validate(path *field.Path) field.ErrorList {
 	return faults
 }
 
-// validateVMFolder wants a datacenter and its VM folder at least, so that a slip cannot stand for every VM of a vCenter.
-func validateVMFolder(path *field.Path, value string) field.ErrorList {
+// IsVMFolderPath wants a datacenter and its VM folder at least, so that a slip cannot stand for every VM of a vCenter.
+func IsVMFolderPath(value string) bool {
 	names := strings.FieldsFunc(value, func(r rune) bool { return r == '/' })
-	if len(names) < 2 || !slices.Contains(names[1:], "vm") || strings.ContainsFunc(value, unicode.IsControl) {
+	return len(names) >= 2 && slices.Contains(names[1:], "vm") && !strings.ContainsFunc(value, unicode.IsControl)
+}
+
+func validateVMFolder(path *field.Path, value string) field.ErrorList {
+	if !IsVMFolderPath(value) {
 		return field.ErrorList{field.Invalid(path, value, "give a VM folder's whole path on one line, such as /DC0/vm/shop")}
 	}
 	return nil
