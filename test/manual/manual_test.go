@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ import (
 
 func TestManual(t *testing.T) { harness.Run(t, "Manual") }
 
-var suite = harness.NewSuite(sandbox.Options{NoControllerManager: true, NoVCenter: true})
+var suite = harness.NewSuite(sandbox.Options{NoControllerManager: true})
 
 func read(page string) string {
 	return string(harness.Must(os.ReadFile(filepath.Join(suite.Root, page))))
@@ -90,6 +91,24 @@ var _ = Describe("The manual", func() {
 			}
 		}
 		Expect(broken).To(BeEmpty())
+	})
+
+	It("sends a reader to its words before it speaks of marks or takeovers", func() {
+		term := regexp.MustCompile(`(?i)\bowner marks?\b|\b(its|the|a|no) mark\b|\btakeovers?\b`)
+		defining := []string{"docs/words.md", "docs/tutorial.md", "docs/api.md", "docs/performance.md"}
+		var early []string
+		for _, page := range pages() {
+			text := read(page)
+			first := term.FindStringIndex(text)
+			if first == nil || slices.Contains(defining, page) {
+				continue
+			}
+			restOfLine, _, _ := strings.Cut(text[first[0]:], "\n")
+			if !strings.Contains(text[:first[0]]+restOfLine, "words.md)") {
+				early = append(early, page+": "+restOfLine)
+			}
+		}
+		Expect(early).To(BeEmpty())
 	})
 
 	It("lists every page in the README", func() {
