@@ -106,6 +106,8 @@ var _ = Describe("Pools with a tag and a permission", Ordered, func() {
 			"CreateResourcePool": pools, "SetField": pools, "AttachTag": pools, "SetEntityPermissions": pools,
 			"AddCustomFieldDef": 2, "RetrievePropertiesEx": 1,
 			"RESTLogin": 1, "ListCategories": 1, "GetCategory": 1, "ListTagsForCategory": 1, "GetTag": 1,
+			// Once for all Pools: how vCenter spells the principal, and what the operator's own access rests on.
+			"RetrieveUserGroups": 1, "RetrieveEntityPermissions": 1,
 		})))
 		Expect(writes).To(eachPool(3))
 	})
