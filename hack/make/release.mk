@@ -49,3 +49,11 @@ release-files: .tools/image
 	@cd $(GATHERED) && sums=$$(sha256sum -- *) && echo "$$sums" >checksums.txt
 	@rm -rf dist/release && mv $(GATHERED) dist/release && rm -r dist/goreleaser dist/goreleaser.yaml
 	@echo "==> dist/release holds:" && ls -1 dist/release
+
+.PHONY: vet-platforms
+vet-platforms: ## Compile and vet the plugin for Windows and macOS (the first run takes minutes for each)
+	for platform in windows/amd64 darwin/arm64; do \
+		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		hack/with-progress go build -o /dev/null ./cmd/kubectl-pool; \
+		hack/with-progress go vet ./cmd/kubectl-pool ./internal/plugin/...; \
+	done
