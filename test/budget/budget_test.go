@@ -98,15 +98,18 @@ var _ = Describe("Pools with a tag and a permission", Ordered, func() {
 	})
 
 	It("cost one more request for each of the two, and no more writes", func() {
-		f.apply(pools, func(b *harness.PoolBuilder) *harness.PoolBuilder {
+		withExtras := func(b *harness.PoolBuilder) *harness.PoolBuilder {
 			return b.Tags("env/prod").Permissions(api.Permission{Principal: "ann", Role: "PoolUser"})
-		})
+		}
+		// The first goes alone, since Pools that are worked on at the same moment may each ask about a new principal.
+		f.apply(1, withExtras)
+		f.apply(pools-1, withExtras)
 		requests, writes := f.spent()
 		Expect(requests).To(Equal(connecting(counts{
 			"CreateResourcePool": pools, "SetField": pools, "AttachTag": pools, "SetEntityPermissions": pools,
 			"AddCustomFieldDef": 2, "RetrievePropertiesEx": 1,
 			"RESTLogin": 1, "ListCategories": 1, "GetCategory": 1, "ListTagsForCategory": 1, "GetTag": 1,
-			// Once for all Pools: how vCenter spells the principal, and what the operator's own access rests on.
+			// Once for all Pools: who the principal is, and how vCenter spells it.
 			"RetrieveUserGroups": 1, "RetrieveEntityPermissions": 1,
 		})))
 		Expect(writes).To(eachPool(3))
