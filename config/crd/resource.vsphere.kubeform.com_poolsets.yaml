@@ -208,7 +208,9 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a length of time with a unit of s, m or h, such
                     as 10m or 24h
-                  rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$')
+                  optionalOldSelf: true
+                  rule: (self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$'))
+                    || (oldSelf.hasValue() && oldSelf.value() == self)
               maxUnavailable:
                 anyOf:
                 - type: integer
