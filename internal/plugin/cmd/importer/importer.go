@@ -140,14 +140,14 @@ func (im *Importer) obstacle(pool candidatePool, owner lookup.Owner) string {
 	if pool.Unreadable != "" {
 		return pool.Unreadable
 	}
-	if pool.Kind != providers.KindPool {
-		return "it is a " + string(pool.Kind)
-	}
 	inventory := im.Session.Inventory()
 	for _, above := range lookup.Ancestors(inventory, pool.Pool) {
 		if above.Kind != providers.KindPool && above.Kind != providers.KindRoot {
 			return "it is inside a " + string(above.Kind)
 		}
+	}
+	if pool.Kind != providers.KindPool {
+		return "it is a " + string(pool.Kind)
 	}
 	if im.Scope != nil && !im.Scope.AllowsPath(pool.path[:strings.LastIndex(pool.path, "/")]) {
 		return fmt.Sprintf("it is not below a pool that VSphereAccount %s grants to the namespace %s", im.Account, im.Namespace)
