@@ -51,9 +51,9 @@ func TestATaggingServiceThatRejectsAGoodPasswordHoldsUpOtherLoginsForFiveMinutes
 	g, a := NewWithT(t), newAccount(t)
 	g.Expect(a.sends(1)).To(BeTrue())
 	a.tagsDown = true
-	for _, minutes := range []time.Duration{5, 10, 20, 40, 80, 160, 320, 480} {
+	for _, minutes := range []int{5, 10, 20, 40, 80, 160, 320, 480} {
 		g.Expect(a.sendsTo(tagService, 1)).To(BeTrue())
-		a.clock = a.clock.Add(minutes*time.Minute - time.Second)
+		a.clock = a.clock.Add(time.Duration(minutes)*time.Minute - time.Second)
 		g.Expect(a.sendsTo(tagService, 1)).To(BeFalse())
 		a.clock = a.clock.Add(time.Second)
 	}
@@ -80,15 +80,15 @@ func TestAWrongPasswordIsNotSentMoreOftenForHavingTwoServices(t *testing.T) {
 func TestARejectedPasswordWaitsTwiceAsLongEachTime(t *testing.T) {
 	g, a := NewWithT(t), newAccount(t)
 	g.Expect(a.sends(2)).To(BeTrue())
-	waitsFor := func(minutes time.Duration) {
-		a.clock = a.clock.Add(minutes*time.Minute - time.Second)
+	waitsFor := func(minutes int) {
+		a.clock = a.clock.Add(time.Duration(minutes)*time.Minute - time.Second)
 		g.Expect(a.idle()).To(BeFalse())
 		g.Expect(a.sends(2)).To(BeFalse())
 		a.clock = a.clock.Add(time.Second)
 		g.Expect(a.sends(2)).To(BeTrue())
 		g.Expect(a.sends(2)).To(BeFalse())
 	}
-	for _, minutes := range []time.Duration{5, 10, 20, 40, 80, 160, 320, 480, 480} {
+	for _, minutes := range []int{5, 10, 20, 40, 80, 160, 320, 480, 480} {
 		waitsFor(minutes)
 	}
 	a.favor(password{2})

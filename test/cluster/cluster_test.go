@@ -120,7 +120,8 @@ var _ = Describe("On real nodes, Poolwright", Ordered, func() {
 		Eventually(pods).Should(ConsistOf(HaveField("Spec.HostNetwork", true)))
 		awaitRollout()
 		awaitWebhook()
-		Expect(certificate() == before).To(BeTrue(), "the certificate changed")
+		unchanged := certificate() == before // A matcher would print the Secret.
+		Expect(unchanged).To(BeTrue(), "the certificate changed")
 
 		// Once the new pod has undone an edit, it has been through the Pool, and that repair must be its only write.
 		undoesDrift()

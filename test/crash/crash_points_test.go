@@ -34,6 +34,12 @@ func (o operation) points(writes []write) (points []point) {
 	return points
 }
 
+// mayLack says that only some runs of the operation make this write.
+func (o operation) mayLack(w write) bool {
+	certain := w.nth == 1 && slices.Contains(o.includes, w.what)
+	return w.incidental() || o.twoAtOnce && !certain
+}
+
 // finished holds once the operation has run to its end undisturbed.
 func (o operation) finished(t *trial, g Gomega) {
 	if o.meanwhile == nil {
@@ -114,7 +120,7 @@ var _ = Describe("a crash at any write", Ordered, ContinueOnFailure, func() {
 			for i, t := range trials {
 				Eventually(func(g Gomega) {
 					if !t.fuse.hasBlown() {
-						g.Expect(points[i].write.incidental()).To(BeTrue(), "The writes so far:\n%s", lines(t.fuse.writes()))
+						g.Expect(o.mayLack(points[i].write)).To(BeTrue(), "The writes so far:\n%s", lines(t.fuse.writes()))
 						o.finished(t, g)
 					}
 				}).Should(Succeed(), "It never came to where %s.", points[i])

@@ -29,6 +29,8 @@ type operation struct {
 	outcome func(*trial, Gomega)
 	// includes are writes that the operation must be seen to make.
 	includes []string
+	// twoAtOnce says that two Pools act at the same moment, so timing decides which other writes are made.
+	twoAtOnce bool
 }
 
 // trial is one run of an operation in a world of its own.

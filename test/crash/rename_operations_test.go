@@ -13,7 +13,7 @@ var renameOperations = []operation{
 		name:  "a swap of two names",
 		start: bare,
 		arrange: func(t *trial) {
-			// The other Pool asks first and has to wait, so that it is always web that makes way.
+			// The other Pool asks first and has to wait, so that it is web that closes the cycle. Either or both may then make way.
 			other := t.Ready(t.Pool("other"))
 			t.otherID = other.Status.ID
 			t.Edit(other, func(b *harness.PoolBuilder) { b.Name("web") })
@@ -25,7 +25,8 @@ var renameOperations = []operation{
 			g.Expect(t.expectAsWritten(g, t.Pool("other").Build(), "DC0_C0/web")).To(Equal(t.otherID))
 			g.Expect(t.VC.Pools()).To(HaveLen(3), "those two and the bystander")
 		},
-		includes: []string{temporaryName, "vCenter: UpdateConfig"},
+		includes:  []string{temporaryName, "vCenter: UpdateConfig"},
+		twoAtOnce: true,
 	},
 	{
 		name:  "a move that can neither rename first nor last",

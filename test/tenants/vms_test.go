@@ -35,10 +35,11 @@ var _ = Describe("A tenant's VMs", func() {
 
 		// Its pool lies below the neighbour's, so that only the grant keeps it from the VM above.
 		pool := t.Ready(t.pool("mine").ParentPath(theirs.Status.Path).Select(everyVM).Assign())
+		// The moves come first: once an observer's selector matches these VMs too, they would rightly stay.
+		Eventually(vc.VMMoves).Should(ContainElements(inFolder, inBudget))
 		observers := []*api.Pool{
 			t.Ready(t.pool("theirs").Observe()), t.Ready(t.pool("below").ParentPath(theirs.Status.Path).Observe().Select(everyVM)),
 		}
-		Eventually(vc.VMMoves).Should(ContainElements(inFolder, inBudget))
 		Consistently(vc.VMMoves).Should(HaveLen(2))
 		for _, pool := range append(observers, pool) {
 			Expect(told(t, pool)).NotTo(ContainSubstring("secret"))
