@@ -69,6 +69,10 @@ func (m *mirror) Reconcile(ctx context.Context, request reconcile.Request) (reco
 }
 
 func (m *mirror) tasks(ctx context.Context, secret types.NamespacedName) ([]*task, error) {
+	// The operator watches the Secrets of its own namespace even where it serves no Pools there.
+	if len(m.env.Namespaces) > 0 && !slices.Contains(m.env.Namespaces, secret.Namespace) {
+		return nil, nil
+	}
 	var pools api.PoolList
 	if err := m.client.List(ctx, &pools, client.InNamespace(secret.Namespace),
 		client.MatchingFields{backendIndex: secret.Name}); err != nil {
