@@ -18,7 +18,11 @@ func (p *pass) BeforeRound(_ context.Context, known *plan.Pass) error {
 	p.index.beginRound(p.name)
 	p.countRepeats()
 	known.InFlightUntil, known.BackoffUntil = p.started, p.memory.backoff.repairAt
-	known.LastVMs = p.index.lastVMs(p.name, p.pool.Status.ID)
+	// An empty pool has no record in status, but it has a roster. The VMs that entered it just before it went are then
+	// taken up by id after the loop, and a count beside them would never clear.
+	if hasRoster := string(p.memory.vms.Roster.Pool) == p.pool.Status.ID; !hasRoster {
+		known.LastVMs = p.index.lastVMs(p.name, p.pool.Status.ID)
+	}
 	return nil
 }
 

@@ -178,6 +178,13 @@ var _ = Describe("Restoring VMs", func() {
 		Expect(writes()).To(BeEmpty())
 	})
 
+	It("counts once a VM that entered an empty pool just before it was removed", func() {
+		pool := e.Ready(e.Pool("web").Restore())
+		e.VC.AddVM(pool.Status.ID, sim.VMSpec{Name: "late"})
+		e.VC.Destroy(pool.Status.ID)
+		reborn(pool, HaveField("Status.DisplacedVMs", BeZero()))
+	})
+
 	It("clears a count with no ids, as the first release wrote it, once as many VMs are back", func(ctx context.Context) {
 		pool := e.Ready(e.Pool("web").Restore())
 		Expect(suite.Operator.Stop()).To(Succeed())

@@ -73,7 +73,7 @@ func (p *planner) recreate() {
 	if reported := p.Pool.Status.VMs; reported != nil {
 		vmCount = max(vmCount, *reported)
 	}
-	if !p.knowsVMsOf(id) && !vms.Tracked(&p.Record) {
+	if !p.recordsVMs() && !vms.Tracked(&p.Record) {
 		p.Record.DisplacedVMs = max(p.Record.DisplacedVMs, vmCount)
 	}
 	p.Record.ID, p.Record.Binding, p.Record.Managed = "", nil, api.Managed{Scaling: p.Record.Managed.Scaling}

@@ -20,9 +20,9 @@ func (p *planner) fitted(settings providers.Settings) providers.Settings {
 	return settings
 }
 
-// knowsVMsOf says that the record of VMs has the members of a pool, so that they need no bare count.
-func (p *planner) knowsVMsOf(id providers.ID) bool {
+// recordsVMs says that the Pool knows its VMs by id, so that a bare count would tell of them twice. The record may
+// still name an earlier pool, if the pool that replaced it was lost in its turn before a pass had ended.
+func (p *planner) recordsVMs() bool {
 	record := p.Record.VMRecord
-	return record != nil && record.Owner == p.owner && record.VCenterUUID == p.Server.UUID && record.Account == p.account() &&
-		(record.PoolID == string(id) || record.LostPoolID == string(id))
+	return record != nil && record.Owner == p.owner && record.VCenterUUID == p.Server.UUID && record.Account == p.account()
 }

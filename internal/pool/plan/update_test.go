@@ -112,6 +112,14 @@ var _ = Describe("A bound Pool", func() {
 	It("says that VMs are displaced until they are back or a person confirms", func() {
 		Expect(plan.Plan(given(bound, removed, fresh, func(in *plan.Input) { in.Pool.Status.VMs = new(int32(1)) })).Record.DisplacedVMs).
 			To(BeEquivalentTo(1))
+		recordedEarlier := func(in *plan.Input) {
+			status := &in.Pool.Status
+			status.VMs = new(int32(1))
+			status.VMRecord = &api.VMRecord{
+				Owner: status.Binding.Owner, VCenterUUID: status.VCenterUUID, PoolID: "resgroup-earlier", Members: []string{"vm-1"},
+			}
+		}
+		Expect(plan.Plan(given(bound, removed, fresh, recordedEarlier)).Record.DisplacedVMs).To(BeZero(), "the record has that VM by id")
 		displaced := func(in *plan.Input) { in.Pool.Status.DisplacedVMs = 1 }
 		Expect(plan.Plan(given(bound, displaced)).Displaced).To(ContainSubstring("Move them back"))
 		Expect(plan.Plan(given(bound, displaced, holdingVM)).Record.DisplacedVMs).To(BeZero())
