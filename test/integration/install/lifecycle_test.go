@@ -42,7 +42,8 @@ var _ = Describe("In a cluster,", func() {
 		removeAll("Keep the pools")
 		Expect(harness.Latest(e.Client, e.Secret())()).To(HaveField("Finalizers", BeEmpty()))
 		Expect(operator.Stop()).To(Succeed())
-		kubectl("delete", "-k", "config/default")
+		// The namespace goes first, and may take an object with it before kubectl gets there.
+		kubectl("delete", "-k", "config/default", "--ignore-not-found")
 		DeferCleanup(reinstallCRDs)
 		Expect(crds()).To(BeEmpty())
 		Expect(e.VC.Pools()).To(And(HaveLen(2+otherKindsPools), Equal(pools)))
