@@ -12,6 +12,9 @@ RACE ?= 0
 # CI and make lint run vet, which here would analyse every dependency once more.
 GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -vet=off
 
+# The end-to-end suites often wait, so four at a time keep two cores busy. Under the race detector two already do.
+SUITES_AT_ONCE = $(if $(filter 1,$(RACE)),,-p 4)
+
 # Narrow a run with, say, PKGS=./internal/pool/plan or TESTFLAGS=-ginkgo.focus=drift.
 PKGS ?=
 TESTFLAGS ?=
@@ -48,7 +51,7 @@ build: ## Build the operator and the kubectl plugin into bin/
 .PHONY: test
 test: ## Run the unit and end-to-end tests (RACE=1 adds the race detector)
 	@echo "==> Building and running the tests (the first build takes a few minutes)"
-	@hack/with-progress env $(GO_TEST) -timeout 30m \
+	@hack/with-progress env $(GO_TEST) $(SUITES_AT_ONCE) -timeout 30m \
 		$(or $(PKGS),$$(go list ./... | grep -v -e /test/integration -e /test/cluster)) $(TESTFLAGS) | { grep --line-buffered -v 'no test files' || true; }
 
 .PHONY: test-integrations
