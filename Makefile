@@ -59,6 +59,10 @@ test-integrations: ## Test against Argo CD, Helm, OpenTofu, PostgreSQL, S3 and C
 	@bin=$(call programs,integrations); \
 		PATH="$$bin:$$PATH" hack/with-progress go test -vet=off -p 1 -count 1 -timeout 30m $(or $(PKGS),./test/integration/...) $(TESTFLAGS)
 
+# golangci-lint's cache holds each finding with the path it was found at. Shared between checkouts, it hands one
+# the findings of another, whose //nolint comments it cannot read once that checkout has changed or gone.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
+
 .PHONY: lint
 lint: ## Run golangci-lint on all code, tests included
 	@if command -v micromamba >/dev/null; then bin=$(call programs,lint); \
