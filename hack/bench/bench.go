@@ -25,11 +25,16 @@ const (
 	Restart Phase = "restart"
 	// Newcomer applies one Pool while a restarted operator works through all the others.
 	Newcomer Phase = "newcomer"
-	Delete   Phase = "delete"
+	// Usage is kubectl pool usage, over 30 days.
+	Usage  Phase = "usage"
+	Delete Phase = "delete"
 )
 
 // Phases are in the order that they run.
-var Phases = []Phase{Create, Rest, Update, Drift, Repair, Restart, Newcomer, Delete}
+var Phases = []Phase{Create, Rest, Update, Drift, Repair, Restart, Newcomer, Usage, Delete}
+
+// comparedPhases are those in which the tools are compared, and so the only ones that are repeated.
+var comparedPhases = []Phase{Create, Update, Drift, Delete}
 
 // Tool is what keeps the pools.
 type Tool string
@@ -52,6 +57,12 @@ type Config struct {
 	Latencies []time.Duration
 	Phases    []Phase
 	Tools     []Tool
+	// Estates are the numbers of Pools in the estates to measure the operator and the plugin on.
+	Estates []int
+	// Restore adds the return of VMs to their pools after DRS was off.
+	Restore bool
+	// Repeats is how many runs each median is taken from. Less than 1 counts as 1.
+	Repeats int
 	// Concurrency caps each tool's requests to vCenter.
 	Concurrency int
 	// Rest is how long that phase lasts.
@@ -60,9 +71,11 @@ type Config struct {
 	Provider string
 	// TofuLimit is the largest size that OpenTofu is given.
 	TofuLimit int
+	// TofuLatency, if set, is the highest latency that OpenTofu is given.
+	TofuLatency time.Duration
 	// Placement adds the placement benchmark and a PoolSet over 100 clusters.
 	Placement bool
-	// Profiles, if set, is a folder for the operator's CPU and heap profiles.
+	// Profiles, if set, is a folder for CPU profiles of the operator and the API server, and the operator's heap profiles.
 	Profiles string
 	Progress io.Writer
 }
@@ -87,12 +100,23 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 	}
 	for _, size := range c.Sizes {
 		for _, latency := range c.Latencies {
-			for _, tool := range c.toolsFor(size) {
-				results, err := c.compete(ctx, Case{tool, size, int(latency.Milliseconds())})
-				if report.Results = append(report.Results, results...); err != nil {
-					return report, fmt.Errorf("%s with %d pools at %s: %w", tool, size, latency, err)
-				}
+			var cases []Case
+			for _, tool := range c.toolsFor(size, latency) {
+				cases = append(cases, Case{Tool: tool, Pools: size, LatencyMS: int(latency.Milliseconds())})
 			}
+			if err := c.repeat(ctx, &report.Results, Config.compete, cases...); err != nil {
+				return report, err
+			}
+		}
+	}
+	if c.Restore {
+		if err := c.repeat(ctx, &report.Estate, Config.measureRestore, restoreCase, restoreCase.with(Floor)); err != nil {
+			return report, err
+		}
+	}
+	for _, size := range c.Estates {
+		if err := c.repeat(ctx, &report.Estate, Config.measureEstate, estateOf(size)); err != nil {
+			return report, err
 		}
 	}
 	if c.Placement {
@@ -101,15 +125,15 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 	return report, err
 }
 
-func (c Config) toolsFor(size int) []Tool {
+func (c Config) toolsFor(size int, latency time.Duration) []Tool {
+	tooSlow := size > c.TofuLimit || c.TofuLatency > 0 && latency > c.TofuLatency
 	return slices.DeleteFunc(slices.Clone(c.Tools), func(tool Tool) bool {
-		return (tool == Tofu || tool == TofuDefault) && (c.Provider == "" || size > c.TofuLimit)
+		return (tool == Tofu || tool == TofuDefault) && (c.Provider == "" || tooSlow)
 	})
 }
 
 // compete takes one tool through the phases, on a vCenter and a cluster that nothing has used.
 func (c Config) compete(ctx context.Context, of Case) (results []Result, err error) {
-	c.say("==> %s, %d pools, %d ms", of.Tool, of.Pools, of.LatencyMS)
 	s, err := newScene(c, of)
 	if err != nil {
 		return nil, err
@@ -121,19 +145,10 @@ func (c Config) compete(ctx context.Context, of Case) (results []Result, err err
 	}
 	defer func() { err = errors.Join(err, tool.stop()) }()
 
-	for _, phase := range Phases {
-		run := tool.steps()[phase]
-		if run == nil || phase != Create && !slices.Contains(c.Phases, phase) {
-			continue
-		}
-		result, err := s.measure(ctx, tool, phase, run)
-		if err != nil {
-			return results, fmt.Errorf("%s: %w", phase, err)
-		}
-		c.say("    %-9s %7.2f s, %d requests", phase, result.Seconds, total(result.Requests))
-		results = append(results, result)
-	}
-	return results, nil
+	phases := slices.DeleteFunc(slices.Clone(Phases), func(phase Phase) bool {
+		return phase != Create && !slices.Contains(c.Phases, phase)
+	})
+	return s.measureEach(ctx, tool, phases...)
 }
 
 func startContender(ctx context.Context, s *scene) (contender, error) {

@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 	core "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -41,15 +37,20 @@ type cluster struct {
 	// present counts the Pools, and ready those that are Ready, by their CPU limit.
 	present int
 	ready   map[int64]int
+	// recorded counts the VMs in the Pools' records, and updates the writes to each Pool.
+	recorded int
+	updates  map[string]int
 }
 
 func startCluster(ctx context.Context, s *scene) (*cluster, error) {
-	box, err := sandbox.Start(ctx, sandbox.Options{NoOperator: true, NoControllerManager: true, NoVCenter: true})
+	box, err := sandbox.Start(ctx, sandbox.Options{
+		NoOperator: true, NoControllerManager: true, NoVCenter: true, APIServerFlags: []string{"--profiling=true"},
+	})
 	if err != nil {
 		return nil, err
 	}
 	life, cancel := context.WithCancel(ctx)
-	c := &cluster{scene: s, sandbox: box, stopWatch: cancel, ready: map[int64]int{}}
+	c := &cluster{scene: s, sandbox: box, stopWatch: cancel, ready: map[int64]int{}, updates: map[string]int{}}
 	if err := errors.Join(box.Client.Create(ctx, sandbox.Secret(namespace, secretName, s.vcenter)), c.watch(life),
 		sleep(ctx, crdHold)); err != nil {
 		return nil, errors.Join(err, c.stop())
@@ -90,9 +91,18 @@ func (c *cluster) count(object any, n int) {
 	defer c.mu.Unlock()
 	c.present += n
 	pool, ok := object.(*api.Pool)
-	if ok && pool.Spec.Resource.CpuLimit != nil && pool.Status.Phase == status.CurrentStatus &&
-		pool.Status.ObservedGeneration == pool.Generation {
-		c.ready[*pool.Spec.Resource.CpuLimit] += n
+	if !ok {
+		return
+	}
+	isReady := pool.Status.Phase == status.CurrentStatus && pool.Status.ObservedGeneration == pool.Generation
+	if limit := pool.Spec.Resource.CpuLimit; limit != nil && isReady {
+		c.ready[*limit] += n
+	}
+	if record := pool.Status.VMRecord; record != nil {
+		c.recorded += n * len(record.Members)
+	}
+	if n > 0 {
+		c.updates[pool.Name]++
 	}
 }
 
@@ -109,6 +119,15 @@ func (c *cluster) awaitPresent(ctx context.Context, want int) error {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		return c.present
+	})
+}
+
+// awaitRecorded returns once the Pools' records hold every VM.
+func (c *cluster) awaitRecorded(ctx context.Context) error {
+	return c.await(ctx, c.VMs, func() int {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return c.recorded
 	})
 }
 
@@ -131,6 +150,9 @@ func (c *cluster) userStep(phase Phase, written func(i int, pool *api.Pool)) ste
 			pool := newPool(poolName(i), c.clusterPath(i), c.limit)
 			switch phase {
 			case Create:
+				if c.VMs > 0 {
+					pool.Spec.VMs = &api.VMPolicy{Restore: api.RestoreAutomatic}
+				}
 				err = c.sandbox.Client.Create(ctx, pool)
 			case Update:
 				err = c.sandbox.Client.Patch(ctx, pool, patch)
@@ -150,52 +172,4 @@ func (c *cluster) userStep(phase Phase, written func(i int, pool *api.Pool)) ste
 		}
 		return c.awaitReady(ctx, c.Pools, c.limit)
 	}
-}
-
-// meterAPIServer counts the writes that the API server takes, less the user's own, and its CPU time.
-func (c *cluster) meterAPIServer(ctx context.Context, phase Phase) (func(*Result) error, error) {
-	before, err := c.scrape(ctx)
-	return func(r *Result) error {
-		after, err := c.scrape(ctx)
-		if err != nil {
-			return err
-		}
-		before.writes["pools"] += map[Phase]int{Create: c.Pools, Update: c.Pools, Delete: c.Pools, Newcomer: 2}[phase]
-		r.APIServerCPUSeconds, r.Writes = float64(int(100*(after.cpu-before.cpu)))/100, map[string]int{}
-		for resource, n := range after.writes {
-			if n -= before.writes[resource]; n != 0 {
-				r.Writes[resource] = n
-			}
-		}
-		return nil
-	}, err
-}
-
-type apiServerReading struct {
-	writes map[string]int
-	cpu    float64
-}
-
-func (c *cluster) scrape(ctx context.Context) (reading apiServerReading, err error) {
-	httpClient, err := rest.HTTPClientFor(c.sandbox.Config)
-	if err != nil {
-		return reading, err
-	}
-	var text strings.Builder
-	if err := download(ctx, httpClient, c.sandbox.Config.Host+"/metrics", &text); err != nil {
-		return reading, err
-	}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(strings.NewReader(text.String()))
-	if err != nil {
-		return reading, err
-	}
-	metrics := sandbox.Metrics{Families: families}
-	reading = apiServerReading{writes: map[string]int{}, cpu: metrics.Sum("process_cpu_seconds_total", nil)}
-	for _, resource := range []string{"pools", "events", "secrets"} {
-		for _, verb := range []string{"POST", "PUT", "PATCH", "APPLY", "DELETE"} {
-			reading.writes[resource] += int(metrics.Sum("apiserver_request_total", sandbox.Labels{"resource": resource, "verb": verb}))
-		}
-	}
-	return reading, nil
 }

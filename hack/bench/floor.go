@@ -33,6 +33,8 @@ type floor struct {
 	owner    int32
 	parents  []sim.Ref
 	pools    []sim.Ref
+	// created are the Pools as the floor last wrote them when it created their pools.
+	created []*api.Pool
 }
 
 func startFloor(ctx context.Context, s *scene) (*floor, error) {
@@ -41,6 +43,7 @@ func startFloor(ctx context.Context, s *scene) (*floor, error) {
 		return nil, err
 	}
 	f := &floor{cluster: c, inFlight: make(chan struct{}, s.config.Concurrency), pools: make([]sim.Ref, s.Pools)}
+	f.created = make([]*api.Pool, s.Pools)
 	for i := range s.Pools {
 		f.parents = append(f.parents, s.vcenter.MustFind(s.parent(i)))
 	}
@@ -61,6 +64,7 @@ func (f *floor) begin(ctx context.Context, phase Phase) (func(*Result) error, er
 func (f *floor) steps() map[Phase]step {
 	return map[Phase]step{
 		Create: f.serve(Create, f.create), Update: f.serve(Update, f.update), Drift: f.drift, Delete: f.serve(Delete, f.destroy),
+		Restore: f.restore,
 	}
 }
 
@@ -104,6 +108,11 @@ func (f *floor) create(ctx context.Context, i int, pool *api.Pool) error {
 	if err := f.setFinalizers(ctx, pool, fmt.Sprintf("[%q]", api.Finalizer)); err != nil {
 		return err
 	}
+	f.created[i] = pool
+	return f.createPool(ctx, i, pool)
+}
+
+func (f *floor) createPool(ctx context.Context, i int, pool *api.Pool) error {
 	pool.Status.VCenterUUID = f.vcenter.InstanceUUID()
 	pool.Status.Intent = &api.Intent{UID: pool.UID, Time: metav1.NowMicro(), Resource: *f.describe(i)}
 	if err := f.sandbox.Client.Status().Update(ctx, pool); err != nil {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +24,7 @@ const (
 	repairSamples = 200
 	newcomerName  = "newcomer"
 	newcomerLimit = 3000
+	briefQuiet    = 500 * time.Millisecond
 )
 
 // operator is the real binary, with its webhook, events and leader election.
@@ -31,6 +32,8 @@ type operator struct {
 	*cluster
 	process *sandbox.Operator
 	pprof   string
+	// plugin is the binary of kubectl pool.
+	plugin string
 }
 
 func startOperator(ctx context.Context, s *scene) (*operator, error) {
@@ -62,6 +65,9 @@ func (o *operator) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if o.plugin, err = o.sandbox.PluginBinary(ctx); err != nil {
+		return err
+	}
 	return o.sandbox.WaitForWebhook(ctx)
 }
 
@@ -75,14 +81,19 @@ func (o *operator) steps() map[Phase]step {
 		Repair:   o.repair,
 		Restart:  o.restart,
 		Newcomer: o.newcomer,
+		Usage:    o.usage,
+		Restore:  o.restore,
 		Delete:   o.userStep(Delete, nothing),
 	}
 }
 
 func (o *operator) begin(ctx context.Context, phase Phase) (func(*Result) error, error) {
+	if slices.Contains(commandPhases, phase) {
+		return func(*Result) error { return nil }, nil
+	}
 	var cpu time.Duration
 	var err error
-	if phase == Restart || phase == Newcomer {
+	if slices.Contains([]Phase{Restart, Newcomer, Resume, ResumeSelecting}, phase) {
 		err = o.process.Stop()
 	} else {
 		cpu, err = process(o.process.PID()).resetMeters()
@@ -94,20 +105,30 @@ func (o *operator) begin(ctx context.Context, phase Phase) (func(*Result) error,
 	if err != nil {
 		return nil, err
 	}
-	finishProfile := func() error { return nil }
-	if o.config.Profiles != "" {
-		finishProfile = profile(ctx, o.pprof, filepath.Join(o.config.Profiles, fmt.Sprintf("%d-%dms-%s", o.Pools, o.LatencyMS, phase)))
-	}
+	finishProfile := o.profile(ctx, http.DefaultClient, "http://"+o.pprof, phase, "operator")
 	return func(r *Result) error {
 		// Events are still being written when the last Pool turns Ready, and they count.
 		p := process(o.process.PID())
-		if _, err := p.awaitIdle(ctx); err != nil {
+		idle, err := p.awaitIdle(ctx, quietFor(phase))
+		if err != nil {
 			return err
 		}
 		used, peakMiB, err := p.meters()
 		r.CPUSeconds, r.PeakRSSMiB = seconds(used-cpu), peakMiB
+		if phase != Restart {
+			r.IdleSeconds = seconds(idle.Sub(o.began))
+		}
 		return errors.Join(err, finishAPIServer(r), finishProfile())
 	}, nil
+}
+
+// quietFor is how long the operator must use no CPU to count as idle. After a repair it holds its events back for a
+// second, to learn who made the edits, and after a restart it may be waiting for vCenter to list the VMs.
+func quietFor(phase Phase) time.Duration {
+	if slices.Contains([]Phase{Create, Update, Delete}, phase) {
+		return briefQuiet
+	}
+	return 2 * time.Second
 }
 
 func byItself() error { return nil }
@@ -127,9 +148,13 @@ func (o *operator) repair(ctx context.Context, r *Result) error {
 		}
 		times = append(times, took)
 	}
+	r.noteRepairs(times)
+	return nil
+}
+
+func (r *Result) noteRepairs(times []time.Duration) {
 	slices.Sort(times)
 	r.MedianSeconds, r.P99Seconds = seconds(times[len(times)/2]), seconds(times[(len(times)*99+99)/100-1])
-	return nil
 }
 
 // launch starts the stopped operator, and returns once it has loaded vCenter's inventory.
@@ -163,7 +188,7 @@ func (o *operator) restart(ctx context.Context, r *Result) error {
 	if err := o.launch(ctx); err != nil {
 		return err
 	}
-	idle, err := process(o.process.PID()).awaitIdle(ctx)
+	idle, err := process(o.process.PID()).awaitIdle(ctx, briefQuiet)
 	r.Seconds = seconds(idle.Sub(start))
 	return err
 }
@@ -181,7 +206,7 @@ func (o *operator) newcomer(ctx context.Context, r *Result) error {
 		return err
 	}
 	r.Seconds = seconds(time.Since(start))
-	idle, err := process(o.process.PID()).awaitIdle(ctx)
+	idle, err := process(o.process.PID()).awaitIdle(ctx, briefQuiet)
 	r.BacklogSeconds = seconds(idle.Sub(start))
 	return errors.Join(err, o.sandbox.Client.Delete(ctx, pool), o.awaitPresent(ctx, o.Pools))
 }

@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
-	"path/filepath"
+	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 
@@ -34,8 +33,8 @@ func (p process) resetMeters() (time.Duration, error) {
 }
 
 // awaitIdle returns once the process has all but stopped using CPU, and says when it last did.
-func (p process) awaitIdle(ctx context.Context) (time.Time, error) {
-	const quiet, clockTick = 500 * time.Millisecond, 10 * time.Millisecond
+func (p process) awaitIdle(ctx context.Context, quiet time.Duration) (time.Time, error) {
+	const clockTick = 10 * time.Millisecond
 	var counted time.Duration
 	for busy := time.Now(); ; {
 		cpu, _, err := p.meters()
@@ -55,50 +54,28 @@ func ownCPU() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// profile saves a CPU profile of every second into a folder, and at the end one of the heap.
-func profile(ctx context.Context, address, dir string) (finish func() error) {
-	save := func(name, path string) error {
-		file, err := os.Create(filepath.Join(dir, name))
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(download(ctx, http.DefaultClient, "http://"+address+"/debug/pprof/"+path, file), file.Close()); err != nil {
-			return errors.Join(err, os.Remove(file.Name()))
-		}
-		return nil
+// runMetered runs a command, and notes its CPU time, with that of its children, and its own peak memory.
+// The peak is sampled, because the one that Linux reports at the end includes all that this process held at the start.
+func runMetered(cmd *exec.Cmd, r *Result) error {
+	const interval = 10 * time.Millisecond
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	if err := cmd.Start(); err != nil {
+		return err
 	}
-	dirErr := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o750))
-	running, stop := context.WithCancel(ctx)
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for i := 0; running.Err() == nil; i++ {
-			// An operator that is starting does not answer yet.
-			if save(fmt.Sprintf("cpu-%d.prof", i), "profile?seconds=1") != nil {
-				_ = sleep(running, 50*time.Millisecond)
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	for {
+		select {
+		case <-time.After(interval):
+			_, peakMiB, _ := process(cmd.Process.Pid).meters() // It fails once the process has ended.
+			r.PeakRSSMiB = max(r.PeakRSSMiB, peakMiB)
+		case err := <-ended:
+			r.CPUSeconds = seconds(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())
+			if err != nil {
+				return fmt.Errorf("%s: %w\n%.2000s", cmd, err, &stderr)
 			}
+			return nil
 		}
-	}()
-	return func() error {
-		stop()
-		<-stopped
-		return errors.Join(dirErr, save("heap.prof", "heap?gc=1"))
 	}
-}
-
-func download(ctx context.Context, client *http.Client, url string, to io.Writer) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: %s", url, response.Status)
-	}
-	_, err = io.Copy(to, response.Body)
-	return err
 }

@@ -17,7 +17,9 @@ type Report struct {
 	Machine     string   `json:"machine"`
 	Concurrency int      `json:"concurrency"`
 	Results     []Result `json:"results"`
-	Placement   []Timing `json:"placement,omitempty"`
+	// Estate has the results of the cases with VMs.
+	Estate    []Result `json:"estate,omitempty"`
+	Placement []Timing `json:"placement,omitempty"`
 }
 
 // Case is one tool at one size and latency.
@@ -25,6 +27,7 @@ type Case struct {
 	Tool      Tool `json:"tool"`
 	Pools     int  `json:"pools"`
 	LatencyMS int  `json:"latencyMs"`
+	VMs       int  `json:"vms,omitempty"`
 }
 
 // Result is one phase of one case.
@@ -32,6 +35,10 @@ type Result struct {
 	Case
 	Phase   Phase   `json:"phase"`
 	Seconds float64 `json:"seconds"`
+	// SecondsOfEachRun are those that Seconds is the median of.
+	SecondsOfEachRun []float64 `json:"secondsOfEachRun,omitempty"`
+	// IdleSeconds is how long after the phase began the operator fell idle, with its last event sent.
+	IdleSeconds float64 `json:"idleSeconds,omitempty"`
 	// Requests are those to vCenter, by method, without the WatchReplies.
 	Requests     map[string]int `json:"requests,omitempty"`
 	WatchReplies int            `json:"watchReplies,omitempty"`
@@ -47,6 +54,8 @@ type Result struct {
 	P99Seconds    float64 `json:"p99Seconds,omitempty"`
 	// BacklogSeconds is how long after the newcomer was applied the operator fell idle.
 	BacklogSeconds float64 `json:"backlogSeconds,omitempty"`
+	// MostWritesToOnePool is counted while VMs are being moved.
+	MostWritesToOnePool int `json:"mostWritesToOnePool,omitempty"`
 }
 
 // Timing is a figure that stands by itself.
@@ -93,11 +102,15 @@ func (r *Report) Save(name string) error {
 }
 
 func (r *Report) find(of Case, phase Phase) (Result, bool) {
-	at := slices.IndexFunc(r.Results, func(result Result) bool { return result.Case == of && result.Phase == phase })
+	results := r.Results
+	if of.VMs > 0 {
+		results = r.Estate
+	}
+	at := slices.IndexFunc(results, func(result Result) bool { return result.Case == of && result.Phase == phase })
 	if at < 0 {
 		return Result{}, false
 	}
-	return r.Results[at], true
+	return results[at], true
 }
 
 // settings lists the sizes and latencies that were run, as cases with no tool.

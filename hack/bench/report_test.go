@@ -16,7 +16,7 @@ func sample() *Report {
 		}, Writes: map[string]int{"pools": 3001}},
 		{Case: targetCase.with(Floor), Phase: Create, Seconds: 10},
 		{Case: targetCase.with(Tofu), Phase: Create, Seconds: 35},
-		{Case: Case{Poolwright, 100, 0}, Phase: Create, Seconds: 1},
+		{Case: Case{Tool: Poolwright, Pools: 100}, Phase: Create, Seconds: 1},
 	}}
 }
 

@@ -30,12 +30,20 @@ type scene struct {
 	vcenter *sim.VCenter
 	// limit is the CPU limit that every pool should have.
 	limit int64
+	// began is when the present phase did.
+	began time.Time
+	// vms has the VMs that each pool began with.
+	vms [][]sim.Ref
 }
 
 func newScene(c Config, of Case) (*scene, error) {
 	s := &scene{Case: of, config: c, limit: firstLimit}
+	options := sim.Options{Clusters: max(3, s.parents())}
+	if of.VMs > 0 {
+		options = sim.Options{Clusters: s.parents(), NoStandaloneHost: true}
+	}
 	var err error
-	if s.vcenter, err = sim.Start(sim.Options{Clusters: max(3, s.parents())}); err != nil {
+	if s.vcenter, err = sim.Start(options); err != nil {
 		return nil, err
 	}
 	s.vcenter.SetLatency(time.Duration(of.LatencyMS) * time.Millisecond)
@@ -52,10 +60,28 @@ func (s *scene) path(i int) string { return s.parent(i) + "/" + poolName(i) }
 
 func poolName(i int) string { return fmt.Sprint("pool-", i) }
 
+// measureEach runs those of the phases that the tool has.
+func (s *scene) measureEach(ctx context.Context, tool contender, phases ...Phase) (results []Result, err error) {
+	for _, phase := range phases {
+		run := tool.steps()[phase]
+		if run == nil {
+			continue
+		}
+		result, err := s.measure(ctx, tool, phase, run)
+		if err != nil {
+			return results, fmt.Errorf("%s: %w", phase, err)
+		}
+		s.config.say("    %-17s %7.2f s, %d requests, %.1f s of CPU, %d MiB",
+			phase, result.Seconds, total(result.Requests), result.CPUSeconds, result.PeakRSSMiB)
+		results = append(results, result)
+	}
+	return results, nil
+}
+
 // measure times a phase, and then checks in vCenter that the tool did the work.
 func (s *scene) measure(ctx context.Context, tool contender, phase Phase, run step) (Result, error) {
 	result := Result{Case: s.Case, Phase: phase}
-	if phase == Update {
+	if phase == Update || phase == Select {
 		s.limit = updatedLimit
 	}
 	finish, err := tool.begin(ctx, phase)
@@ -64,6 +90,7 @@ func (s *scene) measure(ctx context.Context, tool contender, phase Phase, run st
 	}
 	s.vcenter.ResetStats()
 	start, cpu := time.Now(), ownCPU()
+	s.began = start
 	if err := run(ctx, &result); err != nil {
 		return result, err
 	}

@@ -53,7 +53,10 @@ func (r *Report) Page(page string) (string, error) {
 }
 
 func (c Case) describe() string {
-	return fmt.Sprintf("%s Pools at %d ms", number(float64(c.Pools)), c.LatencyMS)
+	if c.VMs > 0 {
+		return fmt.Sprintf("%s Pools and %s VMs at %d ms", number(c.Pools), number(c.VMs), c.LatencyMS)
+	}
+	return fmt.Sprintf("%s Pools at %d ms", number(c.Pools), c.LatencyMS)
 }
 
 func (r *Report) targetRows() [][]string {

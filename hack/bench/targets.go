@@ -7,8 +7,8 @@ import (
 
 // The targets are stated for targetCase, and those of scale for largeCase.
 var (
-	targetCase = Case{Poolwright, 1000, 20}
-	largeCase  = Case{Poolwright, 10_000, 20}
+	targetCase = Case{Tool: Poolwright, Pools: 1000, LatencyMS: 20}
+	largeCase  = Case{Tool: Poolwright, Pools: 10_000, LatencyMS: 20}
 )
 
 // target is one figure and its bound.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 
 	"github.com/poolwright/poolwright/hack/conda"
 	"github.com/poolwright/poolwright/providers/vsphere/sim"
@@ -115,14 +114,6 @@ func (t *tofu) command(args ...string) step {
 			"VSPHERE_USER=" + sim.DefaultUser, "VSPHERE_PASSWORD=" + sim.DefaultPassword,
 			fmt.Sprint("TF_VAR_pools=", t.Pools), fmt.Sprint("TF_VAR_limit=", t.limit), "TF_VAR_parents=" + string(t.parentIDs),
 		}
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("tofu %s: %w\n%s", args[0], err, output[max(0, len(output)-2000):])
-		}
-		// The CPU time includes the provider's. The peak is that of the larger process.
-		r.CPUSeconds = seconds(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())
-		if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-			r.PeakRSSMiB = int(usage.Maxrss >> 10)
-		}
-		return nil
+		return runMetered(cmd, r)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 )
 
-// recordedVMCall stands in for vcsim on a VM from a dump. vcsim would panic for want of its files and devices, which are not kept.
+// recordedVMCall stands in for vcsim on a VM from a dump, or a light one. vcsim would panic for want of its files and devices.
 // Such a VM can be powered on and off, moved between pools and destroyed.
 func (v *VCenter) recordedVMCall(ctx *simulator.Context, vm *simulator.VirtualMachine, method *simulator.Method,
 ) (response, types.BaseMethodFault) {
@@ -53,7 +53,7 @@ func (v *VCenter) unlistVM(ctx *simulator.Context, vm Ref) {
 	v.objects.Remove(ctx, vm)
 }
 
-// isRecorded tells a VM from a dump by the files that every VM made by vcsim has.
+// isRecorded tells a VM from a dump, or a light one, by its lack of the files that every VM made by vcsim has.
 func isRecorded(vm *simulator.VirtualMachine) bool {
 	return vm.Config == nil || vm.Config.Files.VmPathName == ""
 }

@@ -60,7 +60,7 @@ func (v *VCenter) vcsimCall(s *simulator.Session, method *simulator.Method) (res
 	if receiver == nil {
 		return nil, &types.ManagedObjectNotFound{Obj: method.This}
 	}
-	if vm, ok := receiver.(*simulator.VirtualMachine); ok && v.options.From != "" && isRecorded(vm) {
+	if vm, ok := receiver.(*simulator.VirtualMachine); ok && isRecorded(vm) {
 		return v.recordedVMCall(ctx, vm, method)
 	}
 	name := strings.Replace(strings.ToUpper(method.Name[:1])+method.Name[1:], "_Task", "Task", 1)
@@ -142,6 +142,13 @@ func (o *observer) UpdateObject(_ *simulator.Context, object mo.Reference, chang
 			o.tasks.Done()
 		}
 	}
+}
+
+// discard forgets what has been gathered, for a caller that has told the filters of it by itself.
+func (o *observer) discard() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.changes = nil
 }
 
 // catchUp waits until vcsim is at rest, and tells the filters what it did.
