@@ -8,6 +8,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 	"golang.org/x/text/encoding/unicode"
 	core "k8s.io/api/core/v1"
+	rbac "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -86,6 +87,12 @@ var _ = Describe("plan", func() {
 			To(And(haveLine("vCenter stays as it is"), haveLine(`metadata.labels.team: unset -> "shop"`)))
 		Expect(e.Get(stored)()).To(HaveField("ResourceVersion", stored.ResourceVersion))
 		Expect(e.VC.Writes()).To(BeEmpty())
+
+		By("keeping an annotation that was never in the file")
+		harness.Must(e.Kubectl("", "annotate", "pool", "web", api.PausedAnnotation+"=true"))
+		paused := e.plan(1, e.Pool("web").CPULimit(3000))
+		harness.Must(e.Kubectl("", "annotate", "pool", "web", api.PausedAnnotation+"-"))
+		Expect(paused).To(And(Not(ContainSubstring("metadata.annotations")), HaveSuffix("Plan: 1 waiting.\n")))
 	},
 		Entry("after kubectl apply"),
 		Entry("after a server-side apply", "--server-side", "--field-manager=argocd-controller"),
@@ -258,6 +265,14 @@ var _ = Describe("plan", func() {
 		e.apply(e.Pool("web"))
 		other := harness.NewVCenter()
 		Expect(e.plan(2, sandbox.Secret(e.Namespace, secret, other.Sim))).To(And(
+			haveLine("data.server: (hidden) -> (another value)"), haveLine("web: refused"), haveLine("VCenterChanged")))
+
+		By("showing the same to one who may read the Secret but not patch it")
+		readSecrets := []rbac.PolicyRule{{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"get"}}}
+		reader := harness.Must(suite.NewUser(ctx, e.Namespace,
+			sandbox.Rights{Namespace: e.Namespace, ClusterRole: "poolwright-edit"},
+			sandbox.Rights{Namespace: e.Namespace, Rules: readSecrets}))
+		Expect(runAs(reader, 2, manifests(sandbox.Secret(e.Namespace, secret, other.Sim)), "plan", "-f", "-").Stdout).To(And(
 			haveLine("data.server: (hidden) -> (another value)"), haveLine("web: refused"), haveLine("VCenterChanged")))
 	})
 

@@ -9,12 +9,10 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	core "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/poolwright/poolwright/internal/plugin/cli"
@@ -117,20 +115,31 @@ func (r runner) try(ctx context.Context, o *Outcome) error {
 	err := r.Get(ctx, client.ObjectKeyFromObject(o), live)
 	applied := written(o.Unstructured)
 	ctx = cli.CollectWarnings(ctx, &o.Warnings)
+	// Whoever plans Pools need not be the one who applies their Secret and namespace.
+	leftToOthers := func(err error) bool { return apierrors.IsForbidden(err) && !objects.Ours(o.Document) }
 	switch o.New = apierrors.IsNotFound(err); {
 	case o.New:
-		err = r.create(ctx, applied)
+		if err = r.create(ctx, applied); leftToOthers(err) {
+			applied, err = written(o.Unstructured), nil
+		}
+	case leftToOthers(err):
+		err = nil
+		o.Warnings = append(o.Warnings, fmt.Sprintf(
+			"It was not compared with the stored %s, which you may not read. If it differs, Pools outside the files may be affected.",
+			o.GetKind()))
 	case err == nil:
-		if applied, err = r.update(ctx, live, applied); err == nil {
+		if applied, err = r.update(ctx, live, applied); leftToOthers(err) {
+			if applied, o.Refusal = mergeLocally(live, o.Document); o.Refusal != nil {
+				return nil
+			}
+			err = nil
+		}
+		if err == nil {
 			o.Edits = edits(live, applied)
 			if o.Refusal = keepPasswordHome(o.Unstructured, live, applied); o.Refusal != nil {
 				return nil
 			}
 		}
-	}
-	if apierrors.IsForbidden(err) && !objects.Ours(o.Document) {
-		// Whoever plans Pools need not be the one who applies their Secret and namespace.
-		applied, err = written(o.Unstructured), nil
 	}
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && !apierrors.IsUnauthorized(status) {
 		o.Refusal = withoutValues(o.Document, status)
@@ -167,21 +176,16 @@ func (r runner) create(ctx context.Context, obj *unstructured.Unstructured) erro
 
 // update applies in the way in which the object was last applied, as that decides which removed lines are undone.
 func (r runner) update(ctx context.Context, live, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	wanted, err := json.Marshal(obj.Object)
-	if err != nil {
-		return nil, err
-	}
 	applied := live.DeepCopy()
 	if manager := applier(live); manager != "" {
+		wanted, err := json.Marshal(obj.Object)
+		if err != nil {
+			return nil, err
+		}
 		return applied,
 			r.Patch(ctx, applied, client.RawPatch(types.ApplyPatchType, wanted), client.FieldOwner(manager), client.ForceOwnership)
 	}
-	current, err := json.Marshal(live.Object)
-	if err != nil {
-		return nil, err
-	}
-	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(live.GetAnnotations()[core.LastAppliedConfigAnnotation]), wanted,
-		current)
+	patch, err := mergePatch(live, obj)
 	if err != nil || string(patch) == "{}" {
 		return applied, err
 	}
