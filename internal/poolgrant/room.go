@@ -67,6 +67,9 @@ func (s *Spending) Change(path string, pool OwnPool) *problem.Problem {
 	return nil
 }
 
+// Remove books the destruction of a pool, which gives back what it took.
+func (s *Spending) Remove(path string) { delete(s.pools, path) }
+
 // taken gives what the namespace's pools take from each budget.
 func (s *Spending) taken() []compute.Amount {
 	children := map[string][]string{}

@@ -39,6 +39,13 @@ var _ = Describe("Spending", func() {
 		Expect(s.Change(shop+"/db", in(shop, 5000))).To(BeNil())
 	})
 
+	It("gives back what a destroyed pool took, and no more", func() {
+		s := start(fixed)
+		s.Remove(web)
+		Expect(s.Change(shop+"/db", in(shop, 5001))).To(HaveField("Message", ContainSubstring("has 5000 MHz and 0 MB left")))
+		Expect(s.Change(shop+"/db", in(shop, 5000))).To(BeNil())
+	})
+
 	It("counts what a child makes its parent borrow", func() {
 		Expect(start(fixed).Change(web+"/a", in(web, 5000))).To(BeNil())
 		Expect(start(fixed).Change(web+"/a", in(web, 5001))).To(HaveField("Reason", api.ReasonInsufficientResources))

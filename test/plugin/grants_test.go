@@ -35,6 +35,10 @@ var _ = It("works from the PoolGrant for a tenant, and never ends in a raw RBAC 
 	By("foreseeing each refusal that the operator then makes")
 	e.apply(pool("web").CPUReservation(2000))
 	e.awaitLeft(account.Name, 1000)
+	elsewhere := harness.Must(suite.NewUser(ctx, "default", sandbox.Rights{Namespace: e.Namespace, ClusterRole: "poolwright-edit"}))
+	shrinkAndNest := manifests(pool("web").CPUReservation(1500), pool("child").ParentRef("web"))
+	Expect(runAs(elsewhere, 1, shrinkAndNest, "plan", "-f", "-").Stdout).
+		To(HaveSuffix("Plan: 2 to store.\n"), "the files' namespace counts, though the context has another")
 	refused := map[*harness.PoolBuilder]api.Reason{
 		pool("above").ParentPath(cluster0):                                        api.ReasonNotGranted,
 		pool("tag").Tags("cost/high"):                                             api.ReasonNotGranted,

@@ -49,8 +49,18 @@ var _ = Describe("a tenant who cannot read the Secret", func() {
 		Expect(runAs(tenant, 2, manifests(child("db", 2001)), "plan", "-f", "-").Stdout).
 			To(haveLine("InsufficientResources", "3001 MHz", "3000 MHz"))
 
+		By("giving the room of pruned pools back, to the budget and to a fixed Pool")
+		inBudget := func(name string) *harness.PoolBuilder {
+			return e.Pool(name).Account(account.Name).ParentPath(root0 + "/budget").CPUReservation(1000)
+		}
+		e.apply(inBudget("a"), child("c", 2000))
+		e.awaitLeft(account.Name, 0)
+		replaced := manifests(shop(), child("web", 1000), inBudget("b"), child("d", 2000))
+		Expect(runAs(tenant, 1, replaced, "plan", "-f", "-", "--prune", "--all").Stdout).
+			To(HaveSuffix("Plan: 2 to destroy, 2 to store, 2 unchanged.\n"))
+
 		e.Await(e.Create(child("greedy", 9000)), harness.HaveReason(api.ReasonInsufficientResources))
-		Expect(runAs(tenant, 2, "", "plan").Stdout).To(And(haveLine("greedy: refused"), HaveSuffix("1 refused, 2 unchanged.\n")))
+		Expect(runAs(tenant, 2, "", "plan").Stdout).To(And(haveLine("greedy: refused"), HaveSuffix("1 refused, 4 unchanged.\n")))
 		Expect(e.VC.Stats().Logins).To(BeZero())
 
 		By("showing an administrator all of it")

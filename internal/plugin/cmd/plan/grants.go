@@ -25,10 +25,12 @@ type tenancy struct {
 	grant    *api.PoolGrant
 	pools    map[string]*api.Pool
 	spending *poolgrant.Spending
+	// unlisted says that the user may not list the namespace's Pools, so that pools is empty whatever exists.
+	unlisted bool
 }
 
 // fromGrants foresees, from their PoolGrants, the refusals of new and edited Pools whose vCenter the user may not ask.
-func (p *preview) fromGrants(ctx context.Context, pools []api.Pool) error {
+func (p *preview) fromGrants(ctx context.Context, pools []api.Pool, vacated map[client.ObjectKey]bool) error {
 	changed := slices.DeleteFunc(slices.Clone(p.subjects), func(s *subject) bool {
 		return !s.offline || s.item.Action == None || s.item.Refusal != nil || s.pool.DeletionTimestamp != nil
 	})
@@ -45,7 +47,8 @@ func (p *preview) fromGrants(ctx context.Context, pools []api.Pool) error {
 		if grant != nil {
 			key := client.ObjectKeyFromObject(grant)
 			if tenancies[key] == nil {
-				tenancies[key] = newTenancy(grant, pools)
+				tenancies[key] = newTenancy(grant, pools, vacated)
+				tenancies[key].unlisted = !p.mayListPools(ctx, grant.Namespace)
 			}
 			refusal = tenancies[key].foresee(s)
 		}
@@ -69,7 +72,7 @@ func growth(pool *api.Pool) int {
 func (p *preview) grantOf(ctx context.Context, namespace string, spec *api.PoolSpec) (*api.PoolGrant, error) {
 	outdates := func(obj client.Object) bool {
 		_, isAccount := obj.(*api.VSphereAccount)
-		// A tenant may not dry-run its Namespace, which then passes for new and has no UID.
+		// A Namespace without a UID is not a stored one that the files edit, so no PoolGrant was made from its old labels.
 		stored, isNamespace := obj.(*core.Namespace)
 		return isAccount || isNamespace && stored.Name == namespace && stored.UID != ""
 	}
@@ -97,8 +100,9 @@ func withoutForeseen(warnings []string) []string {
 	return slices.DeleteFunc(warnings, func(warning string) bool { return strings.HasPrefix(warning, poolgrant.WarningPrefix) })
 }
 
-func newTenancy(grant *api.PoolGrant, pools []api.Pool) *tenancy {
+func newTenancy(grant *api.PoolGrant, pools []api.Pool, vacated map[client.ObjectKey]bool) *tenancy {
 	t, existing := &tenancy{grant: grant, pools: map[string]*api.Pool{}}, map[string]poolgrant.OwnPool{}
+	var destroyed []string
 	for i := range pools {
 		pool := &pools[i]
 		if pool.Namespace != grant.Namespace {
@@ -107,15 +111,21 @@ func newTenancy(grant *api.PoolGrant, pools []api.Pool) *tenancy {
 		t.pools[pool.Name] = pool
 		if status := &pool.Status; status.Observed != nil && status.Account == grant.Name {
 			existing[status.Path] = poolgrant.OwnPool{ParentPath: path.Dir(status.Path), Settings: plan.SettingsOf(status.Observed)}
+			if vacated[client.ObjectKeyFromObject(pool)] {
+				destroyed = append(destroyed, status.Path)
+			}
 		}
 	}
 	t.spending = poolgrant.NewSpending(grant, existing)
+	for _, path := range destroyed {
+		t.spending.Remove(path)
+	}
 	return t
 }
 
 func (t *tenancy) foresee(s *subject) *problem.Problem {
 	spec := &s.pool.Spec
-	if ref := spec.ParentRef; ref != nil && t.pools[ref.Name] == nil {
+	if ref := spec.ParentRef; ref != nil && t.pools[ref.Name] == nil && !t.unlisted {
 		return problem.New(api.ReasonParentNotFound, "There is no Pool %q in this namespace. Apply it, or correct spec.parentRef.",
 			ref.Name)
 	}
@@ -136,7 +146,8 @@ func (t *tenancy) foresee(s *subject) *problem.Problem {
 	s.item.Path = parent + "/" + providers.EscapeName(spec.Resource.PoolName())
 	// A pool that is taken over is already in the PoolGrant's figures.
 	mayTakeOver := s.pool.Status.Path == "" && (spec.TakeoverPolicy == api.TakeoverPolicyByName || plan.NamedID(spec) != "")
-	if mayTakeOver || spec.ManagementPolicy == api.ManagementPolicyObserve {
+	// Without the namespace's Pools, what an edited pool already holds would be counted as new.
+	if mayTakeOver || t.unlisted || spec.ManagementPolicy == api.ManagementPolicyObserve {
 		return nil
 	}
 	return t.spending.Change(t.path(s.pool, 0), poolgrant.OwnPool{ParentPath: parent, Settings: plan.SettingsOf(&spec.Resource)})

@@ -117,6 +117,9 @@ func (p *preview) addDependents(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, obj := range p.edited {
+		p.warnOfHiddenDependents(ctx, obj)
+	}
 	for i := range pools {
 		pool := &pools[i]
 		key := client.ObjectKeyFromObject(pool)
@@ -138,22 +141,6 @@ func (p *preview) dependsOn(ctx context.Context, pool *api.Pool, obj client.Obje
 		return err == nil && secret == client.ObjectKeyFromObject(obj)
 	}
 	return false
-}
-
-// visiblePools lists the Pools of all namespaces or, if the user may not, of the current one.
-func (p *preview) visiblePools(ctx context.Context) ([]api.Pool, error) {
-	var pools api.PoolList
-	err := p.env.Objects.List(ctx, &pools)
-	if apierrors.IsForbidden(err) {
-		var namespace string
-		if namespace, _, err = p.env.Namespace(); err == nil {
-			err = p.env.Objects.List(ctx, &pools, client.InNamespace(namespace))
-		}
-	}
-	if apierrors.IsForbidden(err) {
-		return nil, nil
-	}
-	return pools.Items, err
 }
 
 func (p *preview) run(ctx context.Context) (*Report, error) {

@@ -157,6 +157,9 @@ func (s *subject) deleteFromStatus() {
 	case vms > 0:
 		s.item.Refusal = &Refusal{Reason: api.ReasonNotEmpty, Message: fmt.Sprintf(
 			"%s holds %s. Deletion goes on once it is empty.", status.Path, term.Count(vms, "VM"))}
+	case api.Paused(s.pool):
+		s.item.Refusal = &Refusal{Reason: api.ReasonPaused, Message: fmt.Sprintf(
+			"Paused, so this waits: destroying %s. The annotation %s is set. Remove it to go on.", status.Path, api.PausedAnnotation)}
 	default:
 		s.item.Action = Destroy
 		if children := int(ptr.Deref(status.ChildPools, 0)); children > 0 {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/plugin/cmd/plan/dryrun"
@@ -26,6 +28,14 @@ func (p *preview) fromStatus(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Deletions are judged first, as the other Pools may need the room that they give back.
+	for _, s := range p.subjects {
+		if s.offline && s.item.Pruned {
+			s.deleteFromStatus()
+		}
+	}
+	vacated := p.vacated()
+	staying := slices.DeleteFunc(slices.Clone(pools), func(pool api.Pool) bool { return vacated[client.ObjectKeyFromObject(&pool)] })
 	for _, s := range p.subjects {
 		if !s.offline {
 			continue
@@ -42,19 +52,61 @@ func (p *preview) fromStatus(ctx context.Context) error {
 		// What the operator said of an earlier manifest may no longer hold.
 		switch ready := api.FindCondition(status.Conditions, api.ConditionReady); {
 		case item.Pruned:
-			s.deleteFromStatus()
+		case item.Action != None && !p.mayListPools(ctx, s.pool.Namespace):
+			addOnce(&p.report.Warnings, fmt.Sprintf(
+				"You may not list the Pools of namespace %s, so whether their parents exist and have room was not checked.",
+				s.pool.Namespace))
 		case item.Action != None:
-			item.Refusal = overdrawn(s, pools)
+			item.Refusal = overdrawn(s, staying)
 		case ready != nil && ready.Reason != string(api.ReasonSynced) && status.ObservedGeneration == s.before.Generation:
 			item.Refusal = &Refusal{api.Reason(ready.Reason), ready.Message}
 		}
 	}
-	return p.fromGrants(ctx, pools)
+	return p.fromGrants(ctx, pools, vacated)
+}
+
+// vacated gives the keys of the pruned Pools that will take no room any more. A pool that is orphaned, or whose deletion waits,
+// keeps its reservation.
+func (p *preview) vacated() map[client.ObjectKey]bool {
+	vacated := map[client.ObjectKey]bool{}
+	for _, item := range p.report.Items {
+		// A Pool that is deleted at once never had a finalizer, and so never had a pool.
+		if item.Kind == "Pool" && item.Action == Delete {
+			vacated[client.ObjectKey{Namespace: item.Namespace, Name: item.Name}] = true
+		}
+	}
+	for _, s := range p.subjects {
+		hadNoPool := s.item.Action == Release && s.before.Status.Path == ""
+		if s.item.Pruned && (hadNoPool || p.getsDestroyed(s)) {
+			vacated[client.ObjectKeyFromObject(s.pool)] = true
+		}
+	}
+	return vacated
+}
+
+// getsDestroyed says that a pool is to be destroyed, and that no pool stays inside it to hold that up.
+func (p *preview) getsDestroyed(s *subject) bool {
+	if s.item.Action != Destroy {
+		return false
+	}
+	status := s.before.Status
+	inside := ptr.Deref(status.ChildPools, 0)
+	for _, other := range p.subjects {
+		child := other.before.Status
+		isChild := child.VCenterUUID == status.VCenterUUID && child.Path != status.Path && path.Dir(child.Path) == status.Path
+		if isChild && (slices.ContainsFunc(other.item.Edits, changesParent) || p.getsDestroyed(other)) {
+			inside--
+		}
+	}
+	return inside <= 0
+}
+
+func changesParent(edit dryrun.Edit) bool {
+	return strings.HasPrefix(edit.Field, "spec.parent") || edit.Field == "spec.resource.parentResourcePoolID"
 }
 
 func changesPath(edit dryrun.Edit) bool {
-	return strings.HasPrefix(edit.Field, "spec.parent") || edit.Field == "spec.resource.name" ||
-		edit.Field == "spec.resource.parentResourcePoolID"
+	return changesParent(edit) || edit.Field == "spec.resource.name"
 }
 
 func vmsBelow(top *api.Pool, pools []api.Pool) (vms int) {
