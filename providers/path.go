@@ -38,6 +38,10 @@ func StoredAs(wanted, stored string) bool {
 // CleanPath gives the one spelling of an inventory path: a first slash, none
 // doubled or final, and each name escaped. Nothing in a path is a pattern, not even "..".
 func CleanPath(path string) string {
+	// Selectors are matched against many VMs, and nearly every path is clean already.
+	if strings.HasPrefix(path, "/") && !strings.HasSuffix(path, "/") && !strings.Contains(path, "//") && !strings.ContainsAny(path, `%\`) {
+		return path
+	}
 	var clean strings.Builder
 	for name := range strings.SplitSeq(path, "/") {
 		if name != "" {

@@ -58,6 +58,9 @@ type VMs interface {
 	ReadVMTags(context.Context, ID) ([]string, error)
 	// ReadMembers reads pools with their clusters, in batches. It leaves out those that are gone or hidden.
 	ReadMembers(ctx context.Context, pools []ID) (map[ID]Members, error)
+	// RefreshPools is Session.Read for several pools, but for their VMs and children, of which a root can have thousands.
+	// It fails if one of them cannot be read. The Inventory shows the rest at once.
+	RefreshPools(ctx context.Context, pools ...ID) error
 	// MoveVM moves a VM, as it was read, into a KindPool of its cluster. The Inventory shows that at once.
 	// For a VM that is special or unreadable it fails with NotManageable, and sends nothing.
 	MoveVM(ctx context.Context, vm VM, to ID) error
@@ -76,6 +79,9 @@ type VMWatch interface {
 	VM(ID) (VM, bool)
 	// HasFolder says that there is a folder at a path, which CleanPath accepts.
 	HasFolder(path string) bool
+	// Shortlist gives, in no order, every VM that is in or below a folder and whose name begins with a prefix. Either
+	// may be empty. It may give other VMs too.
+	Shortlist(folder, namePrefix string) []ID
 	// Tagged gives the VMs that carry a tag, ordered by ID. It asks vCenter once; one batched poll then keeps it current.
 	Tagged(ctx context.Context, tagID string) ([]ID, error)
 	// Stop ends the watch, and frees what it holds in vCenter.

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -155,7 +154,7 @@ func (r *reconciler) checkGrants(ctx context.Context, account *api.VSphereAccoun
 }
 
 func (r *reconciler) checkPool(ctx context.Context, field string, key types.NamespacedName, conn *connect.Conn) error {
-	if len(r.env.Namespaces) > 0 && !slices.Contains(r.env.Namespaces, key.Namespace) {
+	if !r.env.Serves(key.Namespace) {
 		return problem.New(api.ReasonInvalidSpec,
 			"%s: namespace %q is not among the operator's --namespaces. Add it there, or name the pool by path.", field, key.Namespace)
 	}

@@ -2,7 +2,6 @@ package account
 
 import (
 	"context"
-	"slices"
 
 	core "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -97,7 +96,7 @@ func (k *grantKeeper) describe(ctx context.Context, stored *api.PoolGrant, grant
 		switch {
 		case login.conn != nil:
 			var err error
-			if scope, err = granted.Scope(ctx, servedOnly{k.client, k.env.Namespaces}, login.conn); err != nil {
+			if scope, err = granted.Scope(ctx, servedOnly{k.client, k.env.Serves}, login.conn); err != nil {
 				return nil, err
 			}
 			poolgrant.Describe(wanted, scope, login.conn.Inventory())
@@ -132,18 +131,14 @@ func (k *grantKeeper) remove(ctx context.Context, stored *api.PoolGrant) error {
 	return k.client.Delete(ctx, stored, client.Preconditions{UID: &stored.UID})
 }
 
-func serves(namespaces []string, namespace string) bool {
-	return len(namespaces) == 0 || slices.Contains(namespaces, namespace)
-}
-
 // servedOnly finds no Pool outside --namespaces, where the cache would fail. The account's own status reports such an entry.
 type servedOnly struct {
 	client.Reader
-	namespaces []string
+	serves func(namespace string) bool
 }
 
 func (r servedOnly) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
-	if !serves(r.namespaces, key.Namespace) {
+	if !r.serves(key.Namespace) {
 		return apierrors.NewNotFound(api.Resource("pools"), key.Name)
 	}
 	return r.Reader.Get(ctx, key, obj, opts...)

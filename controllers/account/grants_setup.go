@@ -74,7 +74,7 @@ func (k *grantKeeper) ofAccount(ctx context.Context, obj client.Object) []ctrl.R
 	for i := range namespaces.Items {
 		namespace := &namespaces.Items[i]
 		selected := slices.ContainsFunc(selectors, func(s labels.Selector) bool { return s.Matches(labels.Set(namespace.Labels)) })
-		if selected && serves(k.env.Namespaces, namespace.Name) {
+		if selected && k.env.Serves(namespace.Name) {
 			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKey{Namespace: namespace.Name, Name: obj.GetName()}})
 		}
 	}
@@ -88,7 +88,7 @@ func (k *grantKeeper) ofAccount(ctx context.Context, obj client.Object) []ctrl.R
 
 // ofNamespace gives the accounts that grant to the namespace. After an edit it is called with the old labels and the new.
 func (k *grantKeeper) ofNamespace(ctx context.Context, obj client.Object) []ctrl.Request {
-	if !serves(k.env.Namespaces, obj.GetName()) {
+	if !k.env.Serves(obj.GetName()) {
 		return nil
 	}
 	var accounts api.VSphereAccountList

@@ -53,7 +53,7 @@ func poolsOfSecret(env controllerenv.Env) holder {
 			return secrets
 		},
 		namespaces: func(secret types.NamespacedName) []string {
-			if len(env.Namespaces) > 0 && !slices.Contains(env.Namespaces, secret.Namespace) {
+			if !env.Serves(secret.Namespace) {
 				return nil
 			}
 			return []string{secret.Namespace}

@@ -72,7 +72,7 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 	if err != nil {
 		return err
 	}
-	if err := mgr.Add(&poolCounter{reader: mgr.GetCache(), mine: env.Mine}); err != nil {
+	if err := mgr.Add(&poolCounter{pools: env.CachedPools, mine: env.Mine}); err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).

@@ -29,6 +29,8 @@ const (
 	topicObject topic = iota
 	// topicPool is anything about the pool whose id is the subject.
 	topicPool
+	// topicFellTo is topicPool for a pool that displaced VMs are in.
+	topicFellTo
 	// topicAncestor is the name, parent, mark, pause or existence of the pool whose id is the subject.
 	topicAncestor
 	// topicName is the child, by name, of the pool whose id is the subject.

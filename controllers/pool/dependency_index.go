@@ -21,6 +21,8 @@ const (
 	debounce = 200 * time.Millisecond
 	// debounceChildren does the same for a parent's count of children.
 	debounceChildren = time.Second
+	// debounceFallen does the same for the pool that displaced VMs are in.
+	debounceFallen = 500 * time.Millisecond
 )
 
 // workQueue is the part of the controller's queue that the index uses.
@@ -41,6 +43,8 @@ type dependencyIndex struct {
 	removed map[client.ObjectKey]removal
 	// running has the Pools whose pass is under way. The value says that vCenter has had news since their last observation.
 	running map[client.ObjectKey]bool
+	// gathering has the dependencies whose news is being gathered, to be told once.
+	gathering map[dependency]bool
 }
 
 // removal is a pool as it last was. Its ids hold only on the connection that saw it: a Pool can be pointed at another server.
@@ -53,7 +57,7 @@ func newDependencyIndex() *dependencyIndex {
 	return &dependencyIndex{
 		dependencies: map[client.ObjectKey][]dependency{}, dependents: map[dependency]map[*client.ObjectKey]struct{}{},
 		names: map[client.ObjectKey]*client.ObjectKey{}, removed: map[client.ObjectKey]removal{},
-		running: map[client.ObjectKey]bool{},
+		running: map[client.ObjectKey]bool{}, gathering: map[dependency]bool{},
 	}
 }
 
@@ -176,6 +180,23 @@ func (x *dependencyIndex) notify(d dependency, after time.Duration) {
 	}
 }
 
+// notifyOnce is notify for news that may come hundreds of times a second and concerns hundreds of Pools, as each VM that
+// leaves a root after DRS was off does. Even to queue them all each time would take most of a core. The caller has the mutex.
+func (x *dependencyIndex) notifyOnce(d dependency, after time.Duration) {
+	if len(x.dependents[d]) == 0 || x.gathering[d] {
+		return
+	}
+	x.gathering[d] = true
+	time.AfterFunc(after, func() {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		delete(x.gathering, d)
+		for name := range x.dependents[d] {
+			x.wake(*name)
+		}
+	})
+}
+
 // onChange wakes the Pools that a change to a pool in vCenter concerns.
 func (x *dependencyIndex) onChange(conn *connect.Conn, change providers.Change) {
 	x.mu.Lock()
@@ -199,6 +220,7 @@ func (x *dependencyIndex) onChange(conn *connect.Conn, change providers.Change) 
 			continue
 		}
 		wake(0, topicPool, pool.ID, "")
+		x.notifyOnce(dependency{topicFellTo, conn, string(pool.ID), ""}, debounceFallen)
 		wake(0, topicName, pool.Parent, pool.Name)
 		wake(0, topicMark, "", pool.Owner)
 		if reshaped || was.Paused != is.Paused || was.Owner != is.Owner {

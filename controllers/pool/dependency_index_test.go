@@ -1,7 +1,9 @@
 package pool
 
 import (
+	"maps"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -89,6 +91,31 @@ func TestAChangeWakesJustThePoolsThatDependOnIt(t *testing.T) {
 			NewWithT(t).Expect(queue).To(Equal(c.want))
 		})
 	}
+}
+
+func TestABurstOfMovesOutOfOnePoolWakesItsDisplacedOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, x, queue := NewWithT(t), newDependencyIndex(), woken{}
+		x.start(queue)
+		takeWoken := func() (taken woken) {
+			synctest.Wait()
+			x.mu.Lock()
+			defer x.mu.Unlock()
+			defer clear(queue)
+			return maps.Clone(queue)
+		}
+		x.subscribe(client.ObjectKey{Name: "fallen"}, []dependency{{topic: topicFellTo, subject: "web"}})
+		for range 2 {
+			x.onChange(nil, providers.Change{Before: webPool(nil), After: webPool(nil)})
+			time.Sleep(debounceFallen / 2)
+			x.onChange(nil, providers.Change{Before: webPool(nil), After: webPool(nil)})
+			g.Expect(takeWoken()).To(BeEmpty())
+			time.Sleep(debounceFallen / 2)
+			g.Expect(takeWoken()).To(HaveKey("fallen"))
+			time.Sleep(debounceFallen)
+			g.Expect(takeWoken()).To(BeEmpty())
+		}
+	})
 }
 
 func TestAPassIsFollowedByAnotherOnlyForNewsThatItDidNotObserve(t *testing.T) {

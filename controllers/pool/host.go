@@ -20,10 +20,20 @@ func (p *pass) BeforeRound(_ context.Context, known *plan.Pass) error {
 	known.InFlightUntil, known.BackoffUntil = p.started, p.memory.backoff.repairAt
 	// An empty pool has no record in status, but it has a roster. The VMs that entered it just before it went are then
 	// taken up by id after the loop, and a count beside them would never clear.
-	if hasRoster := string(p.memory.vms.Roster.Pool) == p.pool.Status.ID; !hasRoster {
+	if !p.rosterLostItsPool() {
 		known.LastVMs = p.index.lastVMs(p.name, p.pool.Status.ID)
 	}
+	p.memory.vms.NoteBinding(p.pool)
 	return nil
+}
+
+func (p *pass) rosterLostItsPool() bool {
+	id := p.memory.vms.Roster.Pool
+	if id == "" || p.conn == nil {
+		return false
+	}
+	_, exists := p.conn.Inventory().Pool(id)
+	return !exists || string(id) == p.pool.Status.ID
 }
 
 // MayAct implements converge.Host. What was read before a subscription or a lock began may have changed unseen, so a plan
@@ -57,10 +67,10 @@ func (p *pass) writeStatus(ctx context.Context) error {
 
 // SetFinalizer implements converge.Host, under optimistic lock. Kubeform's finalizer comes off either way.
 func (p *pass) SetFinalizer(ctx context.Context, on bool) error {
-	meta := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+	meta := poolMetadata()
+	meta.ObjectMeta = metav1.ObjectMeta{
 		Namespace: p.pool.Namespace, Name: p.pool.Name, ResourceVersion: p.pool.ResourceVersion, Finalizers: p.pool.Finalizers,
-	}}
-	meta.SetGroupVersionKind(api.SchemeGroupVersion.WithKind("Pool"))
+	}
 	patch := client.MergeFromWithOptions(meta.DeepCopy(), client.MergeFromWithOptimisticLock{})
 	finalizers := converge.Finalizers(p.pool, on)
 	meta.Finalizers = slices.Clone(finalizers)
@@ -75,9 +85,16 @@ func (p *pass) SetFinalizer(ctx context.Context, on bool) error {
 	return nil
 }
 
+// poolMetadata asks the API server for a Pool's metadata alone, which both sides encode at a fraction of the cost.
+func poolMetadata() *metav1.PartialObjectMetadata {
+	meta := &metav1.PartialObjectMetadata{}
+	meta.SetGroupVersionKind(api.SchemeGroupVersion.WithKind("Pool"))
+	return meta
+}
+
 // Reread implements converge.Host. If the Pool has changed, the next pass starts once the cache has that version.
 func (p *pass) Reread(ctx context.Context) error {
-	current := &api.Pool{}
+	current := poolMetadata()
 	if err := p.api.Get(ctx, p.name, current); err != nil {
 		return err
 	}

@@ -23,8 +23,8 @@ var (
 
 // poolCounter counts this shard's Pools at each scrape. Only the leader does, so that replicas add up.
 type poolCounter struct {
-	reader client.Reader
-	mine   func(client.Object) bool
+	pools *controllerenv.CachedPools
+	mine  func(client.Object) bool
 }
 
 // Start implements manager.Runnable.
@@ -44,15 +44,9 @@ func (c *poolCounter) Describe(descs chan<- *prometheus.Desc) {
 
 // Collect implements prometheus.Collector.
 func (c *poolCounter) Collect(out chan<- prometheus.Metric) {
-	var pools api.PoolList
-	if err := c.reader.List(context.Background(), &pools, client.UnsafeDisableDeepCopy); err != nil {
-		out <- prometheus.NewInvalidMetric(poolsDesc, err)
-		return
-	}
 	type state struct{ namespace, phase, reason string }
 	states, paused := map[state]int{}, map[string]int{}
-	for i := range pools.Items {
-		pool := &pools.Items[i]
+	for _, pool := range c.pools.All() {
 		if !c.mine(pool) {
 			continue
 		}

@@ -2,7 +2,6 @@ package pool
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -30,8 +29,18 @@ type vmWatches struct {
 
 type vmWatch struct {
 	providers.VMWatch
-	selectors map[client.ObjectKey][]api.VMSelector
+	selections map[client.ObjectKey]selection
 }
+
+// selection says which VMs concern one Pool.
+type selection struct {
+	selectors []api.VMSelector
+	// hasTag is as of the Pool's last pass. It cannot go stale, because any change of a tag wakes every Pool.
+	hasTag vms.HasTag
+}
+
+// anyTag stands in for the tags until a pass has read them.
+func anyTag(providers.ID, string) bool { return true }
 
 func newVMWatches(index *dependencyIndex) *vmWatches {
 	return &vmWatches{index: index, byConn: map[*connect.Conn]*vmWatch{}, byPool: map[client.ObjectKey]*connect.Conn{}}
@@ -50,17 +59,26 @@ func (w *vmWatches) use(name client.ObjectKey, conn *connect.Conn, selectors []a
 	}
 	if w.byConn[conn] == nil {
 		w.byConn[conn] = &vmWatch{
-			VMWatch:   source.WatchVMs(func(before, after *providers.VM) { w.onVM(conn, before, after) }),
-			selectors: map[client.ObjectKey][]api.VMSelector{},
+			VMWatch:    source.WatchVMs(func(before, after *providers.VM) { w.onVM(conn, before, after) }),
+			selections: map[client.ObjectKey]selection{},
 		}
 	}
 	watch := w.byConn[conn]
-	w.byPool[name], watch.selectors[name] = conn, selectors
+	w.byPool[name], watch.selections[name] = conn, selection{selectors, anyTag}
 	select {
 	case <-watch.Started():
 		return watch.VMWatch
 	default:
 		return nil
+	}
+}
+
+// noteTags narrows what wakes a Pool to the VMs that have its selectors' tags.
+func (w *vmWatches) noteTags(name client.ObjectKey, hasTag vms.HasTag) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if watch := w.byConn[w.byPool[name]]; watch != nil && hasTag != nil {
+		watch.selections[name] = selection{watch.selections[name].selectors, hasTag}
 	}
 }
 
@@ -77,8 +95,8 @@ func (w *vmWatches) leave(name client.ObjectKey) {
 	}
 	watch := w.byConn[conn]
 	delete(w.byPool, name)
-	delete(watch.selectors, name)
-	if len(watch.selectors) > 0 {
+	delete(watch.selections, name)
+	if len(watch.selections) > 0 {
 		return
 	}
 	delete(w.byConn, conn)
@@ -89,7 +107,7 @@ func (w *vmWatches) leave(name client.ObjectKey) {
 	}()
 }
 
-// onVM wakes the Pools whose selectors a VM may match or have matched, whatever its tags are. With no VM it wakes them all.
+// onVM wakes the Pools whose selectors a VM matches or has matched. With no VM it wakes them all.
 func (w *vmWatches) onVM(conn *connect.Conn, before, after *providers.VM) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -97,10 +115,9 @@ func (w *vmWatches) onVM(conn *connect.Conn, before, after *providers.VM) {
 	if watch == nil {
 		return
 	}
-	anyTag := func(providers.ID, string) bool { return true }
 	var requests []reconcile.Request
-	for name, selectors := range watch.selectors {
-		matches := func(vm *providers.VM) bool { return vm != nil && vms.Matches(selectors, *vm, anyTag) }
+	for name, s := range watch.selections {
+		matches := func(vm *providers.VM) bool { return vm != nil && vms.Matches(s.selectors, *vm, s.hasTag) }
 		if before == nil && after == nil || matches(before) || matches(after) {
 			requests = append(requests, reconcile.Request{NamespacedName: name})
 		}
@@ -123,11 +140,17 @@ func (w *vmWatches) onChange(conn *connect.Conn, change providers.Change) {
 		w.onVM(conn, nil, nil)
 		return
 	}
+	var before []providers.ID
+	if was != nil {
+		before = was.VMs
+	}
+	// Both lists are in order, so one walk along them finds the newcomers.
 	for _, id := range is.VMs {
-		if was != nil {
-			if _, wasThere := slices.BinarySearch(was.VMs, id); wasThere {
-				continue
-			}
+		for len(before) > 0 && before[0] < id {
+			before = before[1:]
+		}
+		if wasThere := len(before) > 0 && before[0] == id; wasThere {
+			continue
 		}
 		if vm, known := watch.VM(id); known {
 			w.onVM(conn, nil, &vm)

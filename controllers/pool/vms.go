@@ -48,6 +48,7 @@ func (p *pass) syncVMs(ctx context.Context) error {
 	}
 	p.vms.Removed = p.index.lastRemoved(p.name, p.conn)
 	err := p.vms.Run(ctx, target)
+	p.vmWatches.noteTags(p.name, p.vms.HasTag)
 	countMoves(p.name.Namespace, &p.vms.Result)
 	for _, event := range p.vms.Events {
 		p.tell(ctx, event)
@@ -80,7 +81,7 @@ func (p *pass) vmDependencies(list []dependency) []dependency {
 		seen := map[string]bool{"": true}
 		for _, vm := range record.Displaced {
 			if !seen[vm.FellTo] {
-				seen[vm.FellTo], list = true, append(list, dependency{topic: topicPool, conn: p.conn, subject: vm.FellTo})
+				seen[vm.FellTo], list = true, append(list, dependency{topic: topicFellTo, conn: p.conn, subject: vm.FellTo})
 			}
 		}
 	}
@@ -129,11 +130,7 @@ func (p *pass) withVMs(next reconcile.Result) reconcile.Result {
 }
 
 // Pools implements vmsync.Host.
-func (p *pass) Pools(ctx context.Context) ([]api.Pool, error) {
-	var pools api.PoolList
-	err := p.client.List(ctx, &pools, client.UnsafeDisableDeepCopy)
-	return pools.Items, err
-}
+func (p *pass) Pools(context.Context) ([]*api.Pool, error) { return p.CachedPools.All(), nil }
 
 // Watch implements vmsync.Host.
 func (p *pass) Watch() providers.VMWatch {

@@ -70,7 +70,7 @@ func (m *mirror) Reconcile(ctx context.Context, request reconcile.Request) (reco
 
 func (m *mirror) tasks(ctx context.Context, secret types.NamespacedName) ([]*task, error) {
 	// The operator watches the Secrets of its own namespace even where it serves no Pools there.
-	if len(m.env.Namespaces) > 0 && !slices.Contains(m.env.Namespaces, secret.Namespace) {
+	if !m.env.Serves(secret.Namespace) {
 		return nil, nil
 	}
 	var pools api.PoolList

@@ -1,8 +1,6 @@
 package usage
 
 import (
-	"context"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/utils/ptr"
 
@@ -49,7 +47,7 @@ func (p *poller) Describe(descs chan<- *prometheus.Desc) {
 
 // Collect implements prometheus.Collector.
 func (p *poller) Collect(out chan<- prometheus.Metric) {
-	err := p.each(context.Background(), func(pool *api.Pool, conn *connect.Conn) {
+	p.each(func(pool *api.Pool, conn *connect.Conn) {
 		set := func(g gauge, value int64) {
 			if value != providers.Unlimited {
 				out <- prometheus.MustNewConstMetric(g.desc, prometheus.GaugeValue, float64(value)*g.unit, pool.Namespace, pool.Name)
@@ -72,7 +70,4 @@ func (p *poller) Collect(out chan<- prometheus.Metric) {
 			set(swapped, usage.SwappedMB)
 		}
 	})
-	if err != nil {
-		out <- prometheus.NewInvalidMetric(vms.desc, err)
-	}
 }

@@ -24,7 +24,6 @@ const firstPoll = 30 * time.Second
 
 type poller struct {
 	controllerenv.Env
-	reader client.Reader
 
 	mu sync.Mutex
 	// readings holds each connection's last poll. One that failed leaves no figures, rather than old ones.
@@ -38,7 +37,7 @@ func Setup(mgr ctrl.Manager, env controllerenv.Env) error {
 		return nil
 	}
 	return mgr.Add(&poller{
-		Env: env, reader: mgr.GetCache(),
+		Env:      env,
 		readings: map[*connect.Conn]map[providers.ID]providers.Usage{}, polling: map[*connect.Conn]bool{},
 	})
 }
@@ -55,15 +54,11 @@ func (p *poller) Start(ctx context.Context) error {
 		case <-time.After(wait):
 		}
 		wanted := map[*connect.Conn][]providers.ID{}
-		err := p.each(ctx, func(pool *api.Pool, conn *connect.Conn) {
+		p.each(func(pool *api.Pool, conn *connect.Conn) {
 			if conn != nil {
 				wanted[conn] = append(wanted[conn], providers.ID(pool.Status.ID))
 			}
 		})
-		if err != nil {
-			log.FromContext(ctx).Error(err, "Could not list the Pools to poll")
-			continue
-		}
 
 		p.mu.Lock()
 		maps.DeleteFunc(p.readings, func(conn *connect.Conn, _ map[providers.ID]providers.Usage) bool { return wanted[conn] == nil })
@@ -90,13 +85,8 @@ func (p *poller) poll(ctx context.Context, conn *connect.Conn, ids []providers.I
 }
 
 // each visits this shard's Pools that have a pool, with the connection to that pool's vCenter or nil.
-func (p *poller) each(ctx context.Context, visit func(*api.Pool, *connect.Conn)) error {
-	var pools api.PoolList
-	if err := p.reader.List(ctx, &pools, client.UnsafeDisableDeepCopy); err != nil {
-		return err
-	}
-	for i := range pools.Items {
-		pool := &pools.Items[i]
+func (p *poller) each(visit func(*api.Pool, *connect.Conn)) {
+	for _, pool := range p.CachedPools.All() {
 		if pool.Status.Observed == nil || !p.Mine(pool) {
 			continue
 		}
@@ -106,5 +96,4 @@ func (p *poller) each(ctx context.Context, visit func(*api.Pool, *connect.Conn))
 		}
 		visit(pool, conn)
 	}
-	return nil
 }

@@ -90,6 +90,7 @@ func (e estate) takeover(ctx context.Context, _ *Result) error {
 		if err := yaml.UnmarshalStrict([]byte(manifests[i]), &pool); err != nil {
 			return err
 		}
+		pool.Namespace = namespace
 		return e.sandbox.Client.Create(ctx, &pool)
 	})
 	if err != nil {

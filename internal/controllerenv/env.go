@@ -3,6 +3,7 @@ package controllerenv
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -33,10 +34,16 @@ type Env struct {
 	// AllowedExtenders are the entries of --allowed-extenders. With none, extenders are off.
 	AllowedExtenders []string
 	Events           *Events
+	CachedPools      *CachedPools
 	// Mine says whether an object is this shard's. The cache holds the other shards' too.
 	Mine func(client.Object) bool
 	// Halt ends when reconciles must stop where they are: the lease is lost, or the time to shut down is up.
 	Halt context.Context
+}
+
+// Serves says that a namespace is among those that the operator is limited to, or that it is not limited.
+func (e Env) Serves(namespace string) bool {
+	return len(e.Namespaces) == 0 || slices.Contains(e.Namespaces, namespace)
 }
 
 // Finishing lets a reconcile that is under way at shutdown run to its end, where
@@ -49,6 +56,7 @@ func (e Env) Finishing(r reconcile.Reconciler) reconcile.Reconciler {
 		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		defer cancel()
 		defer context.AfterFunc(e.Halt, cancel)()
+		defer e.Events.giveWay()()
 		return r.Reconcile(ctx, request)
 	})
 }

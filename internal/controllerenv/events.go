@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/time/rate"
 	core "k8s.io/api/core/v1"
 	events "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,6 +31,12 @@ const (
 	maxQueued   = 30_000
 	senders     = 2
 	sendTimeout = 10 * time.Second
+	// An event costs the API server about a third of what the write that it tells of did. So while reconciles are under way,
+	// Normal events past a first burst go at this rate, and the rest follow as soon as there is a lull.
+	busyRate, busyBurst = 20, 100
+	// mostHeldBack is how many events may wait for such a lull. It leaves them far from being dropped, and few enough to send
+	// when the operator is told to stop.
+	mostHeldBack = 2000
 )
 
 var sendBackoff = wait.Backoff{Steps: 4, Duration: 200 * time.Millisecond, Factor: 4, Jitter: 0.1}
@@ -37,11 +44,15 @@ var sendBackoff = wait.Backoff{Steps: 4, Duration: 200 * time.Millisecond, Facto
 // Events sends events in the background. It stands in for client-go's recorder, which drops
 // the note of an event that is otherwise like an earlier one, and most of a large burst.
 type Events struct {
-	client   client.Client
-	replica  string
-	log      logr.Logger
-	queue    chan *event
-	dropping atomic.Bool
+	client  client.Client
+	replica string
+	log     logr.Logger
+	// Warnings have a queue of their own, so that none waits behind Normal events that are held back.
+	normal, warnings chan *event
+	dropping         atomic.Bool
+	// reconciles counts those under way.
+	reconciles atomic.Int32
+	whileBusy  *rate.Limiter
 
 	closing chan struct{}
 	cancel  context.CancelFunc
@@ -58,9 +69,13 @@ type event struct {
 // NewEvents starts sending, in the name of a replica. Close it.
 func NewEvents(c client.Client, replica string, log logr.Logger) *Events {
 	ctx, cancel := context.WithCancel(context.Background())
-	e := &Events{client: c, replica: replica, log: log, queue: make(chan *event, maxQueued), closing: make(chan struct{}), cancel: cancel}
+	e := &Events{
+		client: c, replica: replica, log: log, normal: make(chan *event, maxQueued), warnings: make(chan *event, maxQueued),
+		whileBusy: rate.NewLimiter(busyRate, busyBurst), closing: make(chan struct{}), cancel: cancel,
+	}
 	for range senders {
-		e.senders.Go(func() { e.drain(ctx) })
+		e.senders.Go(func() { e.drain(ctx, e.normal) })
+		e.senders.Go(func() { e.drain(ctx, e.warnings) })
 	}
 	return e
 }
@@ -89,8 +104,12 @@ func (e *Events) add(obj runtime.Object, eventType string, reason api.Reason, me
 		e.log.Error(err, "Could not name the object of an event", "reason", reason)
 		return
 	}
+	queue := e.normal
+	if eventType == core.EventTypeWarning {
+		queue = e.warnings
+	}
 	select {
-	case e.queue <- &event{regarding: regarding, at: time.Now(), eventType: eventType, reason: reason, note: shorten(message)}:
+	case queue <- &event{regarding: regarding, at: time.Now(), eventType: eventType, reason: reason, note: shorten(message)}:
 	default:
 		if !e.dropping.Swap(true) {
 			e.log.Info("Dropping events until the API server catches up", "queued", maxQueued)
@@ -98,18 +117,37 @@ func (e *Events) add(obj runtime.Object, eventType string, reason api.Reason, me
 	}
 }
 
-func (e *Events) drain(ctx context.Context) {
+func (e *Events) drain(ctx context.Context, queue chan *event) {
 	for ctx.Err() == nil {
 		select {
-		case next := <-e.queue:
+		case next := <-queue:
+			if queue == e.normal {
+				e.awaitTurn()
+			}
 			e.send(ctx, next)
 		case <-e.closing:
-			if len(e.queue) == 0 {
+			if len(queue) == 0 {
 				return
 			}
 		}
-		if len(e.queue) == 0 {
+		if len(e.normal)+len(e.warnings) == 0 {
 			e.dropping.Store(false)
+		}
+	}
+}
+
+// giveWay limits the rate of Normal events until the reconcile that calls it is done.
+func (e *Events) giveWay() (done func()) {
+	e.reconciles.Add(1)
+	return func() { e.reconciles.Add(-1) }
+}
+
+func (e *Events) awaitTurn() {
+	for e.reconciles.Load() > 0 && len(e.normal) < mostHeldBack && !e.whileBusy.Allow() {
+		select {
+		case <-e.closing:
+			return
+		case <-time.After(time.Second / busyRate):
 		}
 	}
 }

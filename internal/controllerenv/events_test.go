@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -66,6 +67,34 @@ func TestEveryNoteOfABurstArrivesThroughAHiccup(t *testing.T) {
 
 func TestAFullQueueBlocksNobodyAndCloseKeepsToItsTime(t *testing.T) {
 	NewWithT(t).Expect(len(deliver(t, &sink{}, time.Second, burst(maxQueued+100)...))).To(BeNumerically("~", 200, 4))
+}
+
+func TestNormalEventsGiveWayToReconcilesAndNoneIsLost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, s := NewWithT(t), &sink{}
+		arrivedAfter := func(wait time.Duration) []string {
+			time.Sleep(wait)
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			return slices.Clone(s.notes)
+		}
+		e := NewEvents(s, "replica", logr.Discard())
+		defer e.Close(t.Context())
+		done := e.giveWay()
+		for _, note := range burst(1000) {
+			e.Normal(SecretMetadata(), "Updated", note)
+		}
+		e.Warning(SecretMetadata(), "NameTaken", "urgent")
+		g.Expect(arrivedAfter(time.Second)).To(ContainElement("urgent"))
+		g.Expect(len(arrivedAfter(9 * time.Second))).To(BeNumerically("~", busyBurst+10*busyRate, 5))
+
+		for _, note := range burst(mostHeldBack) {
+			e.Normal(SecretMetadata(), "Updated", note)
+		}
+		g.Expect(len(arrivedAfter(5*time.Second))).To(BeNumerically(">=", 1000), "no more than mostHeldBack wait")
+		done()
+		g.Expect(arrivedAfter(11 * time.Second)).To(HaveLen(1000 + 1 + mostHeldBack))
+	})
 }
 
 func TestALongNoteIsCutBetweenCharacters(t *testing.T) {

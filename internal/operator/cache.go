@@ -18,8 +18,8 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
 
-func cacheOptions(o *Options) cache.Options {
-	options := cache.Options{DefaultTransform: stripObject}
+func cacheOptions(o *Options, pools *controllerenv.CachedPools) cache.Options {
+	options := cache.Options{DefaultTransform: stripObject, NewInformer: pools.NewInformer}
 	secrets := cache.ByObject{Transform: stripSecret}
 	if len(o.Namespaces) > 0 {
 		options.DefaultNamespaces = map[string]cache.Config{}

@@ -19,10 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/controllerenv"
 	"github.com/poolwright/poolwright/webhooks"
 )
 
-func newManager(config *rest.Config, o *Options, shard labels.Selector) (ctrl.Manager, error) {
+func newManager(config *rest.Config, o *Options, shard labels.Selector, pools *controllerenv.CachedPools) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientscheme.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
 		return nil, err
@@ -34,7 +35,7 @@ func newManager(config *rest.Config, o *Options, shard labels.Selector) (ctrl.Ma
 	options := ctrl.Options{
 		Scheme: scheme,
 		Logger: o.Log,
-		Cache:  cacheOptions(o),
+		Cache:  cacheOptions(o, pools),
 		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&core.Secret{}, &core.ConfigMap{}}}},
 		// controller-runtime wants each controller's name once in a process, but tests run several managers in one.
 		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)},

@@ -44,7 +44,8 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	if err != nil {
 		return err
 	}
-	mgr, err := newManager(config, &o, shard)
+	pools := &controllerenv.CachedPools{}
+	mgr, err := newManager(config, &o, shard, pools)
 	if err != nil {
 		return fmt.Errorf("set up: %w", err)
 	}
@@ -70,6 +71,7 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 		Events:           controllerenv.NewEvents(mgr.GetClient(), "poolwright-"+host, o.Log.WithName("events")),
 		Mine:             func(obj client.Object) bool { return shard.Matches(labels.Set(obj.GetLabels())) },
 		AllowedExtenders: o.AllowedExtenders,
+		CachedPools:      pools,
 		Halt:             halted,
 	}
 	env.Connections = connect.NewManager(connect.Config{

@@ -79,9 +79,26 @@ func (w World) anyMove(c Claimant, vm providers.VM) string {
 
 // Candidates lists the VMs of the cluster that match a selector and are not in or below the pool, whether or not the
 // claimant Sees them. It needs only Tree, VM and HasTag, so a Pool with nothing to do never looks at other Pools.
-func (w World) Candidates(c Claimant) (vms []providers.VM) {
+//
+// A shortlist that is not nil has every VM that could match. If those are all in place, no other pool is looked at.
+func (w World) Candidates(c Claimant, shortlist []providers.ID) (vms []providers.VM) {
+	outside := map[providers.ID]bool{}
+	for _, id := range shortlist {
+		outside[id] = true
+	}
+	for _, pool := range subtree(w.Tree, c.Pool, "") {
+		for _, id := range pool.VMs {
+			delete(outside, id)
+		}
+	}
+	if shortlist != nil && len(outside) == 0 {
+		return nil
+	}
 	for _, pool := range elsewhere(w.Tree, c.Pool) {
 		for _, id := range pool.VMs {
+			if shortlist != nil && !outside[id] {
+				continue
+			}
 			// The tree shows our own moves at once, and the watch only later.
 			if vm, known := w.VM(id); known && Matches(c.Selectors, vm, w.HasTag) {
 				vm.Pool = pool.ID

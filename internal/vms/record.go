@@ -59,8 +59,10 @@ type Facts struct {
 	Roster    Roster
 	// Removed is the last that the watch showed of a pool that went.
 	Removed providers.Pool
-	Proof   Proof
-	Now     time.Time
+	// RemovedWasOwn says that the Pool was bound to that pool, though perhaps too briefly for the Roster to name it.
+	RemovedWasOwn bool
+	Proof         Proof
+	Now           time.Time
 	// ForgetAfter is how long a member must have been out before a Proof counts.
 	ForgetAfter time.Duration
 }
@@ -114,7 +116,7 @@ func (f Facts) latestRoster(record *api.VMRecord) Roster {
 // displace gives each VM a new entry, since where it fell at an earlier loss says nothing of this one.
 func (f Facts) displace(record *api.VMRecord, lost Roster) {
 	ids := slices.Collect(maps.Keys(lost.LeftAt))
-	if f.Removed.ID == lost.Pool {
+	if f.Removed.ID == lost.Pool || f.RemovedWasOwn {
 		ids = append(ids, f.Removed.VMs...)
 	}
 	entries := map[string]api.DisplacedVM{}

@@ -14,7 +14,7 @@ type HasTag func(vm providers.ID, tag string) bool
 // Matches says that one of the selectors matches a VM.
 func Matches(selectors []api.VMSelector, vm providers.VM, hasTag HasTag) bool {
 	return !vm.Unreadable && slices.ContainsFunc(selectors, func(s api.VMSelector) bool {
-		return (s.Folder == "" || inFolder(vm, s.Folder)) && matchesBesideFolder(s, vm, hasTag)
+		return matchesBesideFolder(s, vm, hasTag) && (s.Folder == "" || inFolder(vm, s.Folder))
 	})
 }
 
@@ -34,7 +34,15 @@ func matchesBesideFolder(s api.VMSelector, vm providers.VM, hasTag HasTag) bool 
 
 // inFolder says that a VM is in a folder, or in one of its subfolders.
 func inFolder(vm providers.VM, folder string) bool {
-	return PathAbove(providers.CleanPath(folder), vm.Folder+"/")
+	folder = providers.CleanPath(folder)
+	below, inside := strings.CutPrefix(vm.Folder, folder)
+	return folder != "" && inside && (below == "" || below[0] == '/')
+}
+
+// NamePrefix is what every name that a selector matches begins with.
+func NamePrefix(s api.VMSelector) string {
+	prefix, _, _ := strings.Cut(s.Name, "*")
+	return prefix
 }
 
 // matchesName takes * for any text. Every other character, unlike in path.Match, stands for itself.

@@ -124,7 +124,7 @@ func (s *scene) read(ids []providers.ID) map[providers.ID]providers.VM {
 	return found
 }
 
-func (s *scene) strays() []vms.Verdict { return s.JudgeStrays(s.me, s.Candidates(s.me)) }
+func (s *scene) strays() []vms.Verdict { return s.JudgeStrays(s.me, s.Candidates(s.me, nil)) }
 
 func (s *scene) asTenant(granted providers.ID, folders ...string) {
 	s.me.Unconfined, s.me.Grant = false, vms.Grant{Pools: []providers.ID{granted}, Folders: folders}

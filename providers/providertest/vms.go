@@ -87,6 +87,16 @@ func (c *vmContract) reading() {
 		Expect(c.vms.ReadVMTags(ctx, want.ID)).To(ConsistOf(tag))
 	})
 
+	ginkgo.It("refreshes pools, and leaves their VMs as they are known", func(ctx context.Context) {
+		web, gone, vm := c.create(ctx, c.root, "web"), c.create(ctx, c.root, "gone"), c.AddVM(c.root, "a")
+		Expect(c.vms.MoveVM(ctx, c.read(ctx, vm), web)).To(Succeed())
+		c.Move(web, c.create(ctx, c.root, "shop"))
+		c.Destroy(gone)
+		Expect(c.vms.RefreshPools(ctx, c.root, web)).To(Succeed())
+		Expect(c.shown(web)).To(And(HaveField("Parent", Not(Equal(c.root))), HaveField("VMs", ConsistOf(vm))))
+		Expect(c.vms.RefreshPools(ctx, web, gone)).To(FailWith(providers.NotFound))
+	})
+
 	ginkgo.It("reads a pool's members with the state of DRS", func(ctx context.Context) {
 		web := c.create(ctx, c.root, "web")
 		vm := c.AddVM(web, "a")
@@ -141,6 +151,10 @@ func (c *vmContract) following() {
 		Expect(watched()).To(Equal(providers.VM{ID: id, Name: "a", Folder: folder, Pool: c.root, MemoryMB: 64}))
 		Expect(watch.HasFolder(folder + "/")).To(BeTrue())
 		Expect(watch.HasFolder(folder + "x")).To(BeFalse())
+		Expect(watch.Shortlist(folder+"/", "")).To(ContainElement(id))
+		Expect(watch.Shortlist("", "a")).To(ContainElement(id))
+		later, _ := c.admin.AddVMLike(providers.VM{Name: "ab", Folder: "shop/eu", Pool: c.root})
+		Eventually(watch.Shortlist, Patience).WithArguments(folder, "a").Should(ContainElements(id, later))
 
 		web := c.CreatePool(c.root, "web")
 		c.Move(id, web)

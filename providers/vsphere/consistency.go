@@ -17,8 +17,11 @@ type tick uint64
 
 // node is all that is known of one pool.
 type node struct {
-	watched  state
-	patches  []patch
+	watched state
+	patches []patch
+	// latest is what patched gave after the last patch, unless something else has changed since. It spares each of
+	// thousands of moves out of one pool from applying all those before it again.
+	latest   *state
 	reported reportTimes
 	// touched is when the watch or a patch last changed it.
 	touched tick
@@ -29,6 +32,9 @@ type node struct {
 }
 
 func (n *node) patched() state {
+	if n.latest != nil {
+		return *n.latest
+	}
 	s := n.watched
 	for _, p := range n.patches {
 		p.apply(&s)
@@ -88,21 +94,41 @@ func (inv *inventory) created(began tick, id providers.ID, s state) {
 func (inv *inventory) read(id providers.ID, started tick, s state) (pool providers.Pool, shown bool) {
 	inv.edit(func() {
 		pool = inv.poolOf(id, s)
-		// The read was crossed if the pool changed here while it was under way. Of a pool that is gone, only the last round is known.
-		crossed := inv.calls.settled > started
-		if n := inv.nodes[id]; n != nil {
-			crossed = n.touched > started
-		}
-		before := inv.shown(id)
-		same := before != nil && sameExceptVersion(before, &pool)
-		shown = same || !crossed
-		isNews := !same || before.Version != pool.Version
-		if isNews && !crossed {
-			inv.patch(started, id, func(current *state) { *current = s })
-			inv.findSupervised()
-		}
+		shown = inv.showRead(&pool, started, func(current *state) { *current = s })
 	})
 	return pool, shown
+}
+
+// readBesideVMs is read for an answer that lacks the pool's VMs, which stay as they are known.
+func (inv *inventory) readBesideVMs(id providers.ID, started tick, s state) (shown bool) {
+	inv.edit(func() {
+		pool := inv.poolOf(id, s)
+		if known := inv.shown(id); known != nil {
+			pool.VMs = known.VMs
+		}
+		shown = inv.showRead(&pool, started, func(current *state) {
+			vms := current.vms
+			*current = s
+			current.vms = vms
+		})
+	})
+	return shown
+}
+
+func (inv *inventory) showRead(pool *providers.Pool, started tick, apply func(*state)) (shown bool) {
+	// The read was crossed if the pool changed here while it was under way. Of a pool that is gone, only the last round is known.
+	crossed := inv.calls.settled > started
+	if n := inv.nodes[pool.ID]; n != nil {
+		crossed = n.touched > started
+	}
+	before := inv.shown(pool.ID)
+	same := before != nil && sameExceptVersion(before, pool)
+	isNews := !same || before.Version != pool.Version
+	if isNews && !crossed {
+		inv.patch(started, pool.ID, apply)
+		inv.findSupervised()
+	}
+	return same || !crossed
 }
 
 func (inv *inventory) bornWithin(id providers.ID, age time.Duration) bool {
@@ -113,10 +139,15 @@ func (inv *inventory) bornWithin(id providers.ID, age time.Duration) bool {
 }
 
 func (inv *inventory) patch(began tick, id providers.ID, apply func(*state)) {
-	n := inv.touched(id)
+	var before state
+	if n := inv.nodes[id]; n != nil {
+		before = n.patched()
+	}
+	n, after := inv.touched(id), before
+	apply(&after)
 	p := patch{apply: apply, began: began, ended: n.touched, madeAt: time.Now()}
-	p.changes = p.effectOn(n.patched())
-	n.patches = append(n.patches, p)
+	p.changes = p.difference(before, after)
+	n.patches, n.latest = append(n.patches, p), &after
 	inv.calls.patched[id], inv.calls.lastPatch = struct{}{}, p.ended
 	inv.refresh(id)
 }
@@ -127,7 +158,7 @@ func (inv *inventory) touched(id providers.ID) *node {
 		n = &node{}
 		inv.nodes[id] = n
 	}
-	n.touched = inv.calls.next()
+	n.touched, n.latest = inv.calls.next(), nil
 	return n
 }
 
@@ -231,6 +262,7 @@ func (inv *inventory) settle(started tick, patience time.Duration) (pools []prov
 			n.patches, n.reported = nil, reportTimes{}
 		}
 		n.retirePatches(started, patience)
+		n.latest = nil
 		if len(n.patches) == 0 {
 			delete(inv.calls.patched, id)
 		}

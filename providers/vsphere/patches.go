@@ -37,9 +37,13 @@ var partByProperty = map[string]parts{
 }
 
 // effectOn gives the parts of a state that the patch would change. None means that the state agrees with the patch.
-func (p patch) effectOn(before state) (changed parts) {
+func (p patch) effectOn(before state) parts {
 	after := before
 	p.apply(&after)
+	return p.difference(before, after)
+}
+
+func (p patch) difference(before, after state) (changed parts) {
 	switch {
 	case before.exists != after.exists:
 		return existencePart

@@ -27,6 +27,7 @@ type session struct {
 	tagging    *tagging
 	access     *access
 	pollLength pollLength
+	vmReads    sharedReads
 
 	// life ends when the session is closed.
 	life    context.Context

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -122,7 +123,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	res.Body = http.MaxBytesReader(nil, res.Body, maxReplyBytes)
+	res.Body = readToEnd{http.MaxBytesReader(nil, res.Body, maxReplyBytes)}
 	isSOAP := req.URL.Path == soapPath
 	carriesSOAPFault := isSOAP && res.StatusCode == http.StatusInternalServerError
 	if res.StatusCode < http.StatusMultipleChoices || carriesSOAPFault {
@@ -133,4 +134,14 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, &statusError{code: res.StatusCode}
 	}
 	return nil, restError(res)
+}
+
+// readToEnd keeps a connection open for the next request. govmomi stops reading at a reply's last tag, and net/http drops
+// a connection whose reply was not read to its end, which would cost vCenter a TLS handshake for many of our requests.
+type readToEnd struct{ io.ReadCloser }
+
+func (body readToEnd) Close() error {
+	const mostLeftOver = 4096
+	_, _ = io.CopyN(io.Discard, body.ReadCloser, mostLeftOver) // At worst the connection is dropped after all.
+	return body.ReadCloser.Close()
 }

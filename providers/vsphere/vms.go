@@ -16,6 +16,14 @@ var _ providers.VMs = (*session)(nil)
 func vmReference(id providers.ID) reference { return reference{Type: vmType, Value: string(id)} }
 
 func (s *session) ReadVMs(ctx context.Context, ids []providers.ID) (map[providers.ID]providers.VM, error) {
+	if len(ids) != 1 {
+		return s.readVMs(ctx, ids)
+	}
+	// A shared read must outlive any one of those who wait for it.
+	return s.vmReads.read(ctx, ids[0], func(ids []providers.ID) (map[providers.ID]providers.VM, error) { return s.readVMs(s.life, ids) })
+}
+
+func (s *session) readVMs(ctx context.Context, ids []providers.ID) (map[providers.ID]providers.VM, error) {
 	upward := &types.TraversalSpec{
 		SelectionSpec: types.SelectionSpec{Name: "up"}, Type: "ManagedEntity", Path: "parent", Skip: new(false),
 		SelectSet: []types.BaseSelectionSpec{&types.SelectionSpec{Name: "up"}},
@@ -94,6 +102,42 @@ func (s *session) ReadMembers(ctx context.Context, pools []providers.ID) (map[pr
 	return members, nil
 }
 
+func (s *session) RefreshPools(ctx context.Context, pools ...providers.ID) error {
+	for attempt := 0; len(pools) > 0 && attempt < readAttempts; attempt++ {
+		var err error
+		if pools, err = s.refreshOnce(ctx, pools); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refreshOnce gives the pools whose read was crossed by an edit.
+func (s *session) refreshOnce(ctx context.Context, pools []providers.ID) (crossed []providers.ID, err error) {
+	started, end := s.inventory.begin()
+	defer end()
+	objects, err := s.retrieve(ctx, func(l *login) types.PropertyFilterSpec {
+		refs := make([]reference, len(pools))
+		for i, id := range pools {
+			refs[i] = s.referenceTo(id)
+		}
+		return query(poolType, slices.DeleteFunc(poolProperties(l), func(property string) bool { return property == "vm" }), refs...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range pools {
+		object, err := objectIn(objects, id)
+		if s.forgetIfGone(err, id); err != nil {
+			return nil, err
+		}
+		if !s.inventory.readBesideVMs(id, started, stateOf(*object)) {
+			crossed = append(crossed, id)
+		}
+	}
+	return crossed, nil
+}
+
 func (s *session) MoveVM(ctx context.Context, vm providers.VM, to providers.ID) error {
 	if vm.Special != "" || vm.Unreadable {
 		return notManageable(vm.ID, "special or unreadable VM")
@@ -106,7 +150,9 @@ func (s *session) MoveVM(ctx context.Context, vm providers.VM, to providers.ID) 
 			&types.MoveIntoResourcePool{This: poolReference(to), List: []reference{vmReference(vm.ID)}})
 		if err == nil && vm.Pool != to {
 			s.inventory.wrote(vm.Pool, func(pool *state) {
-				pool.vms = slices.DeleteFunc(slices.Clone(pool.vms), func(id providers.ID) bool { return id == vm.ID })
+				if at, listed := slices.BinarySearch(pool.vms, vm.ID); listed {
+					pool.vms = slices.Concat(pool.vms[:at], pool.vms[at+1:])
+				}
 			})
 		}
 		return err

@@ -21,8 +21,10 @@ type vmWatch struct {
 	stop     context.CancelFunc
 	running  sync.WaitGroup
 
-	mu     sync.RWMutex
-	table  *vmTable
+	mu    sync.RWMutex
+	table *vmTable
+	// index is nil until it is needed, and again once it is out of date.
+	index  *vmIndex
 	health error
 	// tagged has the VMs of each tag that was asked about.
 	tagged map[string][]providers.ID
@@ -85,7 +87,7 @@ func (w *vmWatch) load(ctx context.Context) error {
 		})
 		if err == nil {
 			w.mu.Lock()
-			w.table = table
+			w.table, w.index = table, nil
 			w.mu.Unlock()
 		}
 		return err
@@ -109,10 +111,28 @@ func (w *vmWatch) apply(update types.ObjectUpdate) {
 	before := w.table.vm(id)
 	w.table.apply(update)
 	after := w.table.vm(id)
+	if outdatesIndex(update) {
+		w.index = nil
+	}
 	w.mu.Unlock()
 	if update.Obj.Type != vmType || orElse(before, providers.VM{}) != orElse(after, providers.VM{}) {
 		w.onChange(before, after)
 	}
+}
+
+func outdatesIndex(update types.ObjectUpdate) bool {
+	movesOrRenames := func(change types.PropertyChange) bool { return change.Name == "parent" || change.Name == "name" }
+	onlyModifiesVM := update.Obj.Type == vmType && update.Kind == types.ObjectUpdateKindModify && len(update.MissingSet) == 0
+	return !onlyModifiesVM || slices.ContainsFunc(update.ChangeSet, movesOrRenames)
+}
+
+func (w *vmWatch) currentIndex() *vmIndex {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.index == nil {
+		w.index = newVMIndex(w.table)
+	}
+	return w.index
 }
 
 func (w *vmWatch) Started() <-chan struct{} { return w.started }
@@ -131,15 +151,11 @@ func (w *vmWatch) VM(id providers.ID) (providers.VM, bool) {
 }
 
 func (w *vmWatch) HasFolder(path string) bool {
-	path = providers.CleanPath(path)
-	w.mu.RLock()
-	defer w.mu.RUnlock()
-	for id := range w.table.folders {
-		if path != "" && w.table.path(id) == path {
-			return true
-		}
-	}
-	return false
+	return w.currentIndex().folders[providers.CleanPath(path)]
+}
+
+func (w *vmWatch) Shortlist(folder, namePrefix string) []providers.ID {
+	return w.currentIndex().shortlist(folder, namePrefix)
 }
 
 func (w *vmWatch) Tagged(ctx context.Context, tagID string) ([]providers.ID, error) {

@@ -16,6 +16,12 @@ const (
 	// The pause between attempts to mend the watch doubles from the first to the last.
 	firstMendPause = 100 * time.Millisecond
 	lastMendPause  = 10 * time.Second
+
+	// vCenter sends a pool's whole list of VMs again for each one that enters or leaves. While thousands leave a root one
+	// by one, asking again at once would keep it and us busy with little else. So a round is followed by a rest in step with
+	// the lists that it brought.
+	restPerListedVM = 50 * time.Microsecond
+	longestRest     = 300 * time.Millisecond
 )
 
 // watch feeds the inventory from a private property collector. One goroutine uses it at a time.
@@ -27,6 +33,8 @@ type watch struct {
 	version         string
 	// retryAt is when the objects that were set aside are next read.
 	retryAt time.Time
+	// listedVMs is how many VMs the last round listed as members of pools.
+	listedVMs int
 }
 
 // run follows vCenter until the context ends, and starts afresh after any break.
@@ -139,6 +147,10 @@ func (w *watch) round(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(w.login.replaced, cancel)()
+	if w.listedVMs > 0 {
+		sleep(ctx, min(time.Duration(w.listedVMs)*restPerListedVM, longestRest))
+		w.listedVMs = 0
+	}
 	incomplete, _ := w.inventory.incomplete()
 	if len(incomplete) > 0 && time.Now().After(w.retryAt) {
 		w.report(ctx, providers.TaskUnreadable, w.readIncomplete(ctx, incomplete))
@@ -148,7 +160,21 @@ func (w *watch) round(ctx context.Context) error {
 	if len(incomplete) > 0 {
 		wait = min(wait, max(w.options.Poll, shortestPoll))
 	}
-	return w.pages(ctx, wait, func(updates []types.ObjectUpdate, last bool) { w.inventory.apply(updates, started, last) })
+	return w.pages(ctx, wait, func(updates []types.ObjectUpdate, last bool) {
+		w.listedVMs += countListedVMs(updates)
+		w.inventory.apply(updates, started, last)
+	})
+}
+
+func countListedVMs(updates []types.ObjectUpdate) (n int) {
+	for _, update := range updates {
+		for _, change := range update.ChangeSet {
+			if list, isList := change.Val.(types.ArrayOfManagedObjectReference); isList && change.Name == "vm" {
+				n += len(list.ManagedObjectReference)
+			}
+		}
+	}
+	return n
 }
 
 func (w *watch) pages(ctx context.Context, wait time.Duration, take func(updates []types.ObjectUpdate, last bool)) error {

@@ -21,7 +21,7 @@ type Shared struct {
 	env *cli.Env
 	// watches end with their sessions.
 	watches map[providers.Session]providers.VMWatch
-	pools   []api.Pool
+	pools   []*api.Pool
 	warned  bool
 }
 
@@ -54,22 +54,30 @@ func (host) LockLimit(providers.ID) bool                              { return t
 func (host) Prove(context.Context, providers.ID, time.Time) vms.Proof { return vms.Proof{} }
 
 // Pools falls back on the Pool's own namespace, and says what that leaves out.
-func (h host) Pools(ctx context.Context) ([]api.Pool, error) {
+func (h host) Pools(ctx context.Context) ([]*api.Pool, error) {
 	if h.pools != nil {
 		return h.pools, nil
 	}
 	var list api.PoolList
 	err := h.env.Objects.List(ctx, &list)
 	if !apierrors.IsForbidden(err) {
-		h.pools = list.Items
-		return list.Items, err
+		h.pools = Pointers(list)
+		return h.pools, err
 	}
 	if !h.warned {
 		h.warned = true
 		h.env.Warnf("you may not list the Pools of other namespaces, so a VM that one of them claims may be shown as free to move")
 	}
 	err = h.env.Objects.List(ctx, &list, client.InNamespace(h.namespace))
-	return list.Items, err
+	return Pointers(list), err
+}
+
+// Pointers gives a list of Pools in the form that vmsync takes.
+func Pointers(list api.PoolList) (pools []*api.Pool) {
+	for i := range list.Items {
+		pools = append(pools, &list.Items[i])
+	}
+	return pools
 }
 
 // Watch waits for the VMs to load.

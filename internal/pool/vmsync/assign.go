@@ -13,7 +13,11 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-const assignIsReport = "spec.vms.assign is not Move"
+const (
+	assignIsReport = "spec.vms.assign is not Move"
+	// longestShortlist is about as many VMs as a large cluster has. Past that it is quicker to look at all of those.
+	longestShortlist = 5000
+)
 
 // tagIndex has the tags that selectors name, by the manifest's spelling. It lacks those that do not exist.
 type tagIndex map[string]taggedVMs
@@ -51,10 +55,12 @@ func (s *Sync) assign(ctx context.Context) error {
 		}
 	}
 	s.checkSelectors(watch, selectors)
+	if len(s.tags) > 0 {
+		s.HasTag = s.tags.has
+	}
 
-	candidates := vms.World{
-		Tree: s.tree, VM: watch.VM, HasTag: s.tags.has,
-	}.Candidates(vms.Claimant{Pool: s.target.Pool, Selectors: selectors})
+	seen := vms.World{Tree: s.tree, VM: watch.VM, HasTag: s.tags.has}
+	candidates := seen.Candidates(vms.Claimant{Pool: s.target.Pool, Selectors: selectors}, s.shortlist(watch, selectors))
 	if s.Pool.Spec.RestoresVMs() {
 		// The rules for a restore decide on these.
 		displaced := map[providers.ID]bool{}
@@ -82,6 +88,30 @@ func (s *Sync) assign(ctx context.Context) error {
 	}
 	s.world.VM, s.world.HasTag = watch.VM, s.tags.has
 	return s.assignEach(ctx, s.world.JudgeStrays(s.me, candidates))
+}
+
+// shortlist gives every VM that a selector could match, and perhaps others. It gives nil if they are too many to be a help,
+// as for a selector whose only field is a name that begins with *.
+func (s *Sync) shortlist(watch providers.VMWatch, selectors []api.VMSelector) []providers.ID {
+	all := []providers.ID{}
+	for _, selector := range selectors {
+		var lists [][]providers.ID
+		if prefix := vms.NamePrefix(selector); prefix != "" || selector.Folder != "" {
+			lists = append(lists, watch.Shortlist(selector.Folder, prefix))
+		}
+		for _, tag := range selector.Tags {
+			lists = append(lists, s.tags[tag].vms)
+		}
+		if len(lists) == 0 {
+			return nil
+		}
+		shortest := slices.MinFunc(lists, func(a, b []providers.ID) int { return len(a) - len(b) })
+		if len(all)+len(shortest) > longestShortlist {
+			return nil
+		}
+		all = append(all, shortest...)
+	}
+	return all
 }
 
 func (s *Sync) assignEach(ctx context.Context, verdicts []vms.Verdict) error {

@@ -151,15 +151,18 @@ func (s *Sync) refresh(ctx context.Context, source providers.ID) error {
 		s.Saved()
 	}
 	s.batch.saved = true
-	for _, id := range []providers.ID{s.target.Pool, source} {
-		if slices.Contains(s.batch.read, id) {
-			continue
-		}
-		if _, err := s.Session.Read(ctx, id); err != nil {
+	// Which VMs are in the pool matters only to a memory limit.
+	if s.batch.limited != "" && !slices.Contains(s.batch.read, s.target.Pool) {
+		if _, err := s.Session.Read(ctx, s.target.Pool); err != nil {
 			return err
 		}
-		s.batch.read = append(s.batch.read, id)
+		s.batch.read = append(s.batch.read, s.target.Pool)
 	}
+	unread := slices.DeleteFunc([]providers.ID{s.target.Pool, source}, func(id providers.ID) bool { return slices.Contains(s.batch.read, id) })
+	if err := s.api.RefreshPools(ctx, unread...); err != nil {
+		return err
+	}
+	s.batch.read = append(s.batch.read, unread...)
 	if holder, held := s.world.Holders[source]; held {
 		var pool api.Pool
 		err := s.Reader.Get(ctx, client.ObjectKey{Namespace: holder.Namespace, Name: holder.Name}, &pool)

@@ -13,11 +13,11 @@ const maxParentRefs = 16
 
 // PathOf is where a Pool's pool is, or else where its manifest would put it on this vCenter, or else where it was.
 // It is empty if none of these is known. The Pools are those that a parentRef may name.
-func PathOf(session providers.Session, pool *api.Pool, pools []api.Pool) string {
+func PathOf(session providers.Session, pool *api.Pool, pools []*api.Pool) string {
 	return pathOf(session, pool, pools, maxParentRefs)
 }
 
-func pathOf(session providers.Session, pool *api.Pool, pools []api.Pool, depth int) string {
+func pathOf(session providers.Session, pool *api.Pool, pools []*api.Pool, depth int) string {
 	inventory, here, status := session.Inventory(), session.Server().UUID, &pool.Status
 	if path := inventory.Path(providers.ID(status.ID)); path != "" && status.VCenterUUID == here {
 		return path
@@ -32,9 +32,9 @@ func pathOf(session providers.Session, pool *api.Pool, pools []api.Pool, depth i
 	case status.Placement != nil && status.Placement.VCenterUUID == here:
 		parent = inventory.Path(providers.ID(status.Placement.ParentID))
 	case spec.ParentRef != nil && depth > 0:
-		at := slices.IndexFunc(pools, func(p api.Pool) bool { return p.Namespace == pool.Namespace && p.Name == spec.ParentRef.Name })
+		at := slices.IndexFunc(pools, func(p *api.Pool) bool { return p.Namespace == pool.Namespace && p.Name == spec.ParentRef.Name })
 		if at >= 0 {
-			parent = pathOf(session, &pools[at], pools, depth-1)
+			parent = pathOf(session, pools[at], pools, depth-1)
 		}
 	}
 	if parent != "" {

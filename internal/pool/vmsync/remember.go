@@ -37,7 +37,7 @@ func (s *Sync) remember(ctx context.Context) (err error) {
 	}
 	s.facts = vms.Facts{
 		Identity: s.identity(), Tree: s.tree, Pool: s.target.Pool, Roster: s.Memory.Roster, Removed: s.Removed,
-		Now: time.Now(), ForgetAfter: s.ForgetAfter,
+		RemovedWasOwn: slices.Contains(s.Memory.bound, s.Removed.ID), Now: time.Now(), ForgetAfter: s.ForgetAfter,
 	}
 	if s.facts.MayRecord, err = s.mayRecord(ctx); err != nil {
 		return err

@@ -5,6 +5,7 @@ package vmsync
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,7 +23,7 @@ type Host interface {
 	Save(ctx context.Context) error
 	Reread(ctx context.Context) error
 	// Pools lists the Pools of every namespace. They are only read.
-	Pools(ctx context.Context) ([]api.Pool, error)
+	Pools(ctx context.Context) ([]*api.Pool, error)
 	// Watch gives the connection's view of its VMs, or nil while that is still being loaded.
 	Watch() providers.VMWatch
 	// Prove gives a read of a pool that began after due, or the zero Proof.
@@ -39,6 +40,16 @@ type Memory struct {
 	generation int64
 	// displaced is the last read of each displaced VM.
 	displaced map[providers.ID]providers.VM
+	// bound has the pools that the Pool has been bound to since its record was last saved.
+	bound []providers.ID
+}
+
+// NoteBinding is for the caller to call before each round of the loop. One pass can make a pool and lose it again, and
+// neither the record nor the roster then knows that the VMs which were last seen in it are this Pool's.
+func (m *Memory) NoteBinding(pool *api.Pool) {
+	if id := providers.ID(pool.Status.ID); pool.Status.Binding != nil && !slices.Contains(m.bound, id) {
+		m.bound = append(m.bound, id)
+	}
 }
 
 // Sync is one pass over one Pool's VMs. It changes the Pool's status in place.
@@ -80,6 +91,8 @@ type Result struct {
 	// Selected says that the selectors were applied, and Unresolved what was wrong with them.
 	Selected   bool
 	Unresolved []string
+	// HasTag answers for the tags that the selectors name, as the Sync saw them. It is nil if it saw none.
+	HasTag vms.HasTag
 	// Displaced and Strays include those that were moved.
 	Displaced, Strays []vms.Outcome
 	// Refused counts the moves that vCenter refused.
@@ -151,7 +164,7 @@ func (s *Sync) finish() {
 // Until then a loss is known from the old roster alone, which must therefore stay.
 func (s *Sync) Saved() {
 	if s.roster != nil {
-		s.Memory.Roster = *s.roster
+		s.Memory.Roster, s.Memory.bound = *s.roster, nil
 	}
 }
 

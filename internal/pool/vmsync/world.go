@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/access"
@@ -71,20 +72,32 @@ func (s *Sync) survey(ctx context.Context) error {
 		Tree: s.tree, Instance: s.Instance, Holders: map[providers.ID]vms.Holder{}, Losers: map[providers.ID][]vms.Claimant{},
 	}
 	s.noteHolder(s.Pool)
-	for i := range pools {
-		other := &pools[i]
+	for _, other := range pools {
 		if s.isMe(other) {
 			continue
 		}
 		s.noteHolder(other)
 		if record := other.Status.VMRecord; s.holdsHere(record) && record.ClusterID == string(s.target.Cluster) {
-			loser := claimantOf(other, "", cmp.Or(s.tree.Path(providers.ID(record.PoolID)), record.Path))
-			for _, id := range vms.Lost(record, s.tree) {
-				s.world.Losers[id] = append(s.world.Losers[id], loser)
-			}
+			s.noteLoser(other, record)
 		}
 	}
 	return nil
+}
+
+func (s *Sync) noteLoser(pool *api.Pool, record *api.VMRecord) {
+	lost := vms.Lost(record, s.tree)
+	if len(lost) == 0 {
+		return
+	}
+	// After DRS was off, each Pool notes every VM of the cluster. So the VMs that only this Pool has lost share one list.
+	alone := []vms.Claimant{claimantOf(pool, "", cmp.Or(s.tree.Path(providers.ID(record.PoolID)), record.Path))}
+	for _, id := range lost {
+		if others := s.world.Losers[id]; others != nil {
+			s.world.Losers[id] = slices.Concat(others, alone)
+		} else {
+			s.world.Losers[id] = alone
+		}
+	}
 }
 
 func (s *Sync) isMe(pool *api.Pool) bool {
@@ -105,11 +118,13 @@ func (s *Sync) poolOf(pool *api.Pool) (providers.Pool, bool) {
 
 // noteHolder takes a Pool's word that it is bound to a pool only if the pool's mark does not say otherwise.
 func (s *Sync) noteHolder(pool *api.Pool) {
-	binding, mark := pool.Status.Binding, owner.Of(s.Instance, pool)
 	held, exists := s.poolOf(pool)
-	if binding == nil || !exists {
+	// No VM is moved between clusters, or recorded in another.
+	inOtherCluster := s.target.Cluster != "" && held.Cluster != s.target.Cluster
+	if pool.Status.Binding == nil || !exists || inOtherCluster {
 		return
 	}
+	binding, mark := pool.Status.Binding, owner.Of(s.Instance, pool)
 	if unmarked := held.Owner == "" && !binding.Marked && binding.Owner == mark; unmarked || held.Owner == mark {
 		s.world.Holders[held.ID] = vms.Holder{
 			Namespace: pool.Namespace, Name: pool.Name, Paused: api.Paused(pool),
@@ -126,14 +141,17 @@ func (s *Sync) findRivals(ctx context.Context) error {
 		return fmt.Errorf("list the Pools: %w", err)
 	}
 	cluster, _ := s.tree.Cluster(s.target.Cluster)
-	for i := range pools {
-		other := &pools[i]
+	root := s.tree.Path(cluster.Root)
+	for _, other := range pools {
 		if len(other.Spec.VMSelectors()) == 0 || other.DeletionTimestamp != nil || s.isMe(other) {
 			continue
 		}
 		live, exists := s.poolOf(other)
+		if exists && live.Cluster != cluster.ID {
+			continue
+		}
 		rival := claimantOf(other, live.ID, PathOf(s.Session, other, pools))
-		if !vms.PathAbove(s.tree.Path(cluster.Root), rival.Path) {
+		if !vms.PathAbove(root, rival.Path) {
 			continue
 		}
 		granted, err := access.Resolve(ctx, s.Reader, s.OperatorNamespace, other.Namespace, &other.Spec)
@@ -174,10 +192,5 @@ func (s *Sync) anyOutside(ctx context.Context, counts func(*api.Pool) bool) (boo
 	if err != nil {
 		return false, fmt.Errorf("list the Pools: %w", err)
 	}
-	for i := range pools {
-		if !s.isMe(&pools[i]) && outside(&pools[i]) {
-			return true, nil
-		}
-	}
-	return false, nil
+	return slices.ContainsFunc(pools, func(other *api.Pool) bool { return !s.isMe(other) && outside(other) }), nil
 }

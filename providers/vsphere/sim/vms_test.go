@@ -22,6 +22,18 @@ var _ = Describe("VMs", func() {
 		return vm
 	}
 
+	It("can be light, and are then read, admitted, moved and destroyed like any other", func() {
+		web := create(l.root, "web")
+		vms := must(l.AddLightVMs(web.Reference(), "shop", "a", "b"))
+		Expect(l.read(web, "vm").Vm).To(Equal(vms))
+		Expect(l.read(web, "runtime").Runtime.Memory.ReservationUsed).To(BeEquivalentTo(2 * sim.RecordedOverheadMB << 20))
+		Expect(readVM(vms[0]).Parent).To(HaveValue(Equal(l.MustFind("/DC0/vm/shop"))))
+		Expect(l.move(vms[0], l.root)).To(Succeed())
+		Expect(readVM(vms[0]).ResourcePool).To(HaveValue(Equal(l.root.Reference())))
+		Expect(l.Destroy(vms[1])).To(Succeed())
+		Expect(l.read(web, "vm").Vm).To(BeEmpty())
+	})
+
 	It("take their reservation and overhead while they run, wherever they go", func() {
 		web := create(l.root, "web", cpu(1000), fixed)
 		vm := must(l.AddVMWith(l.root.Reference(), sim.VMSpec{Name: "a", CPUReservationMHz: 800, MemoryReservationMB: 100, OverheadMB: 73}))

@@ -16,6 +16,7 @@ import (
 	"github.com/poolwright/poolwright/internal/plugin/cli"
 	"github.com/poolwright/poolwright/internal/plugin/lookup"
 	"github.com/poolwright/poolwright/internal/plugin/term"
+	"github.com/poolwright/poolwright/internal/plugin/vmhost"
 	"github.com/poolwright/poolwright/internal/pool/history"
 	"github.com/poolwright/poolwright/internal/pool/vmsync"
 	"github.com/poolwright/poolwright/providers"
@@ -88,7 +89,7 @@ func read(ctx context.Context, env *cli.Env, session providers.Session, pool *ap
 	// They serve only to follow parentRefs while the pool is gone, so it does not matter if they cannot be listed.
 	var neighbours api.PoolList
 	_ = env.Objects.List(ctx, &neighbours, client.InNamespace(pool.Namespace))
-	cluster, parentName := locate(session, pool, neighbours.Items)
+	cluster, parentName := locate(session, pool, vmhost.Pointers(neighbours))
 	if cluster == "" {
 		return nil, fmt.Errorf("the Pool %s has no pool, and its cluster is not known; kubectl pool describe %[1]s says why", pool.Name)
 	}
@@ -112,7 +113,7 @@ func read(ctx context.Context, env *cli.Env, session providers.Session, pool *ap
 }
 
 // locate finds the cluster and the parent's name, also while the pool and its parents are gone, as they are with DRS off.
-func locate(session providers.Session, pool *api.Pool, pools []api.Pool) (cluster providers.ID, parentName string) {
+func locate(session providers.Session, pool *api.Pool, pools []*api.Pool) (cluster providers.ID, parentName string) {
 	at := vmsync.PathOf(session, pool, pools)
 	parentName = providers.UnescapeName(path.Base(path.Dir(at)))
 	for ; len(at) > 1; at = path.Dir(at) {

@@ -51,6 +51,16 @@ func (s *VMSession) ReadMembers(context.Context, []providers.ID) (map[providers.
 	return map[providers.ID]providers.Members{}, nil
 }
 
+// RefreshPools implements providers.VMs.
+func (s *VMSession) RefreshPools(ctx context.Context, pools ...providers.ID) error {
+	for _, id := range pools {
+		if _, err := s.Read(ctx, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // MoveVM implements providers.VMs.
 func (s *VMSession) MoveVM(ctx context.Context, vm providers.VM, to providers.ID) error {
 	if err := s.need(ctx, assignVM, to); err != nil {
