@@ -82,3 +82,17 @@ func (s *scene) moveAtRandom(ctx context.Context, pools []sim.Ref, vms [][]sim.R
 	}
 	return nil
 }
+
+func (s *scene) putVMsBack() error {
+	for i, pool := range s.refs() {
+		for _, vm := range s.vms[i] {
+			if s.vcenter.PoolOf(vm) == pool {
+				continue
+			}
+			if err := s.vcenter.Move(vm, pool); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -79,6 +79,19 @@ func (e estate) steps() map[Phase]step {
 	return steps
 }
 
+// begin undoes Churn before Select, as each selector is for the VMs that its pool began with.
+func (e estate) begin(ctx context.Context, phase Phase) (func(*Result) error, error) {
+	if phase == Select {
+		if err := e.putVMsBack(); err != nil {
+			return nil, err
+		}
+		if _, err := process(e.process.PID()).awaitIdle(ctx, briefQuiet); err != nil {
+			return nil, err
+		}
+	}
+	return e.operator.begin(ctx, phase)
+}
+
 func (e estate) takeover(ctx context.Context, _ *Result) error {
 	imported, err := os.ReadFile(e.outputOf(Import))
 	if err != nil {

@@ -86,7 +86,7 @@ func (w World) Candidates(c Claimant, shortlist []providers.ID) (vms []providers
 	for _, id := range shortlist {
 		outside[id] = true
 	}
-	for _, pool := range subtree(w.Tree, c.Pool, "") {
+	for pool := range subtree(w.Tree, c.Pool, "") {
 		for _, id := range pool.VMs {
 			delete(outside, id)
 		}
@@ -94,7 +94,7 @@ func (w World) Candidates(c Claimant, shortlist []providers.ID) (vms []providers
 	if shortlist != nil && len(outside) == 0 {
 		return nil
 	}
-	for _, pool := range elsewhere(w.Tree, c.Pool) {
+	for pool := range subtree(w.Tree, rootOf(w.Tree, c.Pool), c.Pool) {
 		for _, id := range pool.VMs {
 			if shortlist != nil && !outside[id] {
 				continue

@@ -56,7 +56,7 @@ func (l memoryLimits) count(top providers.ID) bool {
 		return true
 	}
 	var sum int64
-	for _, pool := range subtree(l.Tree, top, "") {
+	for pool := range subtree(l.Tree, top, "") {
 		for _, id := range pool.VMs {
 			vm, known := l.VM(id)
 			if !known || vm.Unreadable {

@@ -135,30 +135,36 @@ func (f Facts) members(pool providers.Pool, known map[providers.ID]time.Time) ma
 	for _, id := range pool.VMs {
 		members[id] = time.Time{}
 	}
-	var others []providers.Pool
+	var missing []providers.ID
 	for id, leftAt := range known {
-		if holds(pool, id) {
-			continue
-		}
-		if others == nil {
-			others = f.notAbove(pool)
-		}
 		leftAt = cmp.Or(leftAt, f.Now)
 		proven := f.Proof.DRS && !f.Proof.At.Before(leftAt.Add(f.ForgetAfter)) && !slices.Contains(f.Proof.VMs, id)
-		// VMs only ever fall upward, so one that is anywhere else was put there.
-		rehoused := slices.ContainsFunc(others, func(other providers.Pool) bool { return holds(other, id) })
-		if !proven && !rehoused {
-			members[id] = leftAt
+		if !holds(pool, id) && !proven {
+			missing = append(missing, id)
 		}
+	}
+	for _, id := range f.withoutRehoused(missing, pool.ID) {
+		members[id] = cmp.Or(known[id], f.Now)
 	}
 	return members
 }
 
-func (f Facts) notAbove(pool providers.Pool) []providers.Pool {
-	line := lineage(f.Tree, pool.ID)
-	return slices.DeleteFunc(append(elsewhere(f.Tree, pool.ID), subtree(f.Tree, pool.ID, "")...), func(other providers.Pool) bool {
-		return slices.ContainsFunc(line, func(p providers.Pool) bool { return p.ID == other.ID })
-	})
+// withoutRehoused takes out the VMs that are in a pool which is not above this one. VMs only ever fall upward, so
+// someone put them there.
+func (f Facts) withoutRehoused(missing []providers.ID, pool providers.ID) []providers.ID {
+	if len(missing) == 0 {
+		return nil
+	}
+	line := lineage(f.Tree, pool)
+	for other := range subtree(f.Tree, rootOf(f.Tree, pool), "") {
+		if slices.ContainsFunc(line, func(p providers.Pool) bool { return p.ID == other.ID }) {
+			continue
+		}
+		if missing = slices.DeleteFunc(missing, func(id providers.ID) bool { return holds(other, id) }); len(missing) == 0 {
+			break
+		}
+	}
+	return missing
 }
 
 // Unlocated lists the displaced VMs that must be read: the tree does not show them where the record has them.

@@ -7,6 +7,7 @@
 package vms
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -45,25 +46,35 @@ func above(tree Tree, upper, lower providers.ID) bool {
 func PathAbove(upper, lower string) bool { return upper != "" && strings.HasPrefix(lower, upper+"/") }
 
 // subtree gives a pool and all below it, parents first, without the branch of skip.
-func subtree(tree Tree, top, skip providers.ID) []providers.Pool {
-	var pools []providers.Pool
-	seen := map[providers.ID]bool{skip: true}
-	for queue := []providers.ID{top}; len(queue) > 0; queue = queue[1:] {
-		if pool, ok := tree.Pool(queue[0]); ok && !seen[pool.ID] {
-			seen[pool.ID] = true
-			pools, queue = append(pools, pool), append(queue, pool.Children...)
+// A cluster can have 1,600 pools, so it gathers none of them.
+func subtree(tree Tree, top, skip providers.ID) iter.Seq[providers.Pool] {
+	return func(yield func(providers.Pool) bool) {
+		// A half-seen move can make a loop, in which every pool is a parent.
+		seenParents := map[providers.ID]bool{}
+		for siblings := [][]providers.ID{{top}}; len(siblings) > 0; siblings = siblings[1:] {
+			for _, id := range siblings[0] {
+				pool, exists := tree.Pool(id)
+				if !exists || id == skip || seenParents[id] {
+					continue
+				}
+				if !yield(pool) {
+					return
+				}
+				if len(pool.Children) > 0 {
+					seenParents[id], siblings = true, append(siblings, pool.Children)
+				}
+			}
 		}
 	}
-	return pools
 }
 
-// elsewhere gives the other pools of a pool's cluster, but for those below it.
-func elsewhere(tree Tree, id providers.ID) []providers.Pool {
+// rootOf gives the root pool of a pool's cluster. It is empty for a pool that is not known.
+func rootOf(tree Tree, id providers.ID) providers.ID {
 	line := lineage(tree, id)
 	if len(line) == 0 {
-		return nil
+		return ""
 	}
-	return subtree(tree, line[len(line)-1].ID, id)
+	return line[len(line)-1].ID
 }
 
 // holds says that a VM is directly in a pool, whose list the provider keeps in order.

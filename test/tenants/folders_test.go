@@ -84,7 +84,7 @@ var _ = Describe("spec.folder", func() {
 
 		Expect(e.Sim.DestroyFolder(folder)).To(Succeed())
 		e.Await(pool, BeReady(), HaveField("Status.Folder.Path", shop))
-		Expect(entries(e.Sim.MustFind(shop))()).To(ConsistOf(entry(ann, user)))
+		Eventually(entries(e.Sim.MustFind(shop))).Should(ConsistOf(entry(ann, user)))
 	})
 
 	It("claims an entry that equals the manifest's, and leaves one that differs", func() {
