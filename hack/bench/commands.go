@@ -6,6 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/poolwright/poolwright/hack/sandbox"
+	"github.com/poolwright/poolwright/providers/vsphere/sim"
 )
 
 // The phases of an estate that time a command of the plugin.
@@ -18,6 +21,19 @@ const (
 
 // commandPhases have the plugin's CPU and memory in their results, and not the operator's.
 var commandPhases = []Phase{Import, Plan, Audit, Usage, WriteReport}
+
+// auditor is the account, and the Secret, of the commands that run beside an operator which has Pools. Their requests can
+// then be counted apart from its own.
+const auditor = "auditor"
+
+var auditorPhases = []Phase{Audit, Usage, WriteReport}
+
+func (o *operator) addAuditor(ctx context.Context) error {
+	o.vcenter.AddAccount(auditor, sim.DefaultPassword)
+	secret := sandbox.Secret(namespace, auditor, o.vcenter)
+	secret.Data["username"] = []byte(auditor)
+	return o.sandbox.Client.Create(ctx, secret)
+}
 
 // command times the plugin, and keeps its output in the file of that phase.
 func (o *operator) command(phase Phase, args ...string) step {
@@ -43,5 +59,5 @@ func (o *operator) outputOf(phase Phase) string {
 
 func (o *operator) usage(ctx context.Context, r *Result) error {
 	o.addUse()
-	return o.command(Usage, "--since=30d")(ctx, r)
+	return o.command(Usage, "--secret="+auditor, "--since=30d")(ctx, r)
 }

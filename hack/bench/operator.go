@@ -56,7 +56,7 @@ func (o *operator) start(ctx context.Context) error {
 			StringData: map[string]string{"data": strings.Repeat("x", 2048)},
 		})
 	})
-	if err != nil {
+	if err := errors.Join(err, o.addAuditor(ctx)); err != nil {
 		return err
 	}
 	o.process, err = o.sandbox.StartOperator(ctx, sandbox.OperatorOptions{
@@ -115,7 +115,7 @@ func (o *operator) begin(ctx context.Context, phase Phase) (func(*Result) error,
 		}
 		used, peakMiB, err := p.meters()
 		r.CPUSeconds, r.PeakRSSMiB = seconds(used-cpu), peakMiB
-		if phase != Restart {
+		if phase != Restart && phase != Rest {
 			r.IdleSeconds = seconds(idle.Sub(o.began))
 		}
 		return errors.Join(err, finishAPIServer(r), finishProfile())

@@ -52,7 +52,7 @@ func parseBenchmarks(output string) (timings []Timing) {
 	for _, line := range benchmarkLine.FindAllStringSubmatch(output, -1) {
 		nanoseconds, _ := strconv.ParseFloat(line[2], 64)
 		timings = append(timings,
-			Timing{What: "One decision among 100 clusters and 10,000 Pools: " + line[1], Milliseconds: nanoseconds / 1e6})
+			Timing{What: "decision: " + line[1], Milliseconds: nanoseconds / 1e6})
 	}
 	return timings
 }
@@ -89,6 +89,5 @@ func (c Config) measureSet(ctx context.Context) (timing Timing, err error) {
 	if pools := len(vcenter.Pools()); err == nil && pools != setClusters {
 		err = fmt.Errorf("vCenter holds %d pools, and should hold %d", pools, setClusters)
 	}
-	what := fmt.Sprintf("A PoolSet over %d clusters at %d ms, from apply to Ready", setClusters, setLatencyMS)
-	return Timing{What: what, Milliseconds: float64(time.Since(start).Milliseconds())}, err
+	return Timing{What: "PoolSet", Milliseconds: float64(time.Since(start).Milliseconds())}, err
 }

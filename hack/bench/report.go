@@ -113,9 +113,9 @@ func (r *Report) find(of Case, phase Phase) (Result, bool) {
 	return results[at], true
 }
 
-// settings lists the sizes and latencies that were run, as cases with no tool.
-func (r *Report) settings() (settings []Case) {
-	for _, result := range r.Results {
+// settingsOf lists the sizes and latencies that were run, as cases with no tool.
+func settingsOf(results []Result) (settings []Case) {
+	for _, result := range results {
 		if setting := result.with(""); !slices.Contains(settings, setting) {
 			settings = append(settings, setting)
 		}
@@ -125,7 +125,7 @@ func (r *Report) settings() (settings []Case) {
 
 // headline is the setting that the targets are stated for, or else the last that was run.
 func (r *Report) headline() (headline Case) {
-	for _, headline = range r.settings() {
+	for _, headline = range settingsOf(r.Results) {
 		if headline == targetCase.with("") {
 			break
 		}

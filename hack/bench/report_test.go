@@ -15,18 +15,29 @@ func sample() *Report {
 			"CreateResourcePool": 1000, "SetField": 1000,
 		}, Writes: map[string]int{"pools": 3001}},
 		{Case: targetCase.with(Floor), Phase: Create, Seconds: 10},
-		{Case: targetCase.with(Tofu), Phase: Create, Seconds: 35},
+		{Case: targetCase.with(TofuDefault), Phase: Create, Seconds: 35},
 		{Case: Case{Tool: Poolwright, Pools: 100}, Phase: Create, Seconds: 1},
 	}}
 }
 
 func TestTargetsAreJudgedOnlyWhenMeasured(t *testing.T) {
 	NewWithT(t).Expect(sample().targetRows()[1:]).To(Equal([][]string{
-		{"create: vCenter requests a pool", "at most 2.1", "2", "yes"},
-		{"create: writes to each Pool", "at most 3", "3", "**no**"},
 		{"create: times the floor", "at most 1.3", "1.4", "**no**"},
 		{"create: times as fast as OpenTofu", "at least 2", "2.5", "yes"},
+		{"create: vCenter requests a pool", "at most 2.1", "2", "yes"},
+		{"create: writes to each Pool", "at most 3", "3", "**no**"},
 	}))
+}
+
+func TestRunsMergeIntoTheMedianTimeAndTheWorstMemory(t *testing.T) {
+	run := func(of Case, seconds, cpu float64, peak int) Result {
+		return Result{Case: of, Phase: Create, Seconds: seconds, IdleSeconds: seconds + 1, CPUSeconds: cpu, PeakRSSMiB: peak}
+	}
+	floor := targetCase.with(Floor)
+	merged := medians([]Result{run(targetCase, 9, 2, 80), run(floor, 1, 0, 0), run(targetCase, 3, 3, 70), run(targetCase, 4, 1, 60)})
+	want := []Result{run(targetCase, 4, 2, 80), run(floor, 1, 0, 0)}
+	want[0].SecondsOfEachRun, want[1].SecondsOfEachRun = []float64{9, 3, 4}, []float64{1}
+	NewWithT(t).Expect(merged).To(Equal(want))
 }
 
 func TestNumbers(t *testing.T) {
@@ -39,7 +50,7 @@ func TestNumbers(t *testing.T) {
 
 func TestBenchmarkOutputIsRead(t *testing.T) {
 	output := "goos: linux\nBenchmarkDecision/clusters-100-2   \t  120\t   2500000 ns/op\t 10 B/op\nPASS\n"
-	NewWithT(t).Expect(parseBenchmarks(output)).To(Equal([]Timing{{"One decision among 100 clusters and 10,000 Pools: clusters-100", 2.5}}))
+	NewWithT(t).Expect(parseBenchmarks(output)).To(Equal([]Timing{{"decision: clusters-100", 2.5}}))
 }
 
 func TestAReportSurvivesSavingAndItsChartScalesToTheLongestBar(t *testing.T) {

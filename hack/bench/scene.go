@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -102,6 +103,9 @@ func (s *scene) measure(ctx context.Context, tool contender, phase Phase, run st
 	}
 	result.BenchCPUSeconds = seconds(ownCPU() - cpu)
 	result.Requests = s.vcenter.Stats().Requests
+	if slices.Contains(auditorPhases, phase) {
+		result.Requests = s.vcenter.Stats(auditor).Requests
+	}
 	// OpenTofu waits for its tasks this way. They are counted apart for it too.
 	result.WatchReplies = result.Requests[watchMethod]
 	delete(result.Requests, watchMethod)

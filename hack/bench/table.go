@@ -1,10 +1,8 @@
 package bench
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -29,16 +27,8 @@ func (r *Report) Markdown() string {
 			fmt.Fprintf(&text, "\n### %s\n\n%s", title, table(rows))
 		}
 	}
-	headline := r.headline()
 	section("Targets, for "+targetCase.describe()+" unless stated", r.targetRows())
-	section("Each phase, for "+headline.describe(), r.phaseRows(headline))
-	section("Requests by method, for "+headline.describe(), r.methodRows(headline))
-	section("Seconds at each size and latency", r.sizeRows())
-	placement := [][]string{{"What", "Milliseconds"}}
-	for _, timing := range r.Placement {
-		placement = append(placement, []string{timing.What, number(timing.Milliseconds)})
-	}
-	section("Placement", placement)
+	section("Phases", r.phaseRows())
 	return text.String()
 }
 
@@ -70,70 +60,38 @@ func (r *Report) targetRows() [][]string {
 	return rows
 }
 
-func (r *Report) phaseRows(setting Case) [][]string {
-	rows := [][]string{
-		{"Phase", "Tool", "Seconds", "vCenter requests", "Watch replies", "Pool writes", "Events", "CPU s", "Peak MiB", "API server CPU s"},
-	}
-	for _, phase := range Phases {
-		for _, tool := range Tools {
-			result, found := r.find(setting.with(tool), phase)
-			if !found {
-				continue
-			}
-			took := number(result.Seconds)
-			if phase == Repair {
-				took = fmt.Sprintf("median %s, p99 %s", number(result.MedianSeconds), number(result.P99Seconds))
-			}
-			rows = append(rows, []string{
-				string(phase), toolNames[tool], took, number(total(result.Requests)), number(result.WatchReplies),
-				number(result.Writes["pools"]), number(result.Writes["events"]),
-				orBlank(result.CPUSeconds), orBlank(result.PeakRSSMiB), orBlank(result.APIServerCPUSeconds),
-			})
-		}
-	}
-	return rows
-}
-
-func (r *Report) methodRows(setting Case) [][]string {
-	rows := [][]string{{"Phase", "Poolwright's requests"}}
-	for _, phase := range Phases {
-		result, _ := r.find(setting.with(Poolwright), phase)
-		methods := slices.SortedFunc(maps.Keys(result.Requests), func(a, b string) int {
-			return cmp.Or(result.Requests[b]-result.Requests[a], strings.Compare(a, b))
-		})
-		for i, method := range methods {
-			methods[i] = number(result.Requests[method]) + " " + method
-		}
-		if len(methods) > 0 {
-			rows = append(rows, []string{string(phase), strings.Join(methods, ", ")})
-		}
-	}
-	return rows
-}
-
-func (r *Report) sizeRows() [][]string {
-	timed := []Phase{Create, Update, Drift, Restart, Newcomer, Delete}
-	rows := [][]string{{"Pools", "Latency", "Tool"}}
-	for _, phase := range timed {
-		rows[0] = append(rows[0], string(phase))
-	}
-	rows[0] = append(rows[0], "Peak MiB")
-	for _, setting := range r.settings() {
-		for _, tool := range Tools {
-			if _, ran := r.find(setting.with(tool), Create); !ran {
-				continue
-			}
-			row, peak := []string{number(setting.Pools), fmt.Sprint(setting.LatencyMS, " ms"), toolNames[tool]}, 0
-			for _, phase := range Phases {
-				result, _ := r.find(setting.with(tool), phase)
-				if peak = max(peak, result.PeakRSSMiB); slices.Contains(timed, phase) {
-					row = append(row, orBlank(result.Seconds))
+// phaseRows names each case once, and has the tools of one phase together.
+func (r *Report) phaseRows() [][]string {
+	head := []string{"Case", "Phase", "Tool", "Seconds", "Until idle", "Requests", "Pool writes", "CPU s", "API server CPU s", "Peak MiB"}
+	rows := [][]string{head}
+	for _, setting := range settingsOf(slices.Concat(r.Results, r.Estate)) {
+		name := setting.describe()
+		for _, phase := range slices.Concat(Phases, []Phase{Restore}, estatePhases) {
+			for _, tool := range Tools {
+				if result, found := r.find(setting.with(tool), phase); found {
+					rows, name = append(rows, append([]string{name}, result.cells()...)), ""
 				}
 			}
-			rows = append(rows, append(row, orBlank(peak)))
 		}
 	}
+	name := "Placement"
+	for _, timing := range r.Placement {
+		row := make([]string, len(head))
+		copy(row, []string{name, timing.What, toolNames[Poolwright], number(timing.Milliseconds / 1000)})
+		rows, name = append(rows, row), ""
+	}
 	return rows
+}
+
+func (r Result) cells() []string {
+	took, idle := number(r.Seconds), orBlank(r.IdleSeconds)
+	if r.P99Seconds > 0 {
+		took, idle = "p99 "+number(r.P99Seconds), ""
+	}
+	return []string{
+		string(r.Phase), toolNames[r.Tool], took, idle, number(total(r.Requests)), number(r.Writes["pools"]),
+		orBlank(r.CPUSeconds), orBlank(r.APIServerCPUSeconds), orBlank(r.PeakRSSMiB),
+	}
 }
 
 // table lines up the columns of a Markdown table, whose first row is its head.

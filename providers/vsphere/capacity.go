@@ -77,7 +77,7 @@ func hostOf(host types.ObjectContent) providers.Host {
 
 func (s *session) PoolStatistics(ctx context.Context, pools []providers.ID) (map[providers.ID]providers.PoolStatistics, error) {
 	all := make(map[providers.ID]providers.PoolStatistics, len(pools))
-	err := s.retrieveEach(ctx, pools, func(refs ...reference) types.PropertyFilterSpec {
+	err := s.retrieveMany(ctx, pools, func(refs ...reference) types.PropertyFilterSpec {
 		return query(poolType, []string{"runtime", "summary.quickStats"}, refs...)
 	}, func(pool types.ObjectContent) {
 		if len(pool.MissingSet) > 0 {
@@ -114,7 +114,7 @@ var vmSizeProperties = []string{
 
 func (s *session) VMSizes(ctx context.Context, vms []providers.ID) (map[providers.ID]providers.VMSize, error) {
 	sizes := make(map[providers.ID]providers.VMSize, len(vms))
-	err := s.retrieveEach(ctx, vms, func(refs ...reference) types.PropertyFilterSpec {
+	err := s.retrieveMany(ctx, vms, func(refs ...reference) types.PropertyFilterSpec {
 		for i := range refs {
 			refs[i].Type = vmType
 		}

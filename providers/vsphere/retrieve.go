@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/types"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/poolwright/poolwright/providers"
 )
@@ -24,7 +26,8 @@ const (
 
 	retrieveMethod = "RetrievePropertiesEx"
 	// batchSize is the most objects that one request names.
-	batchSize = 1000
+	batchSize     = 1000
+	batchesAtOnce = 4
 	// pageSize holds all the children that a pool can have.
 	pageSize = 2000
 )
@@ -159,6 +162,26 @@ func (s *session) retrieveEach(ctx context.Context, ids []providers.ID,
 		}
 	}
 	return nil
+}
+
+// retrieveMany is retrieveEach for a person who waits for tens of thousands of objects. vCenter gives a batch page by page,
+// so a few batches are read side by side. It calls found for one object at a time, in no order.
+func (s *session) retrieveMany(ctx context.Context, ids []providers.ID,
+	spec func(...reference) types.PropertyFilterSpec, found func(types.ObjectContent),
+) error {
+	var mu sync.Mutex
+	batches, ctx := errgroup.WithContext(ctx)
+	batches.SetLimit(batchesAtOnce)
+	for batch := range slices.Chunk(ids, batchSize) {
+		batches.Go(func() error {
+			return s.retrieveEach(ctx, batch, spec, func(object types.ObjectContent) {
+				mu.Lock()
+				defer mu.Unlock()
+				found(object)
+			})
+		})
+	}
+	return batches.Wait()
 }
 
 // valueOf gives a property, or the zero value if it is unset.

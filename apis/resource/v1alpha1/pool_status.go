@@ -7,6 +7,9 @@ import (
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 )
 
+// The structs in status are atomic, as the operator alone writes them. The API server then lists each once in managedFields,
+// and not field by field, which it would decode again for every read and write.
+
 // PoolStatus is what the operator last saw of the pool, and what it must remember.
 type PoolStatus struct {
 	// observedGeneration is the metadata.generation that this status speaks of.
@@ -31,6 +34,7 @@ type PoolStatus struct {
 
 	// observed is what vCenter holds. Of tags and attributes it has those that this
 	// Pool lists, by id and key.
+	// +structType=atomic
 	// +optional
 	Observed *PoolSpecResource `json:"observed,omitempty"`
 
@@ -94,10 +98,12 @@ type Record struct {
 	Folder *FolderRecord `json:"folder,omitempty"`
 
 	// intent is a create that was, or was about to be, sent, and whose outcome is not yet known.
+	// +structType=atomic
 	// +optional
 	Intent *Intent `json:"intent,omitempty"`
 
 	// binding is set while this object owns the pool that id names.
+	// +structType=atomic
 	// +optional
 	Binding *Binding `json:"binding,omitempty"`
 
@@ -110,6 +116,7 @@ type Record struct {
 	DisplacedVMs int32 `json:"displacedVMs,omitempty"`
 
 	// vmRecord has the ids of the pool's VMs, and of those that it has lost. It is left out if there are none.
+	// +structType=atomic
 	// +optional
 	VMRecord *VMRecord `json:"vmRecord,omitempty"`
 

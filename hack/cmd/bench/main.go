@@ -28,6 +28,16 @@ const (
 	published = "docs/performance"
 )
 
+// part is a part of the benchmark that can run by itself.
+type part string
+
+const (
+	compare   part = "compare"
+	restore   part = "restore"
+	estate    part = "estate"
+	placement part = "placement"
+)
+
 func main() {
 	log.SetFlags(0)
 	ctrllog.SetLogger(logr.Discard())
@@ -40,19 +50,19 @@ func main() {
 func run() error {
 	c := bench.Config{
 		Sizes: []int{1000}, Latencies: []time.Duration{20 * time.Millisecond, 200 * time.Millisecond},
-		Phases: bench.Phases, Tools: bench.Tools, Concurrency: 16, Progress: os.Stderr,
+		Estates: []int{1000, 10_000}, Phases: bench.Phases, Tools: bench.Tools, Concurrency: 16, Progress: os.Stderr,
 	}
+	parts := []part{compare, restore, estate, placement}
+	listFlag(&parts, "parts", "parts to run", oneOf(slices.Clone(parts)))
 	listFlag(&c.Sizes, "sizes", "numbers of Pools", parseSize)
 	listFlag(&c.Latencies, "latencies", "vCenter's latencies, such as 20ms", time.ParseDuration)
 	listFlag(&c.Phases, "phases", "phases to run after create", oneOf(bench.Phases))
 	listFlag(&c.Tools, "tools", "tools to measure", oneOf(bench.Tools))
 	listFlag(&c.Estates, "estates", "numbers of Pools in the estates", parseSize)
-	flag.BoolVar(&c.Restore, "restore", false, "time the return of VMs after DRS was off")
 	flag.IntVar(&c.Repeats, "repeats", 3, "runs that each median is taken from")
 	flag.DurationVar(&c.TofuLatency, "tofu-latency", 20*time.Millisecond, "highest latency that OpenTofu is given")
 	flag.DurationVar(&c.Rest, "rest", 5*time.Second, "length of the rest phase")
 	flag.IntVar(&c.TofuLimit, "tofu-limit", 1000, "largest size that OpenTofu is given")
-	plain := flag.Bool("compare", true, "compare the tools on Pools without VMs")
 	flag.BoolVar(&c.Placement, "placement", true, "time placement and a PoolSet too")
 	flag.StringVar(&c.Profiles, "profiles", "", "folder for profiles of the operator and the API server")
 	from := flag.String("publish", "", "measure nothing, and put the figures of this JSON file into the docs")
@@ -60,9 +70,13 @@ func run() error {
 	if *from != "" {
 		return publish(*from)
 	}
-	if !*plain {
+	if !slices.Contains(parts, compare) {
 		c.Sizes = nil
 	}
+	if !slices.Contains(parts, estate) {
+		c.Estates = nil
+	}
+	c.Restore, c.Placement = slices.Contains(parts, restore), c.Placement && slices.Contains(parts, placement)
 	if provider := os.Getenv("VSPHERE_PROVIDER"); provider != "" {
 		var err error
 		if c.Provider, err = filepath.Abs(provider); err != nil {
@@ -76,7 +90,7 @@ func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	report, err := bench.Run(ctx, c)
-	if report == nil || len(report.Results)+len(report.Estate) == 0 {
+	if report == nil || len(report.Results)+len(report.Estate)+len(report.Placement) == 0 {
 		return err
 	}
 	fmt.Printf("\n%s\nEvery figure is in %s.json, and the chart in %[2]s.svg.\n", report.Markdown(), results)

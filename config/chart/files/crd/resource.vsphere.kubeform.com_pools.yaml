@@ -1345,6 +1345,7 @@ spec:
                 required:
                 - owner
                 type: object
+                x-kubernetes-map-type: atomic
               budget:
                 description: budget is the grant's entry whose pool is the parent
                   of a Pool that gives none.
@@ -1600,6 +1601,7 @@ spec:
                 - time
                 - uid
                 type: object
+                x-kubernetes-map-type: atomic
               loan:
                 description: loan is the part of the reservation that is lent to a
                   Pool of higher priority.
@@ -1773,6 +1775,7 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+                x-kubernetes-map-type: atomic
               observedGeneration:
                 default: -1
                 description: observedGeneration is the metadata.generation that this
@@ -1940,6 +1943,7 @@ spec:
                 - owner
                 - vcenterUUID
                 type: object
+                x-kubernetes-map-type: atomic
               vms:
                 description: vms is the number of VMs directly in the pool.
                 format: int32
