@@ -33,9 +33,6 @@ const (
 // Phases are in the order that they run.
 var Phases = []Phase{Create, Rest, Update, Drift, Repair, Restart, Newcomer, Usage, Delete}
 
-// comparedPhases are those in which the tools are compared, and so the only ones that are repeated.
-var comparedPhases = []Phase{Create, Update, Drift, Delete}
-
 // Tool is what keeps the pools.
 type Tool string
 
@@ -43,13 +40,15 @@ type Tool string
 const (
 	Poolwright Tool = "poolwright"
 	Floor      Tool = "floor"
+	// WatchedFloor is the floor with what no operator that is as safe as ours could leave out. It shows how near one can come.
+	WatchedFloor Tool = "floor-watched"
 	// Tofu has the operator's concurrency, and TofuDefault its own.
 	Tofu        Tool = "opentofu"
 	TofuDefault Tool = "opentofu-default"
 )
 
 // Tools are in the order that they run.
-var Tools = []Tool{Poolwright, Floor, Tofu, TofuDefault}
+var Tools = []Tool{Poolwright, Floor, WatchedFloor, Tofu, TofuDefault}
 
 // Config says what to measure.
 type Config struct {
@@ -71,13 +70,17 @@ type Config struct {
 	Provider string
 	// TofuLimit is the largest size that OpenTofu is given.
 	TofuLimit int
-	// TofuLatency, if set, is the highest latency that OpenTofu is given.
-	TofuLatency time.Duration
+	// QuickLatency, if set, is the highest latency that OpenTofu and the watched floor are given. Above it vCenter is the
+	// bound, so their times follow from their counts of requests.
+	QuickLatency time.Duration
 	// Placement adds the placement benchmark and a PoolSet over 100 clusters.
 	Placement bool
 	// Profiles, if set, is a folder for CPU profiles of the operator and the API server, and the operator's heap profiles.
 	Profiles string
 	Progress io.Writer
+
+	// repeating says that the cases have been run once.
+	repeating bool
 }
 
 // step runs a phase, and returns when the tool says that it is done.
@@ -110,7 +113,8 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 		}
 	}
 	if c.Restore {
-		if err := c.repeat(ctx, &report.Estate, Config.measureRestore, restoreCase, restoreCase.with(Floor)); err != nil {
+		cases := []Case{restoreCase, restoreCase.with(Floor), restoreCase.with(WatchedFloor)}
+		if err := c.repeat(ctx, &report.Estate, Config.measureRestore, cases...); err != nil {
 			return report, err
 		}
 	}
@@ -126,9 +130,16 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 }
 
 func (c Config) toolsFor(size int, latency time.Duration) []Tool {
-	tooSlow := size > c.TofuLimit || c.TofuLatency > 0 && latency > c.TofuLatency
+	boundByVCenter := c.QuickLatency > 0 && latency > c.QuickLatency
 	return slices.DeleteFunc(slices.Clone(c.Tools), func(tool Tool) bool {
-		return (tool == Tofu || tool == TofuDefault) && (c.Provider == "" || tooSlow)
+		switch tool {
+		case Tofu, TofuDefault:
+			return c.Provider == "" || size > c.TofuLimit || boundByVCenter
+		case WatchedFloor:
+			return boundByVCenter
+		default:
+			return false
+		}
 	})
 }
 
@@ -155,7 +166,7 @@ func startContender(ctx context.Context, s *scene) (contender, error) {
 	switch s.Tool {
 	case Poolwright:
 		return startOperator(ctx, s)
-	case Floor:
+	case Floor, WatchedFloor:
 		return startFloor(ctx, s)
 	default:
 		return startTofu(ctx, s)

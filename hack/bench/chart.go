@@ -15,7 +15,9 @@ const (
 )
 
 // toolColours can be told apart with the common kinds of colour blindness.
-var toolColours = map[Tool]string{Poolwright: "#0072b2", Floor: "#999999", Tofu: "#e69f00", TofuDefault: "#f2d08a"}
+var toolColours = map[Tool]string{
+	Poolwright: "#0072b2", Floor: "#999999", WatchedFloor: "#cccccc", Tofu: "#f2d08a", TofuDefault: "#e69f00",
+}
 
 // Chart draws the time and the requests of each tool in the headline setting, as SVG.
 func (r *Report) Chart() string {

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/hack/sandbox"
 	"github.com/poolwright/poolwright/internal/pool/owner"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/providers"
@@ -50,11 +51,33 @@ func startFloor(ctx context.Context, s *scene) (*floor, error) {
 	var loginErr, defineErr error
 	f.client, loginErr = govmomi.NewClient(ctx, s.vcenter.URL(), true)
 	f.owner, defineErr = s.vcenter.DefineAttribute(providers.OwnerAttribute, "ResourcePool")
-	if err := errors.Join(loginErr, defineErr, c.sandbox.Client.DeleteAllOf(ctx, &admission.ValidatingWebhookConfiguration{})); err != nil {
+	if err := errors.Join(loginErr, defineErr, f.setUpWebhook(ctx)); err != nil {
 		return nil, errors.Join(err, c.stop())
 	}
 	f.client.DefaultTransport().MaxIdleConnsPerHost = s.config.Concurrency
 	return f, nil
+}
+
+// setUpWebhook leaves the floor without one. The watched floor gets an operator whose shard has no Pool, and which therefore
+// only watches them all and serves the webhook.
+func (f *floor) setUpWebhook(ctx context.Context) error {
+	if f.Tool == Floor {
+		return f.sandbox.Client.DeleteAllOf(ctx, &admission.ValidatingWebhookConfiguration{})
+	}
+	if _, err := f.sandbox.StartOperator(ctx, sandbox.OperatorOptions{Flags: []string{"--shard-selector=shard=none"}}); err != nil {
+		return err
+	}
+	return f.sandbox.WaitForWebhook(ctx)
+}
+
+// reread is the operator's uncached read of a Pool before a destroy or a move. Only the watched floor makes it.
+func (f *floor) reread(ctx context.Context, pool *api.Pool) error {
+	if f.Tool == Floor {
+		return nil
+	}
+	current := &metav1.PartialObjectMetadata{}
+	current.SetGroupVersionKind(api.SchemeGroupVersion.WithKind("Pool"))
+	return f.sandbox.Client.Get(ctx, client.ObjectKeyFromObject(pool), current)
 }
 
 func (f *floor) begin(ctx context.Context, phase Phase) (func(*Result) error, error) {
@@ -151,6 +174,9 @@ func (f *floor) drift(ctx context.Context, r *Result) error {
 
 // destroy reads the pool first, as only an empty one may go. It does not wait for the task.
 func (f *floor) destroy(ctx context.Context, i int, pool *api.Pool) error {
+	if err := f.reread(ctx, pool); err != nil {
+		return err
+	}
 	err := f.request(func() error {
 		return f.client.RetrieveOne(ctx, f.pools[i], []string{"vm", "resourcePool", "customValue"}, &mo.ResourcePool{})
 	}, func() error {

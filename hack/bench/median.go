@@ -23,10 +23,13 @@ func (c Config) repeat(ctx context.Context, to *[]Result, measure func(Config, c
 				return fmt.Errorf("%s with %s: %w", of.Tool, of.describe(), err)
 			}
 		}
-		c.Phases = slices.DeleteFunc(slices.Clone(c.Phases), func(phase Phase) bool { return !slices.Contains(comparedPhases, phase) })
+		c.repeating = true
 	}
 	return nil
 }
+
+// inRatios are the phases that a target divides by another's figure. Only they are repeated.
+var inRatios = []Phase{Create, Update, Drift, Delete, Restore, Import, Plan, Takeover, Audit, WriteReport, Resume}
 
 // medians merges the runs of each phase of each case, and keeps their order.
 func medians(runs []Result) (merged []Result) {

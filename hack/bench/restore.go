@@ -94,6 +94,9 @@ func (f *floor) restore(ctx context.Context, r *Result) error {
 				return err
 			}
 			for _, vm := range f.vms[i] {
+				if err := f.reread(ctx, f.created[i]); err != nil {
+					return err
+				}
 				if err := f.move(ctx, vm, f.pools[i]); err != nil {
 					return err
 				}

@@ -16,7 +16,9 @@ const (
 	endMarker   = "<!-- Written by `make bench-docs` up to here. -->\n"
 )
 
-var toolNames = map[Tool]string{Poolwright: "Poolwright", Floor: "Floor", Tofu: "OpenTofu", TofuDefault: "OpenTofu, default"}
+var toolNames = map[Tool]string{
+	Poolwright: "Poolwright", Floor: "Floor", WatchedFloor: "Floor, watched", Tofu: "OpenTofu", TofuDefault: "OpenTofu, default",
+}
 
 // Markdown gives the figures as tables that also read well in a terminal.
 func (r *Report) Markdown() string {

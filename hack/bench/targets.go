@@ -163,7 +163,6 @@ func growthTargets() (all []target) {
 	for _, phase := range []Phase{Import, Plan, Audit, WriteReport} {
 		add(string(phase), phase)
 	}
-	// Churn is left out, as it is the same work at both sizes.
-	add("the operator", Takeover, Resume, Select, ResumeSelecting)
+	add("the operator", Takeover, Resume)
 	return all
 }

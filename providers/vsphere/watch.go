@@ -20,8 +20,8 @@ const (
 	// vCenter sends a pool's whole list of VMs again for each one that enters or leaves. While thousands leave a root one
 	// by one, asking again at once would keep it and us busy with little else. So a round is followed by a rest in step with
 	// the lists that it brought.
-	restPerListedVM = 50 * time.Microsecond
-	longestRest     = 300 * time.Millisecond
+	restPerListedVM = 100 * time.Microsecond
+	longestRest     = 400 * time.Millisecond
 )
 
 // watch feeds the inventory from a private property collector. One goroutine uses it at a time.

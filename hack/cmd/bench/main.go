@@ -60,7 +60,7 @@ func run() error {
 	listFlag(&c.Tools, "tools", "tools to measure", oneOf(bench.Tools))
 	listFlag(&c.Estates, "estates", "numbers of Pools in the estates", parseSize)
 	flag.IntVar(&c.Repeats, "repeats", 3, "runs that each median is taken from")
-	flag.DurationVar(&c.TofuLatency, "tofu-latency", 20*time.Millisecond, "highest latency that OpenTofu is given")
+	flag.DurationVar(&c.QuickLatency, "quick-latency", 20*time.Millisecond, "highest latency that OpenTofu and the watched floor are given")
 	flag.DurationVar(&c.Rest, "rest", 5*time.Second, "length of the rest phase")
 	flag.IntVar(&c.TofuLimit, "tofu-limit", 1000, "largest size that OpenTofu is given")
 	flag.BoolVar(&c.Placement, "placement", true, "time placement and a PoolSet too")
