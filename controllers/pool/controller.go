@@ -23,6 +23,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/controllerenv"
+	"github.com/poolwright/poolwright/internal/pool/plan"
 	"github.com/poolwright/poolwright/providers"
 )
 
@@ -97,15 +98,28 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	r.index.start(queue.(priorityqueue.PriorityQueue[reconcile.Request])) //nolint:forcetypeassert // Setup asks for one.
 	r.Connections.OnChange(r.index.onChange)
 	r.Connections.OnChange(r.vmWatches.onChange)
-	// A connection wakes all its Pools at once. Those with no status to show go first.
+	// A connection wakes all its Pools at once. Those with no status to show go first, and those whose pool was edited.
 	r.Connections.OnWake(controllerenv.PoolUserKind, func(name client.ObjectKey) {
-		if r.memories.editAwaitsLogin(name) {
+		if r.memories.editAwaitsLogin(name) || r.changedInVCenter(ctx, name) {
 			r.index.wake(name)
 		} else {
 			r.index.wakeAtLowPriority(name)
 		}
 	})
 	return nil
+}
+
+// changedInVCenter says that a Pool's pool is gone, or has another name or other settings than status last showed.
+// It only orders the passes, so it may miss other changes.
+func (r *reconciler) changedInVCenter(ctx context.Context, name client.ObjectKey) bool {
+	var pool api.Pool
+	conn := r.Connections.Latest(controllerenv.PoolUser(name))
+	if conn == nil || r.client.Get(ctx, name, &pool, client.UnsafeDisableDeepCopy) != nil || pool.Status.Observed == nil {
+		return false
+	}
+	live, exists := conn.Inventory().Pool(providers.ID(pool.Status.ID))
+	was, is := pool.Status.Observed, plan.Describe(live.Name, live.Parent, live.Settings)
+	return !exists || was.PoolName() != is.PoolName() || plan.SettingsOf(was) != plan.SettingsOf(is)
 }
 
 // needsPass leaves out the updates that a pass makes itself.

@@ -145,6 +145,16 @@ func (m *Manager) Peek(user User) *Conn {
 	return nil
 }
 
+// Latest gives the Conn for the user's Secret as it was last read, if that is open, even if the user has yet to Get it.
+func (m *Manager) Latest(user User) *Conn {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if u := m.users[user]; u != nil && u.secret.current != nil {
+		return u.secret.current.conn
+	}
+	return nil
+}
+
 // Release says that the user needs no connection any more.
 func (m *Manager) Release(user User) {
 	m.mu.Lock()

@@ -2,9 +2,7 @@ package controllerenv
 
 import (
 	"sync"
-	"time"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -18,17 +16,11 @@ type CachedPools struct {
 	stores []toolscache.Store
 }
 
-// NewInformer is for cache.Options. It notes where the Pools are kept.
-func (c *CachedPools) NewInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration,
-	indexers toolscache.Indexers,
-) toolscache.SharedIndexInformer {
-	informer := toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
-	if _, isPool := kind.(*api.Pool); isPool {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.stores = append(c.stores, informer.GetStore())
-	}
-	return informer
+// Add notes a store in which the cache keeps Pools.
+func (c *CachedPools) Add(store toolscache.Store) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.stores = append(c.stores, store)
 }
 
 // All gives the Pools of every shard, in no order. They must not be changed. It does not wait for the cache to fill,

@@ -2,10 +2,13 @@ package operator
 
 import (
 	"context"
+	"time"
 
 	core "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -19,7 +22,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
 
 func cacheOptions(o *Options, pools *controllerenv.CachedPools) cache.Options {
-	options := cache.Options{DefaultTransform: stripObject, NewInformer: pools.NewInformer}
+	options := cache.Options{DefaultTransform: stripObject, NewInformer: newInformer(pools)}
 	secrets := cache.ByObject{Transform: stripSecret}
 	if len(o.Namespaces) > 0 {
 		options.DefaultNamespaces = map[string]cache.Config{}
@@ -34,6 +37,39 @@ func cacheOptions(o *Options, pools *controllerenv.CachedPools) cache.Options {
 		&core.ConfigMap{}: {Label: labels.SelectorFromSet(labels.Set{api.PoolSetLabel: "true"})},
 	}
 	return options
+}
+
+func newInformer(pools *controllerenv.CachedPools,
+) func(toolscache.ListerWatcher, runtime.Object, time.Duration, toolscache.Indexers) toolscache.SharedIndexInformer {
+	return func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers,
+	) toolscache.SharedIndexInformer {
+		if _, isPool := kind.(*api.Pool); !isPool {
+			return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
+		}
+		informer := toolscache.NewSharedIndexInformer(inPages(toolscache.ToListerWatcherWithContext(source)), kind, resync, indexers)
+		pools.Add(informer.GetStore())
+		return informer
+	}
+}
+
+// inPages has the first list come in pages, and strips each as it comes. Where the API server cannot stream that list, it
+// would otherwise be one reply, which for 10,000 Pools takes more memory to decode than the operator ever needs again.
+func inPages(source toolscache.ListerWatcherWithContext) toolscache.ListerWatcher {
+	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		// Both mean "any version", but for version 0 the API server ignores the limit.
+		if options.ResourceVersion == "0" {
+			options.ResourceVersion, options.ResourceVersionMatch = "1", metav1.ResourceVersionMatchNotOlderThan
+		}
+		page, err := source.ListWithContext(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		return page, meta.EachListItem(page, func(item runtime.Object) error {
+			_, err := stripObject(item)
+			return err
+		})
+	}
+	return &toolscache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: source.WatchWithContext}
 }
 
 // stripObject saves memory: managedFields and kubectl's annotation each repeat the manifest, and no controller reads them.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -70,6 +71,12 @@ func AddFlags(cmd *cobra.Command, env *cli.Env) *Flags {
 func (f *Flags) Read(ctx context.Context, env *cli.Env, paths []string, needs Needs) (*Estate, error) {
 	defer env.Err.Done()
 	e := &Estate{}
+	// With thousands of Pools, listing them takes as long as loading vCenter's inventory, so the two go side by side.
+	listing, stopListing := context.WithCancel(ctx)
+	defer stopListing()
+	awaitOwners := sync.OnceValues(func() (*lookup.Owners, error) { return e.readOwners(listing, env) })
+	go func() { _, _ = awaitOwners() }()
+
 	vcenters, err := f.connect(ctx, env, e)
 	if err != nil {
 		return nil, err
@@ -78,7 +85,7 @@ func (f *Flags) Read(ctx context.Context, env *cli.Env, paths []string, needs Ne
 	if err != nil {
 		return nil, err
 	}
-	owners, err := e.readOwners(ctx, env)
+	owners, err := awaitOwners()
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -18,14 +19,17 @@ import (
 )
 
 // Reader is a client.Reader of typed objects. It asks the cluster each question once,
-// and prefers what was Put. It is not safe for concurrent use.
+// and prefers what was Put. It is safe for concurrent use, and a request for one kind holds up no other kind.
 type Reader struct {
 	cluster func() (client.Client, error)
-	kinds   map[string]*known
+
+	mu    sync.Mutex
+	kinds map[string]*known
 }
 
 // known is the objects of one kind that were read or Put, and the requests for it that were already made.
 type known struct {
+	mu      sync.Mutex
 	objects map[client.ObjectKey]client.Object
 	// failed holds the error of each Get that failed. listed holds the outcome of each List by its namespace: nil for success.
 	failed map[client.ObjectKey]error
@@ -39,12 +43,17 @@ func New(cluster func() (client.Client, error)) *Reader {
 
 // Put shows obj in place of what the cluster has. The Reader keeps obj itself.
 func (r *Reader) Put(obj client.Object) {
-	r.of(obj).objects[client.ObjectKeyFromObject(obj)] = obj
+	k := r.of(obj)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.objects[client.ObjectKeyFromObject(obj)] = obj
 }
 
 // Get implements client.Reader.
 func (r *Reader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
 	k := r.of(obj)
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	if found, ok := k.objects[key]; ok {
 		reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(found.DeepCopyObject()).Elem())
 		return nil
@@ -78,6 +87,8 @@ func (r *Reader) List(ctx context.Context, list client.ObjectList, opts ...clien
 		return errors.New("the plugin has no index to list by field")
 	}
 	k := r.of(list)
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	if !k.complete(options.Namespace) {
 		if _, tried := k.listed[options.Namespace]; !tried {
 			k.listed[options.Namespace] = r.load(ctx, k, list.DeepCopyObject().(client.ObjectList), options.Namespace)
@@ -118,6 +129,8 @@ func (r *Reader) load(ctx context.Context, k *known, list client.ObjectList, nam
 // of gives what is known of the kind of an object, or of a list's items.
 func (r *Reader) of(obj runtime.Object) *known {
 	kind := strings.TrimSuffix(reflect.TypeOf(obj).String(), "List")
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.kinds[kind] == nil {
 		r.kinds[kind] = &known{
 			objects: map[client.ObjectKey]client.Object{}, failed: map[client.ObjectKey]error{}, listed: map[string]error{},
