@@ -11,6 +11,7 @@ import (
 	core "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -109,8 +110,8 @@ func (r *reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	return nil
 }
 
-// changedInVCenter says that a Pool's pool is gone, or has another name or other settings than status last showed.
-// It only orders the passes, so it may miss other changes.
+// changedInVCenter says that a Pool's pool is gone, or has another name, parent, mark or settings than status last
+// showed. It only orders the passes, so it leaves out tags and permissions, which would take requests to read.
 func (r *reconciler) changedInVCenter(ctx context.Context, name client.ObjectKey) bool {
 	var pool api.Pool
 	conn := r.Connections.Latest(controllerenv.PoolUser(name))
@@ -119,7 +120,10 @@ func (r *reconciler) changedInVCenter(ctx context.Context, name client.ObjectKey
 	}
 	live, exists := conn.Inventory().Pool(providers.ID(pool.Status.ID))
 	was, is := pool.Status.Observed, plan.Describe(live.Name, live.Parent, live.Settings)
-	return !exists || was.PoolName() != is.PoolName() || plan.SettingsOf(was) != plan.SettingsOf(is)
+	moved := was.PoolName() != is.PoolName() || !ptr.Equal(was.ParentResourcePoolID, is.ParentResourcePoolID)
+	binding := pool.Status.Binding
+	lostMark := binding != nil && binding.Marked && live.Owner != binding.Owner
+	return !exists || moved || lostMark || plan.SettingsOf(was) != plan.SettingsOf(is)
 }
 
 // needsPass leaves out the updates that a pass makes itself.

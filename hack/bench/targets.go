@@ -164,5 +164,6 @@ func growthTargets() (all []target) {
 		add(string(phase), phase)
 	}
 	add("the operator", Takeover, Resume)
+	add("the operator with selectors", Select, ResumeSelecting)
 	return all
 }

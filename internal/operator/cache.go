@@ -58,7 +58,11 @@ func inPages(source toolscache.ListerWatcherWithContext) toolscache.ListerWatche
 	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		// Both mean "any version", but for version 0 the API server ignores the limit.
 		if options.ResourceVersion == "0" {
-			options.ResourceVersion, options.ResourceVersionMatch = "1", metav1.ResourceVersionMatchNotOlderThan
+			options.ResourceVersion = "1"
+		}
+		// With a limit, a bare version means exactly that one. A list after a broken watch would then bring nothing new.
+		if options.ResourceVersion != "" {
+			options.ResourceVersionMatch = metav1.ResourceVersionMatchNotOlderThan
 		}
 		page, err := source.ListWithContext(ctx, options)
 		if err != nil {

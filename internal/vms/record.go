@@ -78,6 +78,9 @@ func Remember(stored *api.Record, f Facts) (*api.VMRecord, Roster) {
 	record.ClusterID = cmp.Or(record.ClusterID, string(roster.Cluster))
 	if _, exists := f.Tree.Pool(roster.Pool); !exists && roster.Pool != "" {
 		f.displace(record, roster)
+	} else if f.RemovedWasOwn && f.Owns(stored.VMRecord) && record.LostPoolID != string(f.Removed.ID) {
+		// Without a record the planner counts these VMs. With one it leaves them to us.
+		f.displace(record, Roster{Pool: f.Removed.ID})
 	}
 	if len(record.Displaced) > 0 && !Tracked(stored) {
 		record.Unknown = stored.DisplacedVMs

@@ -107,13 +107,20 @@ var _ = Describe("the record", func() {
 		Expect(status.DisplacedVMs).To(BeEquivalentTo(2))
 	})
 
-	DescribeTable("takes in the VMs of a pool that came and went between two passes", func(own bool, displaced int) {
+	DescribeTable("takes in the VMs of a pool that came and went between two passes", func(own, lossWasSaved bool, displaced int) {
 		remove(web, shop)
+		if lossWasSaved {
+			pass()
+		}
 		s.add("c", shop)
 		facts.Removed, facts.RemovedWasOwn = providers.Pool{ID: "brief", VMs: []providers.ID{"c"}}, own
 		pass()
 		Expect(status.VMRecord.Displaced).To(HaveLen(displaced))
-	}, Entry("if it was the Pool's", true, 3), Entry("and not if it was another's", false, 2))
+	},
+		Entry("if it was the Pool's", true, false, 3),
+		Entry("also after an earlier loss was saved", true, true, 3),
+		Entry("and not if it was another's", false, false, 2),
+	)
 
 	DescribeTable("after the loss", func(change func(), want ...api.DisplacedVM) {
 		remove(web, shop)

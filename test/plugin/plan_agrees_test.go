@@ -130,6 +130,15 @@ var _ = Describe("plan agrees with the operator", func() {
 		Expect(e.run(1, "", "plan", "web").Stdout).To(haveLine(string(api.ReasonCreatePending)))
 	})
 
+	It("on a Pool whose create is on its way", func() {
+		create := e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Hang: true})
+		pool := e.Create(e.Pool("web"))
+		Eventually(create.Hits).Should(Equal(1))
+		Expect(e.run(1, "", "plan", "web").Stdout).To(HaveSuffix("Plan: 1 to create.\n"))
+		create.Release()
+		e.Await(pool, harness.BeReady())
+	})
+
 	It("on a swap of names", func() {
 		e.apply(e.Pool("blue"), e.Pool("green"))
 		Expect(e.plan(1, e.Pool("blue").Name("green"), e.Pool("green").Name("blue"))).

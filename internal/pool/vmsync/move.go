@@ -34,6 +34,8 @@ type batch struct {
 	// saved says that the record is stored, and read has the pools that were read past the watch.
 	saved bool
 	read  []providers.ID
+	// readMembers says that the pool's own list of VMs was read too.
+	readMembers bool
 }
 
 // judge decides on a VM that was just read. It says false if the VM is no longer the Pool's concern.
@@ -152,11 +154,11 @@ func (s *Sync) refresh(ctx context.Context, source providers.ID) error {
 	}
 	s.batch.saved = true
 	// Which VMs are in the pool matters only to a memory limit.
-	if s.batch.limited != "" && !slices.Contains(s.batch.read, s.target.Pool) {
+	if s.batch.limited != "" && !s.batch.readMembers {
 		if _, err := s.Session.Read(ctx, s.target.Pool); err != nil {
 			return err
 		}
-		s.batch.read = append(s.batch.read, s.target.Pool)
+		s.batch.read, s.batch.readMembers = append(s.batch.read, s.target.Pool), true
 	}
 	unread := slices.DeleteFunc([]providers.ID{s.target.Pool, source}, func(id providers.ID) bool { return slices.Contains(s.batch.read, id) })
 	if err := s.api.RefreshPools(ctx, unread...); err != nil {

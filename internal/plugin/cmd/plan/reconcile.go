@@ -79,6 +79,12 @@ func (p *preview) newLoop(ctx context.Context, observer observe.Observer, s *sub
 	if err == nil {
 		s.session, err = p.connect(ctx, granted)
 	}
+	// The operator records an intent before every create, and a Pool that waits for room tries again and again. Unless it
+	// has said that it waits for an outcome, the intent is that of a create which is on its way just now.
+	ready := api.FindCondition(s.before.Status.Conditions, api.ConditionReady)
+	if awaitsOutcome := ready != nil && ready.Reason == string(api.ReasonCreatePending); !awaitsOutcome {
+		observer.Settle = 0
+	}
 	loop := &converge.Loop{Pool: s.pool, Host: s, Observer: observer, Access: granted, Attempt: &s.attempt, Unavailable: problem.From(err)}
 	switch {
 	case loop.Unavailable != nil:
