@@ -28,8 +28,14 @@ func (c Config) repeat(ctx context.Context, to *[]Result, measure func(Config, c
 	return nil
 }
 
-// inRatios are the phases that a target divides by another's figure. Only they are repeated.
-var inRatios = []Phase{Create, Update, Drift, Delete, Restore, Import, Plan, Takeover, Audit, WriteReport, Resume}
+// inRatio says that a target divides this phase's figure by another, or another by it. Only such phases are repeated.
+// Select is left out for the minutes that it takes.
+func (c Case) inRatio(phase Phase) bool {
+	if c.Tool == Tofu || c.Tool == TofuDefault {
+		return slices.Contains(changes, phase)
+	}
+	return slices.Contains([]Phase{Create, Update, Drift, Delete, Restore, Import, Plan, Takeover, Audit, WriteReport, Resume}, phase)
+}
 
 // medians merges the runs of each phase of each case, and keeps their order.
 func medians(runs []Result) (merged []Result) {

@@ -65,7 +65,7 @@ func poolName(i int) string { return fmt.Sprint("pool-", i) }
 func (s *scene) measureEach(ctx context.Context, tool contender, phases ...Phase) (results []Result, err error) {
 	for _, phase := range phases {
 		run := tool.steps()[phase]
-		if run == nil || s.config.repeating && !slices.Contains(inRatios, phase) {
+		if run == nil || s.config.repeating && !s.inRatio(phase) {
 			continue
 		}
 		result, err := s.measure(ctx, tool, phase, run)

@@ -8,11 +8,11 @@ import (
 	"github.com/poolwright/poolwright/providers"
 )
 
-// longestShareWait bounds the wait for the read before, so that one which hangs holds up no other.
-const longestShareWait = 100 * time.Millisecond
+// longestShareWait bounds the wait for the read before, so that sharing delays no move by much, even if that read hangs.
+const longestShareWait = 10 * time.Millisecond
 
 // sharedReads lets the reads of single VMs that come while one is in flight go to vCenter together. Each move follows such a
-// read, so this halves the requests of a large restore. Nobody joins a read that was already sent, so each answer is fresh.
+// read, so this spares a large restore a third of its requests. Nobody joins a read that was already sent, so each answer is fresh.
 type sharedReads struct {
 	mu sync.Mutex
 	// gathering has not been sent yet, and last is the read before it.

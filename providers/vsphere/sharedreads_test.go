@@ -13,7 +13,7 @@ import (
 )
 
 func TestReadsThatWaitTogetherShareARequestAndNoneJoinsOneThatWasSent(t *testing.T) {
-	for name, first := range map[string]time.Duration{"after a quick read": 20 * time.Millisecond, "beside one that hangs": time.Hour} {
+	for name, first := range map[string]time.Duration{"after a quick read": 5 * time.Millisecond, "beside one that hangs": time.Hour} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				g, start := gomega.NewWithT(t), time.Now()
