@@ -56,9 +56,10 @@ func newInformer(pools *controllerenv.CachedPools,
 // would otherwise be one reply, which for 10,000 Pools takes more memory to decode than the operator ever needs again.
 func inPages(source toolscache.ListerWatcherWithContext) toolscache.ListerWatcher {
 	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		// Both mean "any version", but for version 0 the API server ignores the limit.
+		// For version 0, which means any, the API server ignores the limit. Pages of the latest version are also the only
+		// ones that etcd is sure not to have compacted away.
 		if options.ResourceVersion == "0" {
-			options.ResourceVersion = "1"
+			options.ResourceVersion = ""
 		}
 		// With a limit, a bare version means exactly that one. A list after a broken watch would then bring nothing new.
 		if options.ResourceVersion != "" {

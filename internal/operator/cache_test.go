@@ -17,7 +17,7 @@ func TestAListInPagesNeverAsksForAnExactVersion(t *testing.T) {
 		return metav1.ListOptions{ResourceVersion: version, ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan}
 	}
 	for name, c := range map[string]struct{ asked, sent metav1.ListOptions }{
-		"the first":            {metav1.ListOptions{ResourceVersion: "0"}, notOlderThan("1")},
+		"the first":            {metav1.ListOptions{ResourceVersion: "0"}, metav1.ListOptions{}},
 		"after a broken watch": {metav1.ListOptions{ResourceVersion: "7"}, notOlderThan("7")},
 		"a later page":         {metav1.ListOptions{Continue: "next"}, metav1.ListOptions{Continue: "next"}},
 	} {
