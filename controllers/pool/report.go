@@ -73,7 +73,7 @@ func (p *pass) wakePeers() {
 // withdrawReady keeps a write in the middle of a pass from showing a healthy Pool that has no pool.
 func (p *pass) withdrawReady() {
 	if p.loop.Plan.Gone && p.pool.Status.Phase == status.CurrentStatus {
-		p.pool.SetReady(api.ReasonCreatePending, "The pool is being created.")
+		p.pool.SetReady(api.ReasonCreatePending, plan.BeingCreated)
 		p.reportPool(false)
 	}
 }

@@ -122,11 +122,13 @@ var _ = Describe("plan agrees with the operator", func() {
 		e.CreateObject(account)
 		e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Drop: true})
 		pool := e.Await(e.Create(e.Pool("web").Account(account.Name)), harness.HaveReason(api.ReasonCreatePending))
+		// The sandbox's operator waits only seconds for a lost create, and could let the Pool go before plan has read it.
+		Expect(suite.Operator.Stop()).To(Succeed())
+		DeferCleanup(func() { Expect(suite.Operator.Start(ctx)).To(Succeed()) })
 		e.Delete(pool)
 		harness.Edit(e.Client, account, func(a *api.VSphereAccount) {
 			a.Spec.Grants[0].NamespaceSelector.MatchLabels = map[string]string{"team": "another"}
 		})
-		e.Await(pool, harness.HaveReason(api.ReasonCreatePending))
 		Expect(e.run(1, "", "plan", "web").Stdout).To(haveLine(string(api.ReasonCreatePending)))
 	})
 
@@ -137,6 +139,25 @@ var _ = Describe("plan agrees with the operator", func() {
 		Expect(e.run(1, "", "plan", "web").Stdout).To(HaveSuffix("Plan: 1 to create.\n"))
 		create.Release()
 		e.Await(pool, harness.BeReady())
+	})
+
+	It("on a Pool whose lost pool is being made anew", func() {
+		pool := e.Ready(e.Pool("web"))
+		create := e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Hang: true})
+		Expect(e.Sim.Destroy(sim.PoolRef(pool.Status.ID))).To(Succeed())
+		Eventually(create.Hits).Should(Equal(1))
+		Expect(e.run(1, "", "plan", "web").Stdout).To(HaveSuffix("Plan: 1 to create.\n"))
+		create.Release()
+		e.Await(pool, harness.BeReady())
+	})
+
+	It("on a Pool that is deleted while its create is on its way", func() {
+		create := e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Hang: true})
+		pool := e.Create(e.Pool("web"))
+		Eventually(create.Hits).Should(Equal(1))
+		e.Delete(pool)
+		Expect(e.run(1, "", "plan", "web").Stdout).To(haveLine(string(api.ReasonCreatePending)))
+		create.Release()
 	})
 
 	It("on a swap of names", func() {

@@ -80,6 +80,9 @@ func (p *planner) recreate() {
 	p.claim()
 }
 
+// BeingCreated is the message of CreatePending while a lost pool is made anew, and nothing has gone wrong with that.
+const BeingCreated = "The pool is being created."
+
 // intentSettled says that no earlier create can still land, and otherwise waits or reads afresh.
 func (p *planner) intentSettled() bool {
 	intent := p.Record.Intent
@@ -90,7 +93,8 @@ func (p *planner) intentSettled() bool {
 	if p.Pass.InFlightUntil.After(sent) {
 		sent = p.Pass.InFlightUntil
 	}
-	if wait := sent.Add(p.Settle).Sub(p.Now); wait > 0 {
+	// The plugin asks for no wait at all with a Settle of 0, and its clock may be behind the one that timed the intent.
+	if wait := sent.Add(p.Settle).Sub(p.Now); p.Settle > 0 && wait > 0 {
 		p.Recheck = wait
 		cause := ""
 		if p.Pass.CreateError != "" {

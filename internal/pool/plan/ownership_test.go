@@ -81,6 +81,10 @@ var _ = Describe("An unbound Pool", func() {
 		Expect(plan.Plan(in).Refusal.Reason).To(Equal(api.ReasonTakeoverWouldChange))
 	})
 
+	It("does not wait for a create when it is told not to, even if its clock is behind the intent's", func() {
+		Expect(plan.Plan(given(intent(-time.Minute), fresh, func(in *plan.Input) { in.Settle = 0 })).Refusal).To(BeNil())
+	})
+
 	It("observes without binding", func() {
 		result := plan.Plan(given(namesake, observing, limited))
 		Expect(result.Steps).To(BeEmpty())

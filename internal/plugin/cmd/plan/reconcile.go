@@ -79,10 +79,7 @@ func (p *preview) newLoop(ctx context.Context, observer observe.Observer, s *sub
 	if err == nil {
 		s.session, err = p.connect(ctx, granted)
 	}
-	// The operator records an intent before every create, and a Pool that waits for room tries again and again. Unless it
-	// has said that it waits for an outcome, the intent is that of a create which is on its way just now.
-	ready := api.FindCondition(s.before.Status.Conditions, api.ConditionReady)
-	if awaitsOutcome := ready != nil && ready.Reason == string(api.ReasonCreatePending); !awaitsOutcome {
+	if !s.awaitsCreate() {
 		observer.Settle = 0
 	}
 	loop := &converge.Loop{Pool: s.pool, Host: s, Observer: observer, Access: granted, Attempt: &s.attempt, Unavailable: problem.From(err)}
@@ -97,6 +94,16 @@ func (p *preview) newLoop(ctx context.Context, observer observe.Observer, s *sub
 		s.beforeRound = func(ctx context.Context) error { return p.place(ctx, s, granted, observer.Instance) }
 	}
 	return loop, nil
+}
+
+// awaitsCreate says that the plan must wait, as the operator does, for what became of an intent. The operator records one
+// before every create, and a Pool that waits for room tries again and again. Unless it has said that it waits for an
+// outcome, the intent is that of a create which is on its way just now, and the plan shows that create.
+// A deleted Pool always waits, because whether it has a pool to destroy depends on the outcome.
+func (s *subject) awaitsCreate() bool {
+	ready := api.FindCondition(s.before.Status.Conditions, api.ConditionReady)
+	unanswered := ready != nil && ready.Reason == string(api.ReasonCreatePending) && ready.Message != plan.BeingCreated
+	return unanswered || s.pool.DeletionTimestamp != nil
 }
 
 func (p *preview) connect(ctx context.Context, granted access.Access) (*rehearsal.Session, error) {
