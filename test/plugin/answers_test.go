@@ -209,6 +209,21 @@ var _ = Describe("answers", func() {
 		Expect(e.run(0, "", "usage", "--by", "label:cost-center", "--cpu-price", "1").Stdout).To(haveLine("4711", "99%", "718.00"))
 	})
 
+	It("take the mark of a Pool that was applied during the audit for a live one", func() {
+		e := env{suite.NewEnv()}
+		e.Ready(e.Pool("early"))
+		login := e.Sim.Inject(sim.Fault{Method: "Login", Hang: true})
+		audited := make(chan sandbox.Output, 1)
+		go func() {
+			out, _ := suite.User.Plugin(ctx, "", "-n", e.Namespace, "audit")
+			audited <- out
+		}()
+		Eventually(login.Hits).Should(Equal(1))
+		e.Ready(e.Pool("late"))
+		login.Release()
+		Eventually(audited).Should(Receive(HaveField("Stdout", And(ContainSubstring("pools of"), Not(ContainSubstring("stale-mark"))))))
+	})
+
 	It("warn in plan of a change that leaves no room for a lost host, or turns shares around", func() {
 		e := env{suite.NewEnv()}
 		const twoOfThreeHosts = sim.ClusterCPUMHz * 2 / 3

@@ -149,7 +149,11 @@ func (e *Estate) read(ctx context.Context, env *cli.Env, v view, owners *lookup.
 	for _, pool := range pools {
 		pool.Cluster.Server = v.Address
 		if held, ok := inventory.Pool(pool.ID); ok {
-			e.own(env, pool, owners, owners.Of(v.Server(), held))
+			owner, err := owners.Confirmed(ctx, env, v.Server(), held)
+			if err != nil {
+				return err
+			}
+			e.own(env, pool, owners, owner)
 		}
 	}
 	var trees []*capacity.Pool

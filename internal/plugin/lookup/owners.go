@@ -140,6 +140,28 @@ func (o *Owners) Of(server providers.Server, pool providers.Pool) Owner {
 	return owner
 }
 
+// Confirmed is Of, for Owners that were read before the pool was. A Pool that was applied in between is not in the list
+// though its mark is in vCenter, so Kubernetes is asked once more before a pool is called Abandoned.
+func (o *Owners) Confirmed(ctx context.Context, env *cli.Env, server providers.Server, pool providers.Pool) (Owner, error) {
+	found := o.Of(server, pool)
+	if found.Ownership != Abandoned {
+		return found, nil
+	}
+	cluster, err := env.Client()
+	if err != nil {
+		return found, err
+	}
+	key, applied := client.ObjectKey{Namespace: found.Namespace, Name: found.Name}, &api.Pool{}
+	switch err := cluster.Get(ctx, key, applied); {
+	case apierrors.IsNotFound(err), CannotList(err):
+		return found, nil
+	case err != nil:
+		return found, err
+	}
+	o.byKey[key] = applied
+	return o.Of(server, pool), nil
+}
+
 func (o *Owners) marked(text string) Owner {
 	mark, ok := owner.Parse(text)
 	if !ok {
