@@ -67,6 +67,13 @@ type Facts struct {
 	ForgetAfter time.Duration
 }
 
+// Since gives the facts for a second Remember, after the one that gave this roster. That one has taken in the VMs of the
+// removed pool, and to do so again would lose where each of them fell.
+func (f Facts) Since(roster Roster) Facts {
+	f.Roster, f.Removed, f.RemovedWasOwn = roster, providers.Pool{}, false
+	return f
+}
+
 // Remember brings the members up to date, and has those of a pool that is gone join the displaced.
 // It changes nothing that it is given. The caller keeps the Roster once the displaced are saved.
 func Remember(stored *api.Record, f Facts) (*api.VMRecord, Roster) {

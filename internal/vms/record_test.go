@@ -122,6 +122,17 @@ var _ = Describe("the record", func() {
 		Entry("and not if it was another's", false, false, 2),
 	)
 
+	It("takes in those VMs once, however often it is brought up to date in a pass", func() {
+		remove(web, shop)
+		createAgain()
+		s.add("c", shop)
+		facts.Removed, facts.RemovedWasOwn = providers.Pool{ID: "brief", VMs: []providers.ID{"c"}}, true
+		pass()
+		again, _ := vms.Remember(&status, facts.Since(facts.Roster))
+		Expect(again.LostPoolID).To(BeEquivalentTo(web))
+		Expect(again.Displaced).To(HaveExactElements(fellTo("a", string(shop)), fellTo("b", string(shop)), fellTo("c", string(shop))))
+	})
+
 	DescribeTable("after the loss", func(change func(), want ...api.DisplacedVM) {
 		remove(web, shop)
 		createAgain()

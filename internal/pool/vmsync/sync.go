@@ -142,7 +142,7 @@ func (s *Sync) finish() {
 	}
 	// If the pool has gone meanwhile, the next pass must be the one to find that out.
 	if _, exists := s.tree.Pool(s.target.Pool); exists {
-		s.facts.Roster = *s.roster
+		s.facts = s.facts.Since(*s.roster)
 		record, roster := vms.Remember(&s.Pool.Status.Record, s.facts)
 		if record.PoolID != "" {
 			vms.Locate(record, s.facts, nil, nil)
