@@ -25,7 +25,8 @@ func TestAListInPagesNeverAsksForAnExactVersion(t *testing.T) {
 			g := NewWithT(t)
 			source := &toolscache.ListWatch{ListWithContextFunc: func(_ context.Context, sent metav1.ListOptions) (runtime.Object, error) {
 				g.Expect(sent).To(Equal(c.sent))
-				return &api.PoolList{Items: []api.Pool{{ObjectMeta: metav1.ObjectMeta{ManagedFields: []metav1.ManagedFieldsEntry{{}}}}}}, nil
+				pool := api.Pool{ObjectMeta: metav1.ObjectMeta{ManagedFields: []metav1.ManagedFieldsEntry{{}}}}
+				return &api.PoolList{Items: []api.Pool{pool}}, nil
 			}}
 			page, err := toolscache.ToListerWithContext(inPages(source)).ListWithContext(t.Context(), c.asked)
 			g.Expect(page, err).To(HaveField("Items", ConsistOf(HaveField("ManagedFields", BeEmpty()))))

@@ -160,7 +160,8 @@ func (s *Sync) refresh(ctx context.Context, source providers.ID) error {
 		}
 		s.batch.read, s.batch.readMembers = append(s.batch.read, s.target.Pool), true
 	}
-	unread := slices.DeleteFunc([]providers.ID{s.target.Pool, source}, func(id providers.ID) bool { return slices.Contains(s.batch.read, id) })
+	readInThisBatch := func(id providers.ID) bool { return slices.Contains(s.batch.read, id) }
+	unread := slices.DeleteFunc([]providers.ID{s.target.Pool, source}, readInThisBatch)
 	if err := s.api.RefreshPools(ctx, unread...); err != nil {
 		return err
 	}
