@@ -123,6 +123,14 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 			return report, err
 		}
 	}
+	// The newcomer's target needs the long backlog of the largest size, which is too slow for all the other phases.
+	if _, measured := report.find(largeCase, Newcomer); !measured && slices.Contains(c.Estates, largeCase.Pools) {
+		once := c
+		once.Phases, once.Repeats = []Phase{Newcomer}, 1
+		if err := once.repeat(ctx, &report.Results, Config.compete, largeCase); err != nil {
+			return report, err
+		}
+	}
 	if c.Placement {
 		report.Placement, err = c.measurePlacement(ctx)
 	}

@@ -50,7 +50,8 @@ func main() {
 func run() error {
 	c := bench.Config{
 		Sizes: []int{1000}, Latencies: []time.Duration{20 * time.Millisecond, 200 * time.Millisecond},
-		Estates: []int{1000, 10_000}, Phases: bench.Phases, Tools: []bench.Tool{bench.Poolwright, bench.Floor, bench.WatchedFloor, bench.TofuDefault},
+		Estates: []int{1000, 10_000}, Phases: bench.Phases,
+		Tools:       []bench.Tool{bench.Poolwright, bench.Floor, bench.WatchedFloor, bench.TofuDefault},
 		Concurrency: 16, Progress: os.Stderr,
 	}
 	parts := []part{compare, restore, estate, placement}
