@@ -209,6 +209,18 @@ var _ = Describe("answers", func() {
 		Expect(e.run(0, "", "usage", "--by", "label:cost-center", "--cpu-price", "1").Stdout).To(haveLine("4711", "99%", "718.00"))
 	})
 
+	It("are not stopped by a mark that someone has typed", func() {
+		e := env{suite.NewEnv()}
+		e.Sim.AddAccount(auditor, "reads")
+		e.Sim.SetGlobalRole(auditor, sim.RoleReadOnly)
+		instance := strings.TrimSuffix(e.VC.Pool(e.Ready(e.Pool("web")).Status.ID).Owner(), "/"+e.Namespace+"/web")
+		for i, mark := range []string{"/teams/web", instance + "/shop/", instance + "//web", instance + "/shop/50%"} {
+			e.VC.SetAttribute(e.VC.CreatePool(e.VC.Root(cluster0), fmt.Sprint("typed-", i)), harness.OwnerAttribute, mark)
+		}
+		Expect(e.run(0, "", "usage").Stdout).To(ContainSubstring("typed-3"))
+		Expect(govc(e.Sim, 0, "usage").Stdout).To(ContainSubstring("typed-0"))
+	})
+
 	It("take the mark of a Pool that was applied during the audit for a live one", func() {
 		e := env{suite.NewEnv()}
 		e.Ready(e.Pool("early"))

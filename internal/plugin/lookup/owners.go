@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
@@ -144,7 +145,10 @@ func (o *Owners) Of(server providers.Server, pool providers.Pool) Owner {
 // though its mark is in vCenter, so Kubernetes is asked once more before a pool is called Abandoned.
 func (o *Owners) Confirmed(ctx context.Context, env *cli.Env, server providers.Server, pool providers.Pool) (Owner, error) {
 	found := o.Of(server, pool)
-	if found.Ownership != Abandoned {
+	// People can type anything into the attribute. No operator wrote a mark without an instance, or with a name that no Pool can have.
+	writtenByOperator := o.instance != "" && len(validation.IsDNS1123Label(found.Namespace)) == 0 &&
+		len(validation.IsDNS1123Subdomain(found.Name)) == 0
+	if found.Ownership != Abandoned || !writtenByOperator {
 		return found, nil
 	}
 	cluster, err := env.Client()
