@@ -221,20 +221,23 @@ var _ = Describe("answers", func() {
 		Expect(govc(e.Sim, 0, "usage").Stdout).To(ContainSubstring("typed-0"))
 	})
 
-	It("take the mark of a Pool that was applied during the audit for a live one", func() {
+	DescribeTable("take the mark of a Pool that was applied during the login for a live one", func(command []string, shown, absent string) {
 		e := env{suite.NewEnv()}
 		e.Ready(e.Pool("early"))
 		login := e.Sim.Inject(sim.Fault{Method: "Login", Hang: true})
-		audited := make(chan sandbox.Output, 1)
+		answered := make(chan sandbox.Output, 1)
 		go func() {
-			out, _ := suite.User.Plugin(ctx, "", "-n", e.Namespace, "audit")
-			audited <- out
+			out, _ := suite.User.Plugin(ctx, "", append([]string{"-n", e.Namespace}, command...)...)
+			answered <- out
 		}()
 		Eventually(login.Hits).Should(Equal(1))
 		e.Ready(e.Pool("late"))
 		login.Release()
-		Eventually(audited).Should(Receive(HaveField("Stdout", And(ContainSubstring("pools of"), Not(ContainSubstring("stale-mark"))))))
-	})
+		Eventually(answered).Should(Receive(HaveField("Stdout", And(ContainSubstring(shown), Not(ContainSubstring(absent))))))
+	},
+		Entry("in audit", []string{"audit"}, "pools of", "stale-mark"),
+		Entry("in tree", []string{"tree", "-A"}, "/late", "UNMANAGED (was"),
+	)
 
 	It("warn in plan of a change that leaves no room for a lost host, or turns shares around", func() {
 		e := env{suite.NewEnv()}

@@ -91,7 +91,7 @@ func liveTrees(ctx context.Context, env *cli.Env, vcenters []lookup.VCenter, pat
 			missing = err
 			continue
 		}
-		t, err := Live(ctx, vcenter, owners, roots)
+		t, err := Live(ctx, env, vcenter, owners, roots)
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/capacity"
+	"github.com/poolwright/poolwright/internal/plugin/cli"
 	"github.com/poolwright/poolwright/internal/plugin/estate"
 	"github.com/poolwright/poolwright/internal/plugin/lookup"
 	"github.com/poolwright/poolwright/internal/pool/plan"
@@ -84,7 +85,7 @@ func (r *Resource) measure(room providers.Room, inUse int64) {
 }
 
 // Live reads the trees below the roots from vCenter.
-func Live(ctx context.Context, vcenter lookup.VCenter, owners *lookup.Owners, roots []providers.Pool) (Tree, error) {
+func Live(ctx context.Context, env *cli.Env, vcenter lookup.VCenter, owners *lookup.Owners, roots []providers.Pool) (Tree, error) {
 	inventory := vcenter.Inventory()
 	usage, err := vcenter.Usage(ctx, lookup.IDs(lookup.Subtree(inventory, roots...)))
 	if err != nil {
@@ -97,24 +98,35 @@ func Live(ctx context.Context, vcenter lookup.VCenter, owners *lookup.Owners, ro
 		return Tree{}, err
 	}
 	weighed := estate.Pools(inventory, facts, clusters)
-	var build func(providers.Pool) *Node
-	build = func(pool providers.Pool) *Node {
+	var build func(providers.Pool) (*Node, error)
+	build = func(pool providers.Pool) (*Node, error) {
 		node := newNode(pool.Name, lookup.ShortPath(inventory, pool), pool.ID, pool.Kind, pool.Settings, len(pool.VMs))
 		if pool.Kind == providers.KindPool {
-			node.Owner = ptr.To(owners.Of(vcenter.Server(), pool))
+			owner, err := owners.Confirmed(ctx, env, vcenter.Server(), pool)
+			if err != nil {
+				return nil, err
+			}
+			node.Owner = &owner
 		}
 		if used, ok := usage[pool.ID]; ok {
 			node.CPU.measure(used.CPU, used.CPUUsedMHz)
 			node.Memory.measure(used.Memory, used.MemoryUsedMB)
 		}
 		for _, child := range lookup.Children(inventory, pool) {
-			node.Children = append(node.Children, build(child))
+			below, err := build(child)
+			if err != nil {
+				return nil, err
+			}
+			node.Children = append(node.Children, below)
 		}
-		return node
+		return node, nil
 	}
 	tree := Tree{Server: vcenter.Address}
 	for _, root := range roots {
-		node := build(root)
+		node, err := build(root)
+		if err != nil {
+			return Tree{}, err
+		}
 		if pool := weighed[root.ID]; pool != nil {
 			node.Scaled, node.scalesChildren = pool.Scaled, pool.ScalesChildren()
 		}
