@@ -146,7 +146,7 @@ func (o *Owners) Of(server providers.Server, pool providers.Pool) Owner {
 func (o *Owners) Confirmed(ctx context.Context, env *cli.Env, server providers.Server, pool providers.Pool) (Owner, error) {
 	found := o.Of(server, pool)
 	// People can type anything into the attribute. No operator wrote a mark without an instance, or with a name that no Pool can have.
-	writtenByOperator := o.instance != "" && len(validation.IsDNS1123Label(found.Namespace)) == 0 &&
+	writtenByOperator := o.KnowsInstance() && len(validation.IsDNS1123Label(found.Namespace)) == 0 &&
 		len(validation.IsDNS1123Subdomain(found.Name)) == 0
 	if found.Ownership != Abandoned || !writtenByOperator {
 		return found, nil
