@@ -122,13 +122,14 @@ var _ = Describe("plan agrees with the operator", func() {
 		e.CreateObject(account)
 		e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Drop: true})
 		pool := e.Await(e.Create(e.Pool("web").Account(account.Name)), harness.HaveReason(api.ReasonCreatePending))
-		// The sandbox's operator waits only seconds for a lost create, and could let the Pool go before plan has read it.
-		Expect(suite.Operator.Stop()).To(Succeed())
-		DeferCleanup(func() { Expect(suite.Operator.Start(ctx)).To(Succeed()) })
 		e.Delete(pool)
 		harness.Edit(e.Client, account, func(a *api.VSphereAccount) {
 			a.Spec.Grants[0].NamespaceSelector.MatchLabels = map[string]string{"team": "another"}
 		})
+		e.Await(pool, harness.HaveReason(api.ReasonCreatePending))
+		// The sandbox's operator waits only seconds for a lost create, and could let the Pool go before plan has read it.
+		Expect(suite.Operator.Stop()).To(Succeed())
+		DeferCleanup(func() { Expect(suite.Operator.Start(ctx)).To(Succeed()) })
 		Expect(e.run(1, "", "plan", "web").Stdout).To(haveLine(string(api.ReasonCreatePending)))
 	})
 
