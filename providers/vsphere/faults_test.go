@@ -39,6 +39,7 @@ var _ = Describe("a call that fails", func() {
 		Entry("a lost reply", sim.Fault{LoseReply: true}, providers.Unreachable, true),
 		Entry("a cut connection", sim.Fault{Drop: true}, providers.Unreachable, true),
 		Entry("a proxy's error", sim.Fault{Status: 504}, providers.Unreachable, true),
+		Entry("a proxy's empty answer", sim.Fault{Status: 200}, providers.Unreachable, true),
 		Entry("an error inside vCenter", sim.Fault{Fail: &types.SystemError{}}, providers.Unreachable, true),
 		Entry("a silent host", sim.Fault{Fail: &types.HostNotReachable{}}, providers.Unreachable, true),
 		Entry("a busy pool", sim.Fault{Fail: &types.TaskInProgress{}}, providers.Unreachable, false),

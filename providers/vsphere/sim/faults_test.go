@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"context"
+	"net/url"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -70,6 +71,13 @@ var _ = Describe("an injected fault", func() {
 		Expect(l.root.Create(impatient, "a", *spec())).Error().To(MatchError(context.Canceled))
 		Eventually(func() []sim.Call { return l.Writes() }).Should(ConsistOf(HaveField("Failed", true)))
 		hang.Release()
+		Expect(l.Pools()).To(BeEmpty())
+	})
+
+	It("cuts the connection of a hanging call that outlasts the idle limit", func() {
+		l.SetIdleLimit(10 * time.Millisecond)
+		l.Inject(sim.Fault{Method: creates, Hang: true})
+		Expect(tryCreate(l.root, "a")).To(BeAssignableToTypeOf(&url.Error{}), "an empty 200 OK fails later, as XML")
 		Expect(l.Pools()).To(BeEmpty())
 	})
 

@@ -15,7 +15,7 @@ import (
 func (v *VCenter) serveStoragePolicies(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
-		return
+		cutConnection()
 	}
 	method, err := simulator.UnmarshalBody(func(name string) (reflect.Type, bool) { return types.TypeFunc()("pbm:" + name) }, body)
 	if err != nil {

@@ -44,27 +44,33 @@ func (v *VCenter) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 		in.fault.Before(x.call)
 	}
 	if in.fault.LandLate {
-		panic(http.ErrAbortHandler)
+		cutConnection()
 	}
 	if in.fault.Hang && !in.fault.InTask {
 		select {
 		case <-in.released:
 		case <-r.Context().Done():
 			v.locked(func() { v.logWrite(x.call, true) })
-			return
+			cutConnection()
 		}
 	}
 	answer := v.carryOut(r.Context(), x, in)
 	time.Sleep(latency / 2)
 	pastIdleLimit := errors.Is(r.Context().Err(), context.DeadlineExceeded)
 	if in.fault.Drop || in.fault.LoseReply || pastIdleLimit {
-		panic(http.ErrAbortHandler)
+		cutConnection()
 	}
 	if answer.cookie != nil {
 		http.SetCookie(w, answer.cookie)
 	}
 	w.WriteHeader(answer.status)
 	_, _ = w.Write(answer.body) // A client that has left needs no answer.
+}
+
+// cutConnection ends a request without an answer, and does not return. A handler that merely returned would answer 200 OK.
+// Even a client that is giving up can still read that, as TLS tells the server of the close before the socket is closed.
+func cutConnection() {
+	panic(http.ErrAbortHandler)
 }
 
 func (v *VCenter) carryOut(ctx context.Context, x exchange, in *Injection) (answer reply) {

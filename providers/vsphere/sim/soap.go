@@ -31,7 +31,7 @@ type response = types.AnyType
 func (v *VCenter) serveSOAP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
-		return
+		cutConnection()
 	}
 	method, err := simulator.UnmarshalBody(types.TypeFunc(), body)
 	if err != nil {
