@@ -8,8 +8,11 @@ import (
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
+	"github.com/poolwright/poolwright/internal/proptest"
 	"github.com/poolwright/poolwright/providers"
 )
+
+func TestMain(m *testing.M) { proptest.Main(m, 1000) }
 
 func TestCleanPath(t *testing.T) {
 	for typed, want := range map[string]string{

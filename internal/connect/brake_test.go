@@ -8,8 +8,11 @@ import (
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
+	"github.com/poolwright/poolwright/internal/proptest"
 	"github.com/poolwright/poolwright/providers"
 )
+
+func TestMain(m *testing.M) { proptest.Main(m, 500) }
 
 var errRejected = &providers.Error{Fault: providers.LoginFailed, Err: errors.New("rejected")}
 

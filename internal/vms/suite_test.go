@@ -1,8 +1,6 @@
 package vms_test
 
 import (
-	"flag"
-	"log"
 	"maps"
 	"path"
 	"slices"
@@ -13,19 +11,12 @@ import (
 	. "github.com/onsi/gomega"
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+	"github.com/poolwright/poolwright/internal/proptest"
 	"github.com/poolwright/poolwright/internal/vms"
 	"github.com/poolwright/poolwright/providers"
 )
 
-// TestMain fixes the seed of the properties, which -rapid.seed overrides.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "3000", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			log.Fatal(err)
-		}
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { proptest.Main(m, 3000) }
 
 func TestVMs(t *testing.T) {
 	RegisterFailHandler(Fail)

@@ -10,8 +10,11 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 	"pgregory.net/rapid"
 
+	"github.com/poolwright/poolwright/internal/proptest"
 	"github.com/poolwright/poolwright/providers"
 )
+
+func TestMain(m *testing.M) { proptest.Main(m, 500) }
 
 func report(id providers.ID, kind types.ObjectUpdateKind, name string) types.ObjectUpdate {
 	return types.ObjectUpdate{Obj: poolReference(id), Kind: kind, ChangeSet: []types.PropertyChange{

@@ -10,7 +10,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/poolwright/poolwright/internal/plugin/term"
+	"github.com/poolwright/poolwright/internal/proptest"
 )
+
+func TestMain(m *testing.M) { proptest.Main(m, 1000) }
 
 func TestSafeSpellsOutWhatATerminalWouldObey(t *testing.T) {
 	for text, want := range map[string]string{

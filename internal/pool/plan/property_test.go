@@ -1,8 +1,6 @@
 package plan_test
 
 import (
-	"flag"
-	"log"
 	"reflect"
 	"slices"
 	"testing"
@@ -13,16 +11,11 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/pool/plan"
+	"github.com/poolwright/poolwright/internal/proptest"
 	"github.com/poolwright/poolwright/providers"
 )
 
-// TestMain fixes the seed, which -rapid.seed overrides.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { proptest.Main(m, 100) }
 
 // anySituation mixes the facts of the tables freely.
 func anySituation(t *rapid.T) plan.Input {

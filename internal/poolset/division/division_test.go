@@ -1,11 +1,8 @@
 package division
 
 import (
-	"errors"
-	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"testing"
 
@@ -14,15 +11,10 @@ import (
 
 	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/compute"
+	"github.com/poolwright/poolwright/internal/proptest"
 )
 
-// TestMain fixes the seed. -rapid.seed still overrides it.
-func TestMain(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "500")); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { proptest.Main(m, 500) }
 
 func cpu(reservation, limit int64) api.Share {
 	return api.Share{CpuReservation: reservation, CpuLimit: limit, MemoryLimit: -1}

@@ -1,10 +1,8 @@
 package framework
 
 import (
-	"flag"
 	"fmt"
 	"math"
-	"os"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -13,14 +11,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/poolwright/poolwright/internal/compute"
+	"github.com/poolwright/poolwright/internal/proptest"
 )
 
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { proptest.Main(m, 100) }
 
 // everyPlugin scores with all of them, and filters little.
 const everyPlugin = `plugins: [{name: LeastAllocated},

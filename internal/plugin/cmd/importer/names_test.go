@@ -8,7 +8,11 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"pgregory.net/rapid"
+
+	"github.com/poolwright/poolwright/internal/proptest"
 )
+
+func TestMain(m *testing.M) { proptest.Main(m, 100) }
 
 const root = "/DC0/host/C0/Resources/"
 
