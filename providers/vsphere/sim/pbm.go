@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"io"
 	"net/http"
 	"reflect"
 
@@ -13,10 +12,7 @@ import (
 
 // serveStoragePolicies only says that the service exists. Terraform's provider asks as it starts.
 func (v *VCenter) serveStoragePolicies(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		cutConnection()
-	}
+	body := readBody(r)
 	method, err := simulator.UnmarshalBody(func(name string) (reflect.Type, bool) { return types.TypeFunc()("pbm:" + name) }, body)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)

@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"time"
 
@@ -65,6 +66,15 @@ func (v *VCenter) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 	}
 	w.WriteHeader(answer.status)
 	_, _ = w.Write(answer.body) // A client that has left needs no answer.
+}
+
+// readBody gives no answer to a request that did not arrive whole, as its client has left.
+func readBody(r *http.Request) []byte {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		cutConnection()
+	}
+	return body
 }
 
 // cutConnection ends a request without an answer, and does not return. A handler that merely returned would answer 200 OK.

@@ -179,9 +179,13 @@ func (v *VCenter) trackConnection(conn net.Conn, state http.ConnState) {
 // restartsKey finds in a request's context how many restarts came before its connection.
 type restartsKey struct{}
 
-func (v *VCenter) stampConnection(ctx context.Context, _ net.Conn) context.Context {
+func (v *VCenter) stampConnection(ctx context.Context, conn net.Conn) context.Context {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	// A restart may be over before trackConnection sees this connection, which would then live on with a stale stamp.
+	if v.down {
+		cut(conn)
+	}
 	return context.WithValue(ctx, restartsKey{}, v.restarts)
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"reflect"
 	"time"
@@ -29,10 +28,7 @@ type request struct {
 type response = types.AnyType
 
 func (v *VCenter) serveSOAP(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		cutConnection()
-	}
+	body := readBody(r)
 	method, err := simulator.UnmarshalBody(types.TypeFunc(), body)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
