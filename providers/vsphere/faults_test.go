@@ -53,7 +53,7 @@ var _ = Describe("a call that fails", func() {
 
 	It("ends at the session's deadline, with an unknown outcome for a write only", func(ctx context.Context) {
 		creds := v.Credentials()
-		creds.Timeout = 2 * time.Second
+		creds.Timeout = 5 * time.Second // It bounds the login too, which a busy machine must not miss.
 		hasty := open(ctx, creds, providers.Options{})
 		for _, method := range []string{create, "RetrievePropertiesEx"} {
 			DeferCleanup(v.sim.Inject(sim.Fault{Method: method, Hang: true}).Release)

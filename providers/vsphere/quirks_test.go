@@ -132,11 +132,12 @@ var _ = Describe("a vCenter that is less tidy than its reference", func() {
 	})
 
 	It("shortens its long poll to fit a proxy, and tells of each cut", func(ctx context.Context) {
+		s := connect(ctx)
 		v.sim.SetIdleLimit(1800 * time.Millisecond)
 		short := v.sim.Inject(sim.Fault{Method: "WaitForUpdatesEx", Match: func(call sim.Call) bool {
 			return *call.Body.(*types.WaitForUpdatesEx).Options.MaxWaitSeconds == 1
 		}})
-		connect(ctx)
+		v.catchUp(s) // This ends the poll that began before the limit.
 		Eventually(short.Hits).Should(BeNumerically(">=", 2))
 		Expect(len(tasks.of(providers.TaskWatch))).To(BeNumerically(">=", 2))
 	})

@@ -78,7 +78,9 @@ func (v *vCenter) open(ctx context.Context, options providers.Options) providers
 
 func open(ctx context.Context, creds providers.Credentials, options providers.Options) providers.Session {
 	GinkgoHelper()
-	options.Dial = direct
+	if options.Dial == nil {
+		options.Dial = direct
+	}
 	session := must(vsphere.Open(ctx, creds, options))
 	DeferCleanup(func(ctx context.Context) { _ = session.Close(ctx) })
 	return session

@@ -2,6 +2,8 @@ package vsphere_test
 
 import (
 	"context"
+	"net"
+	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -149,19 +151,24 @@ var _ = Describe("the watch", func() {
 	})
 
 	It("sends an id of the old vCenter nowhere when another takes its address", func(ctx context.Context) {
-		first := startVCenter(sim.Options{})
+		first, second := startVCenter(sim.Options{}), startVCenter(sim.Options{})
 		id := first.CreatePool(first.root(), "ours")
+		Expect(second.CreatePool(second.root(), "theirs")).To(Equal(id))
+		var atAddress atomic.Pointer[vCenter]
+		atAddress.Store(first)
+		dial := func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return direct(ctx, network, atAddress.Load().sim.URL().Host)
+		}
 		creds := first.Credentials()
 		creds.CA, creds.Insecure = "", true
 		gate := make(chan struct{}, 1)
 		gate <- struct{}{}
-		session := open(ctx, creds, providers.Options{GuardLogin: func(_ context.Context, login func() error) error {
+		session := open(ctx, creds, providers.Options{Dial: dial, GuardLogin: func(_ context.Context, login func() error) error {
 			<-gate
 			return login()
 		}})
+		atAddress.Store(second)
 		first.sim.Close()
-		second := startVCenter(sim.Options{Listen: creds.Server})
-		Expect(second.CreatePool(second.root(), "theirs")).To(Equal(id))
 		reload := second.sim.Inject(sim.Fault{Method: "CreateFilter", Hang: true})
 		close(gate)
 		Eventually(reload.Hits).ShouldNot(BeZero())
