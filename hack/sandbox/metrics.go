@@ -29,7 +29,7 @@ func (o *Operator) Metrics(ctx context.Context) (Metrics, error) {
 
 // MetricsAs scrapes the operator with a user's token.
 func (o *Operator) MetricsAs(ctx context.Context, u *User) (Metrics, error) {
-	// The readiness probe does not wait for this server, which first makes a key.
+	// This server first makes a key, so an operator that is not ready yet may not be listening.
 	run := o.current.Load()
 	if err := run.WaitFor(ctx, listens(run.addresses.Metrics)); err != nil {
 		return Metrics{}, err

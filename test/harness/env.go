@@ -82,6 +82,15 @@ func (e *Env) RemovePools() {
 	}).Should(BeEmpty())
 }
 
+// LosePools removes the namespace's Pools as the loss of a cluster does, so their pools keep their marks.
+// The operator is stopped meanwhile: it could put a finalizer back before the delete arrives, and would then clear the mark.
+func (e *Env) LosePools() {
+	GinkgoHelper()
+	Expect(e.suite.Operator.Stop()).To(Succeed())
+	e.RemovePools()
+	Expect(e.suite.Operator.Start(context.Background())).To(Succeed())
+}
+
 // Pool starts a valid Pool of this namespace: its pool has the same name and is in the first cluster.
 func (e *Env) Pool(name string) *PoolBuilder { return APool(e.Namespace, name) }
 

@@ -118,9 +118,7 @@ var _ = Describe("the choice of a parent", func() {
 		Expect(e.VC.Writes()).To(BeEmpty())
 
 		By("rebuilding from Git")
-		Expect(suite.Operator.Stop()).To(Succeed())
-		e.RemovePools()
-		Expect(suite.Operator.Start(context.Background())).To(Succeed())
+		e.LosePools()
 		again := e.Await(e.Create(web), BeReady(), HaveField("Status.Placement", HaveValue(HaveField("ParentID", e.VC.Root(Cluster1)))))
 		Expect(again.Status.ID).To(Equal(pool.Status.ID))
 

@@ -22,7 +22,10 @@ func TestPlacement(t *testing.T) { harness.Run(t, "Placement") }
 
 var suite = harness.NewSuite(sandbox.Options{
 	NoControllerManager: true, NoVCenter: true,
-	Operator: sandbox.OperatorOptions{Flags: []string{sandbox.NoLeaderElection, "--allowed-extenders=127.0.0.1", "--tag-poll=300ms"}},
+	Operator: sandbox.OperatorOptions{Flags: []string{
+		// Specs count requests, and a poll of usage would add one at any moment.
+		sandbox.NoLeaderElection, "--allowed-extenders=127.0.0.1", "--tag-poll=300ms", "--usage-poll=0",
+	}},
 })
 
 // env has clusters of 10,000 MHz and 10,000 MB.

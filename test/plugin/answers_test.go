@@ -91,8 +91,13 @@ var _ = Describe("answers with only govc's variables and the Read-only role", Or
 
 	It("give use that adds up to the clusters', prices it, and advises", func() {
 		prices := []string{"--cpu-price", "0.02", "--memory-price", "0.005", "-o", "csv"}
-		byPool := govc(v, 0, append([]string{"usage"}, prices...)...).Stdout
-		byCluster := govc(v, 0, append([]string{"usage", "--by", "cluster"}, prices...)...).Stdout
+		var byPool, byCluster string
+		// The period ends with the last whole sample of two hours, so both runs must fall between the same two.
+		for lastSample := (time.Time{}); !lastSample.Equal(time.Now().Truncate(2 * time.Hour)); {
+			lastSample = time.Now().Truncate(2 * time.Hour)
+			byPool = govc(v, 0, append([]string{"usage"}, prices...)...).Stdout
+			byCluster = govc(v, 0, append([]string{"usage", "--by", "cluster"}, prices...)...).Stdout
+		}
 		for _, name := range []string{"cpu_ghz_hours", "memory_gb_hours", "cpu_reserved_mhz", "vms", "vcpus", "storage_gb", "cost"} {
 			Expect(column(byPool, name, "")).To(And(BeNumerically(">", 0), BeNumerically("~", column(byCluster, name, ""), 0.1)), name)
 		}

@@ -118,6 +118,9 @@ var _ = Describe("plan agrees with the operator", func() {
 	})
 
 	It("on a deleted Pool whose grant is withdrawn while its create may still land", func() {
+		// The sandbox's operator waits only seconds for a lost create, and could let the Pool go before plan has read it.
+		DeferCleanup(func() { restartOperatorWith() })
+		restartOperatorWith("--settle=10m")
 		account := e.account(api.GrantRoot{Path: cluster0})
 		e.CreateObject(account)
 		e.Sim.Inject(sim.Fault{Method: "CreateResourcePool", Drop: true})
@@ -127,9 +130,6 @@ var _ = Describe("plan agrees with the operator", func() {
 			a.Spec.Grants[0].NamespaceSelector.MatchLabels = map[string]string{"team": "another"}
 		})
 		e.Await(pool, harness.HaveReason(api.ReasonCreatePending))
-		// The sandbox's operator waits only seconds for a lost create, and could let the Pool go before plan has read it.
-		Expect(suite.Operator.Stop()).To(Succeed())
-		DeferCleanup(func() { Expect(suite.Operator.Start(ctx)).To(Succeed()) })
 		Expect(e.run(1, "", "plan", "web").Stdout).To(haveLine(string(api.ReasonCreatePending)))
 	})
 

@@ -47,7 +47,7 @@ clusterAffinity: {clusterNames: [DC0_C1]}
 template: {metadata: {labels: {app: batch}}, spec: {providerRef: {name: vcenter}, resource: {name: batch}}}`)}
 		child, guarded := pool("child").ParentRef("parent"), pool("guarded").OnDelete(api.TerminationPolicyDoNotTerminate)
 		e.apply(set, pool("parent"), child, guarded)
-		harness.Await(e.Client, set, harness.BeReady())
+		e.awaitSet(set.Name)
 
 		Expect(prune(0, manifests(set, pool("parent"), child, guarded), "--all")).To(HavePrefix("No changes"))
 		Expect(prune(2, manifests(child), "--all")).To(And(

@@ -55,6 +55,12 @@ func runAs(user *sandbox.User, code int, stdin string, args ...string) sandbox.O
 	return out
 }
 
+func restartOperatorWith(flags ...string) {
+	GinkgoHelper()
+	suite.Operator.Options.Flags = flags
+	Expect(suite.Operator.Restart(ctx)).To(Succeed())
+}
+
 // plan previews the objects and gives the output.
 func (e env) plan(code int, objects ...any) string {
 	GinkgoHelper()

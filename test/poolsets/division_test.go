@@ -15,9 +15,7 @@ func (w *world) rebuild() {
 	GinkgoHelper()
 	Expect(w.Client.Delete(ctx, w.set.DeepCopy(), client.PropagationPolicy(metav1.DeletePropagationOrphan))).To(Succeed())
 	w.AwaitGone(w.set)
-	Expect(suite.Operator.Stop()).To(Succeed())
-	w.RemovePools()
-	Expect(suite.Operator.Start(ctx)).To(Succeed())
+	w.LosePools()
 }
 
 var _ = Describe("A set's clusters and shares", func() {

@@ -142,7 +142,7 @@ var _ = Describe("spec.folder", func() {
 		manifest := e.Pool("web").Folder(shop).Permissions(annUses)
 		e.Ready(manifest)
 		folder := e.Sim.MustFind(shop)
-		e.RemovePools()
+		e.LosePools()
 		e.Sim.ResetStats()
 		pool := e.Ready(manifest)
 		Expect(pool.Status.Folder.ID).To(Equal(folder.Value))

@@ -25,7 +25,7 @@ var _ = It("puts a Pool with no parent in the one budget, where a second grant a
 	Eventually(t.VC.Pools).Should(HaveKeyWithValue("DC0_C0/budget/web", web.Status.ID), "a move in vCenter is drift")
 
 	By("applying it to a cluster that has lost its status")
-	t.RemovePools()
+	t.LosePools()
 	rebuilt := t.Ready(manifest)
 	Expect(rebuilt.Status).To(And(HaveField("ID", web.Status.ID), HaveField("Budget.PoolRef.Name", "budget")))
 
