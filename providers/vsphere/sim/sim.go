@@ -148,7 +148,7 @@ func (v *VCenter) listen() error {
 	v.server = &http.Server{
 		Handler:           mux,
 		ConnState:         v.trackConnection,
-		ConnContext:       v.stampConnection,
+		ConnContext:       v.admitConnection,
 		ReadHeaderTimeout: time.Minute,
 		ErrorLog:          log.New(withoutHandshakeErrors{log.Writer()}, "sim: ", log.LstdFlags),
 	}
@@ -165,10 +165,6 @@ func (v *VCenter) trackConnection(conn net.Conn, state http.ConnState) {
 	switch state {
 	case http.StateNew:
 		v.running.Add(1)
-		v.connections[conn] = struct{}{}
-		if v.down {
-			cut(conn)
-		}
 	case http.StateClosed, http.StateHijacked:
 		delete(v.connections, conn)
 		v.running.Done()
@@ -179,10 +175,12 @@ func (v *VCenter) trackConnection(conn net.Conn, state http.ConnState) {
 // restartsKey finds in a request's context how many restarts came before its connection.
 type restartsKey struct{}
 
-func (v *VCenter) stampConnection(ctx context.Context, conn net.Conn) context.Context {
+// admitConnection stamps a connection and makes it known to SetDown in one step. A restart between the two would
+// leave it open with a stale stamp, and every request over it would be refused.
+func (v *VCenter) admitConnection(ctx context.Context, conn net.Conn) context.Context {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	// A restart may be over before trackConnection sees this connection, which would then live on with a stale stamp.
+	v.connections[conn] = struct{}{}
 	if v.down {
 		cut(conn)
 	}
