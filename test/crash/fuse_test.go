@@ -73,6 +73,9 @@ type fuse struct {
 }
 
 func (f *fuse) arm(at write, m mishap) {
+	// The last write of the set-up may be visible and not yet noted, and would then count as the operation's.
+	f.sending.Lock()
+	defer f.sending.Unlock()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.armed, f.at, f.mishap = true, at, m
