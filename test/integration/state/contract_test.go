@@ -37,7 +37,7 @@ var _ = DescribeTableSubtree("a state shared with OpenTofu", func(newPlace func(
 		t.must("apply", "-auto-approve")
 		before := t.pull()
 
-		release := t.holdLock()
+		release, _ := t.holdLock()
 		web := e.Await(e.Create(e.Pool("web").CPULimit(1000).Backend("tf")), harness.BeReady(), locked)
 		Expect(t.pull()).To(Equal(before))
 		release()
@@ -64,7 +64,7 @@ var _ = DescribeTableSubtree("a state shared with OpenTofu", func(newPlace func(
 	})
 
 	It("waits for the lock on a state that does not exist yet, and then makes it", func() {
-		release := t.holdLock()
+		release, _ := t.holdLock()
 		web := e.Await(e.Create(e.Pool("web").Backend("tf")), locked)
 		release()
 		e.Await(web, synced)
@@ -88,9 +88,16 @@ var _ = DescribeTableSubtree("a state shared with OpenTofu", func(newPlace func(
 		if at.kind == "pg" {
 			Skip("an advisory lock has no ID, and ends with its connection")
 		}
-		t.holdLock()
+		_, crash := t.holdLock()
 		_, rest, _ := strings.Cut(at.add("web").Error(), `with the lock ID "`)
 		id, _, _ := strings.Cut(rest, `"`)
+		if at.kind == "consul" {
+			// Consul lets a dead holder's lock expire, so there the rest would pass with any ID.
+			lock, _, err := consulClient.KV().Get(fmt.Sprint(at.config["path"], "/.lock"), nil)
+			Expect(err).NotTo(HaveOccurred())
+			Expect(lock).To(HaveField("Session", id))
+		}
+		crash() // A living OpenTofu would take its lock in Consul back.
 		t.must("force-unlock", "-force", id)
 		Eventually(func() error { return at.add("web") }).Should(Succeed()) // Consul keeps a broken lock closed for a while
 	})

@@ -110,10 +110,13 @@ func startAzurite(s *harness.Suite, bin string) {
 }
 
 func startFakeGCS(s *harness.Suite) {
-	tools, port := filepath.Join(s.Root, ".tools"), freePort()
-	install(exec.Command("go", "install", fakeGCSModule), "GOBIN="+tools)
+	folder, port := filepath.Join(s.Root, ".tools", filepath.Base(fakeGCSModule)), freePort()
+	program := filepath.Join(folder, "fake-gcs-server")
+	if _, err := os.Stat(program); err != nil {
+		install(exec.Command("go", "install", fakeGCSModule), "GOBIN="+folder)
+	}
 	gcsAddress = "127.0.0.1:" + port
-	spawn(s, "fake-gcs", exec.Command(filepath.Join(tools, "fake-gcs-server"), "-backend=memory", "-scheme=http", "-host=127.0.0.1",
+	spawn(s, "fake-gcs", exec.Command(program, "-backend=memory", "-scheme=http", "-host=127.0.0.1",
 		"-port="+port, "-public-host="+gcsAddress, "-log-level=warn"), func(context.Context) error {
 		return postToGCS("/storage/v1/b?project=test", `{"name":"`+bucket+`"}`)
 	})

@@ -100,18 +100,19 @@ func (t *tofu) must(args ...string) string {
 	return string(harness.Must(cmd.Output()))
 }
 
-// holdLock leaves an apply waiting for its answer, and gives the function that says no.
-func (t *tofu) holdLock() (release func()) {
+// holdLock leaves an apply waiting for its answer. release says no, and crash kills it, which leaves its lock behind.
+func (t *tofu) holdLock() (release, crash func()) {
 	GinkgoHelper()
 	cmd := t.command("apply", "-replace=terraform_data.theirs")
 	answer := harness.Must(cmd.StdinPipe())
 	session := harness.Must(gexec.Start(cmd, GinkgoWriter, GinkgoWriter))
 	DeferCleanup(func() { session.Kill() })
 	Eventually(session).Should(gbytes.Say("Enter a value"))
-	return func() {
+	release = func() {
 		harness.Must(io.WriteString(answer, "no\n"))
 		Eventually(session).Should(gexec.Exit())
 	}
+	return release, func() { Eventually(session.Kill()).Should(gexec.Exit()) }
 }
 
 // pulled is the part of a state that the specs look at.
