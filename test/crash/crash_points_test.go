@@ -37,7 +37,7 @@ func (o operation) points(writes []write) (points []point) {
 // mayLack says that only some runs of the operation make this write.
 func (o operation) mayLack(w write) bool {
 	certain := w.nth == 1 && slices.Contains(o.includes, w.what)
-	return w.incidental() || o.twoAtOnce && !certain
+	return !certain && (w.mayReportWait() || o.twoAtOnce)
 }
 
 // finished holds once the operation has run to its end undisturbed.

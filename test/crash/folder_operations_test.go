@@ -33,7 +33,7 @@ var folderOperations = []operation{
 			t.expectEntries(g, shopFolder)
 			t.expectEntries(g, "/DC0/vm/store", ann)
 		},
-		includes: []string{removeEntry, createFolder, setEntry},
+		includes: []string{removeEntry, createFolder, recordAhead, setEntry},
 	},
 	{
 		name:      "a new folder that is then taken back",
@@ -46,7 +46,7 @@ var folderOperations = []operation{
 				t.expectEntries(g, shopFolder)
 			}
 		},
-		includes: []string{createFolder, setEntry},
+		includes: []string{createFolder, recordAhead, setEntry},
 	},
 	{
 		name:  "a delete of a Pool with a folder",

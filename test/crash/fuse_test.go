@@ -32,9 +32,11 @@ func (w write) String() string {
 	return fmt.Sprintf("%s (#%d)", w.what, w.nth)
 }
 
-// incidental says that only some runs make this write: a status that reports a wait, which timing decides.
-func (w write) incidental() bool {
-	return strings.Contains(w.what, "status of") && (w.nth > 1 || strings.HasSuffix(w.what, "unbound"))
+// mayReportWait says that this write could be a status that reports a wait, as for a parent that the watch has yet to show.
+// Timing decides whether a run makes such a write.
+func (w write) mayReportWait() bool {
+	unfinished := strings.HasSuffix(w.what, ", unbound") || strings.HasSuffix(w.what, ", bound")
+	return strings.Contains(w.what, "status of") && (w.nth > 1 || unfinished)
 }
 
 // mishap is what happens to one write.

@@ -53,6 +53,8 @@ const (
 	mark    = "vCenter: mark"
 
 	temporaryName = "vCenter: a temporary name"
+	// recordAhead is the status that notes what is ours before the writes to vCenter that rely on it.
+	recordAhead = "Kubernetes: status of pools/web, bound"
 )
 
 func bare(t *trial) *harness.PoolBuilder { return t.Pool("web").CPULimit(2000) }
@@ -125,7 +127,7 @@ var operations = []operation{
 				Permissions(api.Permission{Principal: bob, Role: roleName})
 		}),
 		outcome:  onePool("DC0_C0/renamed", sameID),
-		includes: []string{"vCenter: UpdateConfig", "vCenter: DetachTag", "vCenter: RemoveEntityPermission"},
+		includes: []string{recordAhead, "vCenter: UpdateConfig", "vCenter: DetachTag", "vCenter: RemoveEntityPermission"},
 	},
 	{
 		name:  "an update that is then taken back",
@@ -135,7 +137,7 @@ var operations = []operation{
 		}),
 		meanwhile: edit(func(b *harness.PoolBuilder) { b.Tags().Attributes(nil).Permissions() }),
 		outcome:   onePool("DC0_C0/web", sameID),
-		includes:  []string{"vCenter: AttachTag"},
+		includes:  []string{recordAhead, "vCenter: AttachTag"},
 	},
 	{
 		name:  "a move",
@@ -182,7 +184,7 @@ var operations = []operation{
 			t.pool = t.Create(bare(t).ID(t.id))
 		},
 		outcome:  onePool("DC0_C0/web", sameID),
-		includes: []string{mark},
+		includes: []string{recordAhead, mark},
 	},
 	{
 		name: "a takeover from Kubeform",
@@ -193,7 +195,7 @@ var operations = []operation{
 			}))
 		},
 		outcome:  onePool("DC0_C0/web", sameID),
-		includes: []string{mark},
+		includes: []string{recordAhead, mark},
 	},
 	{
 		name: "a confirmed takeover from another owner",
@@ -208,7 +210,7 @@ var operations = []operation{
 			t.Edit(t.pool, func(b *harness.PoolBuilder) { b.Annotation(api.ConfirmAnnotation, words[len(words)-1]) })
 		},
 		outcome:  onePool("DC0_C0/web", sameID),
-		includes: []string{mark, "vCenter: UpdateConfig"},
+		includes: []string{recordAhead, mark, "vCenter: UpdateConfig"},
 	},
 	{
 		name:     "a delete",

@@ -44,7 +44,7 @@ var vmOperations = []operation{
 			g.Expect(t.VC.Pool(id).CPU.Expandable).To(BeFalse())
 			g.Expect(t.Get(t.pool)()).NotTo(HaveField("Status.Conditions", ContainElement(HaveField("Type", api.ConditionVMsDisplaced))))
 		},
-		includes: []string{create, mark, moveVM, "vCenter: UpdateConfig"},
+		includes: []string{create, mark, recordAhead, moveVM, "vCenter: UpdateConfig"},
 	},
 	{
 		name:    "a restore, of which a person then rehouses one VM",
