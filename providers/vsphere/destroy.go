@@ -2,6 +2,7 @@ package vsphere
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/vmware/govmomi/vim25/methods"
@@ -12,6 +13,8 @@ import (
 
 // taskPatience is how long Destroy trusts the watch to report the pool gone before it asks after the task.
 const taskPatience = time.Second
+
+var errTaskLost = errors.New("the connection was lost before the task that destroys the pool had ended")
 
 func (s *session) Destroy(ctx context.Context, id providers.ID) error {
 	ctx, cancel := context.WithTimeout(ctx, s.creds.Timeout)
@@ -57,11 +60,14 @@ func (s *session) destroy(ctx context.Context, id providers.ID) error {
 			return nil
 		case info.Error != nil:
 			return fromFault(info.Error.Fault, info.Error.LocalizedMessage, true)
+		case info.State == "" && s.Health() != nil:
+			// Neither the task nor the watch can tell. Waiting on would only hold a worker, and hold up a shutdown.
+			return &providers.Error{Fault: providers.Unreachable, OutcomeUnknown: true, Err: errTaskLost}
 		}
 	}
 }
 
-// taskInfo is empty if the task cannot be read now. That says nothing of its outcome, so the wait goes on.
+// taskInfo is empty if the task cannot be read now. That says nothing of its outcome.
 func (s *session) taskInfo(ctx context.Context, task reference) types.TaskInfo {
 	objects, _ := s.retrieve(ctx, func(*login) types.PropertyFilterSpec { return query(task.Type, []string{"info"}, task) })
 	if len(objects) == 0 {

@@ -108,6 +108,14 @@ var _ = Describe("a call that fails", func() {
 		Eventually(shown(s, id)).Should(BeZero())
 	})
 
+	It("stops waiting for a task, with an unknown outcome, once vCenter is out of reach", func(ctx context.Context) {
+		id := must(s.Create(ctx, v.root(), "web", defaults()))
+		v.sim.Inject(sim.Fault{Method: "Destroy_Task", InTask: true, Hang: true})
+		v.sim.Inject(sim.Fault{Method: "RetrievePropertiesEx", Before: func(sim.Call) { v.sim.SetDown(true) }})
+		Expect(s.Destroy(ctx, id)).
+			To(And(HaveField("Fault", providers.Unreachable), HaveField("OutcomeUnknown", true), Not(MatchError(context.DeadlineExceeded))))
+	})
+
 	It("does not take a hidden pool for one that is gone", func(ctx context.Context) {
 		id := must(s.Create(ctx, v.root(), "web", defaults()))
 		v.sim.Deny(account, "System.Read", v.ref(id))
