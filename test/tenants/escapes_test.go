@@ -133,3 +133,28 @@ var _ = It("does not let a record from another vCenter with the same UUID stand 
 	t.AwaitGone(pool)
 	Expect(t.VC.Writes()).To(HaveLen(writes))
 })
+
+var _ = It("does not let such a record stand for a pool that is made outside the grant later", func() {
+	t := newTenant()
+	clone := NewVCenter(sim.Options{InstanceUUID: t.Sim.InstanceUUID()})
+	clone.Sim.Deny(clone.Sim.URL().User.Username(), "Global.SetCustomField")
+	clone.CreatePool(clone.Root(Cluster0), "budget")
+	t.CreateObject(sandbox.Secret(t.Namespace, SecretName, clone.Sim))
+	pool := t.Ready(t.Pool("other"))
+
+	// A Pool that only observes keeps the id of a pool that vCenter lacks.
+	t.Edit(pool, func(p *PoolBuilder) {
+		p.Account(t.account.Name).ParentPath(budgetPath).With(func(p *api.Pool) { p.Spec.ManagementPolicy = api.ManagementPolicyObserve })
+	})
+	t.Await(pool, HaveReason(api.ReasonNotFound))
+	Expect(t.VC.CreatePool(t.VC.Root(Cluster0), "other")).To(Equal(pool.Status.ID), "ids repeat between vCenters")
+	writes := len(t.VC.Writes())
+	t.Await(pool, HaveReason(api.ReasonNotGranted))
+
+	t.Edit(pool, func(p *PoolBuilder) {
+		p.With(func(p *api.Pool) { p.Spec.ManagementPolicy = api.ManagementPolicyManage })
+	})
+	t.Delete(pool)
+	t.AwaitGone(pool)
+	Expect(t.VC.Writes()).To(HaveLen(writes))
+})

@@ -68,7 +68,7 @@ func (p *planner) keep() {
 		p.refuseWith(p.Forbidden)
 		return
 	}
-	p.noteAccount()
+	p.dropOthersClaims()
 	p.Record.Budget = p.Parent.Budget.DeepCopy()
 
 	switch {
@@ -82,6 +82,9 @@ func (p *planner) keep() {
 		p.update(p.Seen.Recorded)
 	default:
 		p.takeOver(p.Seen.Recorded)
+	}
+	if !p.recordIsUnchecked() {
+		p.Record.Account = p.account()
 	}
 }
 
@@ -103,26 +106,6 @@ func (p *planner) sameVCenter() bool {
 	p.refuse(api.ReasonVCenterChanged, "The credentials reach vCenter %s, but this Pool's pool is on vCenter %s. Point them back. "+
 		"Or, to forget that pool and start afresh here, %s", p.Server.UUID, was, howToConfirm(token))
 	return false
-}
-
-// noteAccount records whose grant covers the pool. What was claimed through other
-// credentials is dropped: it could name things that this grant does not open.
-func (p *planner) noteAccount() {
-	account := p.account()
-	if account != "" && account != p.Record.Account {
-		p.Record.Managed = api.Managed{Scaling: p.Record.Managed.Scaling}
-		if p.Record.Binding != nil {
-			p.Record.Binding.Replaces = ""
-		}
-	}
-	p.Record.Account = account
-}
-
-func (p *planner) account() string {
-	if p.spec.AccountRef == nil {
-		return ""
-	}
-	return p.spec.AccountRef.Name
 }
 
 // pause says what stops writes to vCenter, given the path that carries the pause attribute, if any.

@@ -68,6 +68,7 @@ func (p *planner) destroyOwn(kubeform bool) {
 	// With a binding, the next plan confirms by id that the pool is gone before it lets the Pool go.
 	if planned := p.destroy(pool); planned && p.Record.Binding == nil {
 		p.bind(pool)
+		p.noteAccount()
 	}
 }
 

@@ -1,0 +1,39 @@
+package plan
+
+import api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
+
+// account names the VSphereAccount that the manifest uses. It is empty for a Pool with a Secret of its own.
+func (p *planner) account() string {
+	if p.spec.AccountRef == nil {
+		return ""
+	}
+	return p.spec.AccountRef.Name
+}
+
+// noteAccount records whose grant covers a pool that was seen to be ours.
+func (p *planner) noteAccount() {
+	p.dropOthersClaims()
+	p.Record.Account = p.account()
+}
+
+// dropOthersClaims forgets what was claimed through other credentials: it could name things that this grant does not open.
+func (p *planner) dropOthersClaims() {
+	if account := p.account(); account != "" && account != p.Record.Account {
+		p.Record.Managed = api.Managed{Scaling: p.Record.Managed.Scaling}
+		if p.Record.Binding != nil {
+			p.Record.Binding.Replaces = ""
+		}
+	}
+}
+
+// recordIsUnchecked says that the stored binding or intent still stands, and leads to no pool that the grant could be checked against.
+// Such a record must not pass to a new account. It may come from another vCenter with the same UUID, and someone else's pool
+// may yet appear under that id or name. A deletion would then destroy it, as it trusts a record that was made under the grant.
+func (p *planner) recordIsUnchecked() bool {
+	stored, now := &p.Pool.Status.Record, &p.Record
+	if stored.Binding != nil {
+		return now.Binding != nil && now.ID == stored.ID && p.Seen.Recorded == nil
+	}
+	sameIntent := stored.Intent != nil && now.Intent != nil && now.Intent.Time.Equal(&stored.Intent.Time)
+	return sameIntent && p.Seen.Intended == nil
+}
