@@ -128,14 +128,14 @@ var _ = Describe("the choice of a parent", func() {
 
 	It("avoids a name that is taken, unless the Pool is meant to meet that pool", func() {
 		e := newEnv(2)
+		// All are made before the operator logs in, so that no decision races with its watch.
 		e.VC.CreatePool(e.VC.Root(Cluster0), "taken")
-		Expect(e.land(e.asking("taken", 0, ""))).To(Equal("DC0_C1"))
-
 		named, byID := e.VC.CreatePool(e.VC.Root(Cluster1), "named"), e.VC.CreatePool(e.VC.Root(Cluster1), "by-id")
+		e.VC.SetAttribute(e.VC.CreatePool(e.VC.Root(Cluster1), "old"), OwnerAttribute, "old-cluster/"+e.Namespace+"/old")
+
+		Expect(e.land(e.asking("taken", 0, ""))).To(Equal("DC0_C1"))
 		Expect(e.Ready(e.asking("named", 0, "").TakeOverByName()).Status.ID).To(Equal(named))
 		Expect(e.Ready(e.asking("by-id", 0, "").ID(byID)).Status.ID).To(Equal(byID))
-
-		e.VC.SetAttribute(e.VC.CreatePool(e.VC.Root(Cluster1), "old"), OwnerAttribute, "old-cluster/"+e.Namespace+"/old")
 		e.Await(e.Create(e.asking("old", 0, "")), HaveReason(api.ReasonOwnedElsewhere, "--instance=old-cluster"))
 	})
 

@@ -68,6 +68,7 @@ var _ = Describe("A pause", func() {
 	It("on the pool of a cluster holds all that is in it", func() {
 		pool := e.Ready(e.Pool("web"))
 		byAttribute(root())
+		e.Await(pool, HaveCondition(api.ConditionPaused, metav1.ConditionTrue))
 		e.VC.Rename(pool.Status.ID, "kept")
 		e.Await(pool, HaveReason(api.ReasonPaused, "kept"))
 		Expect(live(pool).Name).To(Equal("kept"))

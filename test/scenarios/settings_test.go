@@ -86,8 +86,8 @@ var _ = Describe("A Pool's settings", func() {
 	})
 
 	It("wait for a name that another pool has", func() {
-		pool := e.Ready(e.Pool("web"))
 		other := e.VC.CreatePool(root(), "store")
+		pool := e.Ready(e.Pool("web"))
 		e.Edit(pool, func(b *PoolBuilder) { b.Name("store") })
 		e.Await(pool, HaveReason(api.ReasonAlreadyExists, other))
 
