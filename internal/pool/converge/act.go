@@ -85,7 +85,7 @@ func (l *Loop) act(ctx context.Context) error {
 		return nil
 	}
 	if l.plans(plan.Create) {
-		l.Attempt.intend(l.Plan.Record.Intent)
+		l.Attempt.intend(l.Pool, l.Plan.Record.Intent)
 	}
 	for _, step := range l.Plan.Steps {
 		t := l.taskFor(step)

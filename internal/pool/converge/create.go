@@ -18,6 +18,8 @@ import (
 type CreateAttempt struct {
 	// began is the time of the intent, which identifies it.
 	began time.Time
+	// account is the VSphereAccount that the create went through. It is empty for a Pool with a Secret of its own.
+	account string
 	// answered is when the create returned. It is zero if the create was never sent, or was refused.
 	answered time.Time
 	// created is the new pool. It is empty if the reply was lost.
@@ -26,7 +28,9 @@ type CreateAttempt struct {
 	failure string
 }
 
-func (a *CreateAttempt) intend(intent *api.Intent) { *a = CreateAttempt{began: storedTime(intent)} }
+func (a *CreateAttempt) intend(pool *api.Pool, intent *api.Intent) {
+	*a = CreateAttempt{began: storedTime(intent), account: plan.AccountOf(pool)}
+}
 
 // recall tells the planner what became of the Pool's intent, if that is the one which this process recorded.
 func (a *CreateAttempt) recall(pool *api.Pool, known *plan.Pass) {
@@ -39,7 +43,11 @@ func (a *CreateAttempt) recall(pool *api.Pool, known *plan.Pass) {
 		plan.DropIntent(&pool.Status.Record)
 		return
 	}
-	known.Created, known.CreateError, known.InFlightUntil = a.created, a.failure, a.answered
+	known.CreateError, known.InFlightUntil = a.failure, a.answered
+	// An id that came through other credentials may be from another vCenter with the same UUID, and here name someone else's pool.
+	if a.account == plan.AccountOf(pool) {
+		known.Created = a.created
+	}
 }
 
 // storedTime is the intent's time as the API server keeps it.

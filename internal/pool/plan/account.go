@@ -2,13 +2,15 @@ package plan
 
 import api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 
-// account names the VSphereAccount that the manifest uses. It is empty for a Pool with a Secret of its own.
-func (p *planner) account() string {
-	if p.spec.AccountRef == nil {
+// AccountOf names the VSphereAccount that the manifest uses. It is empty for a Pool with a Secret of its own.
+func AccountOf(pool *api.Pool) string {
+	if pool.Spec.AccountRef == nil {
 		return ""
 	}
-	return p.spec.AccountRef.Name
+	return pool.Spec.AccountRef.Name
 }
+
+func (p *planner) account() string { return AccountOf(p.Pool) }
 
 // noteAccount records whose grant covers a pool that was seen to be ours.
 func (p *planner) noteAccount() {
@@ -26,14 +28,14 @@ func (p *planner) dropOthersClaims() {
 	}
 }
 
-// recordIsUnchecked says that the stored binding or intent still stands, and leads to no pool that the grant could be checked against.
+// recordIsUnchecked says that the stored binding or intent still stands, and was not seen to lead to a pool of ours in the grant.
 // Such a record must not pass to a new account. It may come from another vCenter with the same UUID, and someone else's pool
 // may yet appear under that id or name. A deletion would then destroy it, as it trusts a record that was made under the grant.
 func (p *planner) recordIsUnchecked() bool {
 	stored, now := &p.Pool.Status.Record, &p.Record
 	if stored.Binding != nil {
-		return now.Binding != nil && now.ID == stored.ID && p.Seen.Recorded == nil
+		seenAsOurs := p.Seen.Recorded != nil && p.owns(p.Seen.Recorded)
+		return now.Binding != nil && now.ID == stored.ID && !seenAsOurs
 	}
-	sameIntent := stored.Intent != nil && now.Intent != nil && now.Intent.Time.Equal(&stored.Intent.Time)
-	return sameIntent && p.Seen.Intended == nil
+	return stored.Intent != nil && now.Intent != nil && now.Intent.Time.Equal(&stored.Intent.Time)
 }

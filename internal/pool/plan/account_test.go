@@ -23,6 +23,8 @@ var _ = Describe("The account in a record", func() {
 		Entry("is the new one for a takeover", all(namesake, byID, fresh, tenant), "main"),
 		Entry("stays while the watch lacks the pool", all(bound, removed, tenant), ""),
 		Entry("stays while a missing pool is only observed", all(bound, removed, fresh, observing, tenant), ""),
+		Entry("stays while the id names another's pool", all(bound, markedBy("here/other/web"), tenant), ""),
+		Entry("stays while another's pool is in the way", all(namesake, markedBy("here/other/web"), intent(time.Second), tenant), ""),
 		Entry("stays while a create may still land", all(intent(time.Second), tenant), ""),
 		Entry("stays while a lost create is only observed", all(intent(time.Hour), observing, tenant), ""),
 		Entry("is none for an id that a deletion learns through a Secret",
