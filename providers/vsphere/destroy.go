@@ -2,7 +2,7 @@ package vsphere
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"time"
 
 	"github.com/vmware/govmomi/vim25/methods"
@@ -13,8 +13,6 @@ import (
 
 // taskPatience is how long Destroy trusts the watch to report the pool gone before it asks after the task.
 const taskPatience = time.Second
-
-var errTaskLost = errors.New("the connection was lost before the task that destroys the pool had ended")
 
 func (s *session) Destroy(ctx context.Context, id providers.ID) error {
 	ctx, cancel := context.WithTimeout(ctx, s.creds.Timeout)
@@ -60,9 +58,12 @@ func (s *session) destroy(ctx context.Context, id providers.ID) error {
 			return nil
 		case info.Error != nil:
 			return fromFault(info.Error.Fault, info.Error.LocalizedMessage, true)
-		case info.State == "" && s.Health() != nil:
-			// Neither the task nor the watch can tell. Waiting on would only hold a worker, and hold up a shutdown.
-			return &providers.Error{Fault: providers.Unreachable, OutcomeUnknown: true, Err: errTaskLost}
+		case info.State == "":
+			// If the watch cannot tell either, waiting on would only hold a worker, and hold up a shutdown.
+			if down := s.Health(); down != nil {
+				cause := fmt.Errorf("lost sight of the task that destroys the pool: %w", down)
+				return &providers.Error{Fault: providers.Unreachable, OutcomeUnknown: true, Err: cause}
+			}
 		}
 	}
 }

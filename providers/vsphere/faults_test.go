@@ -112,8 +112,10 @@ var _ = Describe("a call that fails", func() {
 		id := must(s.Create(ctx, v.root(), "web", defaults()))
 		v.sim.Inject(sim.Fault{Method: "Destroy_Task", InTask: true, Hang: true})
 		v.sim.Inject(sim.Fault{Method: "RetrievePropertiesEx", Before: func(sim.Call) { v.sim.SetDown(true) }})
-		Expect(s.Destroy(ctx, id)).
-			To(And(HaveField("Fault", providers.Unreachable), HaveField("OutcomeUnknown", true), Not(MatchError(context.DeadlineExceeded))))
+		err := s.Destroy(ctx, id)
+		Expect(err).To(And(HaveField("Fault", providers.Unreachable), HaveField("OutcomeUnknown", true)))
+		Expect(err).NotTo(MatchError(context.DeadlineExceeded))
+		Expect(err).To(MatchError(MatchRegexp(`lost sight of the task .*: \S`)), "it says why vCenter is out of reach")
 	})
 
 	It("does not take a hidden pool for one that is gone", func(ctx context.Context) {
