@@ -141,7 +141,7 @@ func (p *chooser) matchOrphans(byCluster map[providers.ID]*candidate) {
 // directClusterOf gives the cluster of this vCenter that a Pool's parentPath names and that its pool is in, or "".
 func (p *chooser) directClusterOf(pool *api.Pool) providers.ID {
 	template := &p.Set.Spec.Template.Spec
-	sameCredentials := pool.Spec.ProviderRef == template.ProviderRef && accountName(&pool.Spec) == accountName(template)
+	sameCredentials := pool.Spec.ProviderRef == template.ProviderRef && plan.AccountOf(&pool.Spec) == plan.AccountOf(template)
 	sameVCenter := pool.Status.VCenterUUID == p.view.Server().UUID || (pool.Status.VCenterUUID == "" && sameCredentials)
 	if pool.Spec.ParentPath == "" || !sameVCenter {
 		return ""
@@ -222,11 +222,4 @@ func (p *chooser) lastKnown(pool *api.Pool) api.Member {
 		}
 	}
 	return api.Member{Name: pool.Name, Cluster: pool.Spec.ParentPath, Share: pool.Spec.Resource.Share()}
-}
-
-func accountName(spec *api.PoolSpec) string {
-	if spec.AccountRef == nil {
-		return ""
-	}
-	return spec.AccountRef.Name
 }

@@ -117,13 +117,20 @@ var _ = Describe("a manifest that names something outside its grant", Ordered, C
 	})
 })
 
-var _ = It("does not let a record from another vCenter with the same UUID stand for a pool outside the grant", func() {
-	t := newTenant()
+// readyOnClone binds a Pool, without a mark, on another vCenter that has the same UUID.
+// Its pool has the id that the tenant's own vCenter will hand out next.
+func (t *tenant) readyOnClone(name string) *api.Pool {
+	GinkgoHelper()
 	clone := NewVCenter(sim.Options{InstanceUUID: t.Sim.InstanceUUID()})
 	clone.Sim.Deny(clone.Sim.URL().User.Username(), "Global.SetCustomField")
 	clone.CreatePool(clone.Root(Cluster0), "budget")
 	t.CreateObject(sandbox.Secret(t.Namespace, SecretName, clone.Sim))
-	pool := t.Ready(t.Pool("other"))
+	return t.Ready(t.Pool(name))
+}
+
+var _ = It("does not let a record from another vCenter with the same UUID stand for a pool outside the grant", func() {
+	t := newTenant()
+	pool := t.readyOnClone("other")
 	Expect(t.VC.CreatePool(t.VC.Root(Cluster0), "other")).To(Equal(pool.Status.ID), "ids repeat between vCenters")
 	writes := len(t.VC.Writes())
 
@@ -136,11 +143,7 @@ var _ = It("does not let a record from another vCenter with the same UUID stand 
 
 var _ = It("does not let such a record stand for a pool that is made outside the grant later", func() {
 	t := newTenant()
-	clone := NewVCenter(sim.Options{InstanceUUID: t.Sim.InstanceUUID()})
-	clone.Sim.Deny(clone.Sim.URL().User.Username(), "Global.SetCustomField")
-	clone.CreatePool(clone.Root(Cluster0), "budget")
-	t.CreateObject(sandbox.Secret(t.Namespace, SecretName, clone.Sim))
-	pool := t.Ready(t.Pool("other"))
+	pool := t.readyOnClone("other")
 
 	// A Pool that only observes keeps the id of a pool that vCenter lacks.
 	t.Edit(pool, func(p *PoolBuilder) {

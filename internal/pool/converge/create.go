@@ -29,7 +29,7 @@ type CreateAttempt struct {
 }
 
 func (a *CreateAttempt) intend(pool *api.Pool, intent *api.Intent) {
-	*a = CreateAttempt{began: storedTime(intent), account: plan.AccountOf(pool)}
+	*a = CreateAttempt{began: storedTime(intent), account: plan.AccountOf(&pool.Spec)}
 }
 
 // recall tells the planner what became of the Pool's intent, if that is the one which this process recorded.
@@ -45,7 +45,7 @@ func (a *CreateAttempt) recall(pool *api.Pool, known *plan.Pass) {
 	}
 	known.CreateError, known.InFlightUntil = a.failure, a.answered
 	// An id that came through other credentials may be from another vCenter with the same UUID, and here name someone else's pool.
-	if a.account == plan.AccountOf(pool) {
+	if a.account == plan.AccountOf(&pool.Spec) {
 		known.Created = a.created
 	}
 }

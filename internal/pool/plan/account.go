@@ -3,14 +3,14 @@ package plan
 import api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 
 // AccountOf names the VSphereAccount that the manifest uses. It is empty for a Pool with a Secret of its own.
-func AccountOf(pool *api.Pool) string {
-	if pool.Spec.AccountRef == nil {
+func AccountOf(spec *api.PoolSpec) string {
+	if spec.AccountRef == nil {
 		return ""
 	}
-	return pool.Spec.AccountRef.Name
+	return spec.AccountRef.Name
 }
 
-func (p *planner) account() string { return AccountOf(p.Pool) }
+func (p *planner) account() string { return AccountOf(p.spec) }
 
 // noteAccount records whose grant covers a pool that was seen to be ours.
 func (p *planner) noteAccount() {

@@ -6,12 +6,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	api "github.com/poolwright/poolwright/apis/resource/v1alpha1"
 	"github.com/poolwright/poolwright/internal/pool/plan"
 )
 
 var _ = Describe("The account in a record", func() {
-	tenant := spec(func(s *api.PoolSpec) { s.ProviderRef.Name, s.AccountRef = "", &api.Reference{Name: "main"} })
 	madeUnderGrant := func(in *plan.Input) { in.Pool.Status.Account = "main" }
 
 	DescribeTable("after a change of credentials",

@@ -14,7 +14,6 @@ import (
 var _ = Describe("An unbound Pool", func() {
 	takeover := steps{plan.AddFinalizer, plan.Save, plan.Mark}
 	renamed := func(in *plan.Input) { in.Seen.Namesake.Name, in.Seen.Namesake = "old", nil }
-	tenant := spec(func(s *api.PoolSpec) { s.ProviderRef.Name, s.AccountRef = "", &api.Reference{Name: "main"} })
 
 	DescribeTable("acts", expectSteps,
 		Entry("by recording an intent before it creates", all(), steps{plan.AddFinalizer, plan.Save, plan.Create}),

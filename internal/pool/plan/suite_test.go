@@ -137,6 +137,10 @@ func policy(p api.TerminationPolicy) fact {
 	return spec(func(s *api.PoolSpec) { s.TerminationPolicy = p })
 }
 
+func tenant(in *plan.Input) {
+	in.Pool.Spec.ProviderRef.Name, in.Pool.Spec.AccountRef = "", &api.Reference{Name: "main"}
+}
+
 func observing(in *plan.Input) { in.Pool.Spec.ManagementPolicy = api.ManagementPolicyObserve }
 
 func annotated(key, value string) fact {

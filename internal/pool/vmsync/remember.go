@@ -19,9 +19,7 @@ func RecordInterval(forgetAfter time.Duration) time.Duration { return forgetAfte
 
 func (s *Sync) identity() vms.Identity {
 	id := vms.Identity{Owner: owner.Of(s.Instance, s.Pool), VCenterUUID: s.Session.Server().UUID, Cluster: s.target.Cluster}
-	if ref := s.Pool.Spec.AccountRef; ref != nil {
-		id.Account = ref.Name
-	}
+	id.Account = plan.AccountOf(&s.Pool.Spec)
 	return id
 }
 
